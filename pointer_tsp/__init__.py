@@ -1,0 +1,1 @@
+"""A pointer network for the travelling salesman problem."""

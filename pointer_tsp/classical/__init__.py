@@ -1,0 +1,1 @@
+"""Constructions, local search, the lower bound and the exact solver. No TensorFlow."""

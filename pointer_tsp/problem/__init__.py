@@ -1,0 +1,1 @@
+"""Instances, distances, tour checks and generators. Nothing here imports TensorFlow."""

@@ -1,0 +1,73 @@
+"""Every way to measure the distance between two cities, as one compiled function."""
+
+import math
+from enum import IntEnum
+
+import numpy as np
+from numba import njit
+
+from pointer_tsp.problem.arrays import Floats, Ints
+
+EARTH_RADIUS_KM = 6371.0088  # the mean radius
+
+
+class Metric(IntEnum):
+    """How to read an instance's `data`."""
+
+    MATRIX = 0  # data[i, j] is the distance from i to j
+    EUCLIDEAN = 1  # data[i] is (x, y)
+    GREAT_CIRCLE = 2  # data[i] is (latitude, longitude) in degrees; distances are kilometres
+    # TSPLIB's metrics, under its names. All give whole numbers.
+    EUC_2D = 3
+    CEIL_2D = 4
+    ATT = 5
+    GEO = 6  # data[i] is (latitude, longitude), each written as degrees.minutes
+
+
+@njit(cache=True, nogil=True)
+def geo_radians(degrees_minutes: float) -> float:
+    """Convert TSPLIB's DDD.MM to radians, with the short pi that its optima were found with."""
+    degrees = math.trunc(degrees_minutes)
+    return 3.141592 * (degrees + 5.0 * (degrees_minutes - degrees) / 3.0) / 180.0
+
+
+@njit(cache=True, nogil=True)
+def _between(metric: int, x1: float, y1: float, x2: float, y2: float) -> float:
+    if metric == Metric.GREAT_CIRCLE.value:
+        lat1, lat2 = math.radians(x1), math.radians(x2)
+        haversine = (
+            math.sin((lat2 - lat1) / 2) ** 2
+            + math.cos(lat1) * math.cos(lat2) * math.sin(math.radians(y2 - y1) / 2) ** 2
+        )
+        return 2 * EARTH_RADIUS_KM * math.asin(math.sqrt(min(1.0, haversine)))
+    if metric == Metric.GEO.value:
+        lat1, lat2 = geo_radians(x1), geo_radians(x2)
+        q1 = math.cos(geo_radians(y1) - geo_radians(y2))
+        cosine = 0.5 * ((1 + q1) * math.cos(lat1 - lat2) - (1 - q1) * math.cos(lat1 + lat2))
+        return np.floor(6378.388 * math.acos(max(-1.0, min(1.0, cosine))) + 1.0)
+    squared = (x1 - x2) ** 2 + (y1 - y2) ** 2
+    if metric == Metric.EUC_2D.value:
+        return np.floor(math.sqrt(squared) + 0.5)
+    if metric == Metric.CEIL_2D.value:
+        return np.ceil(math.sqrt(squared))
+    if metric == Metric.ATT.value:
+        return np.ceil(math.sqrt(squared / 10.0))
+    return math.sqrt(squared)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def distance(metric: int, data: Floats, i: int, j: int) -> float:
+    """The distance from city i to city j. Pass `metric` as a plain int."""
+    if metric == Metric.MATRIX.value:
+        return data[i, j]
+    return _between(metric, data[i, 0], data[i, 1], data[j, 0], data[j, 1])
+
+
+@njit(cache=True, nogil=True)
+def distances(metric: int, data: Floats, origins: Ints, targets: Ints) -> Floats:
+    """The distance from each origin to the target beside it; zero from a city to itself."""
+    result = np.zeros(len(origins))
+    for k in range(len(origins)):
+        if origins[k] != targets[k]:
+            result[k] = distance(metric, data, origins[k], targets[k])
+    return result

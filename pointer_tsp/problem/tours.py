@@ -1,0 +1,60 @@
+"""Checking and measuring batches of tours in the plane: points (count, n, 2), tours (count, n)."""
+
+import numpy as np
+
+from pointer_tsp.errors import RunError
+from pointer_tsp.problem.arrays import Floats, Ints
+
+
+def are_permutations(tours: Ints) -> np.ndarray:
+    return np.asarray((np.sort(tours, axis=-1) == np.arange(tours.shape[-1])).all(axis=-1))
+
+
+def check_tours(tours: Ints) -> None:
+    """Fail unless every tour visits every city once."""
+    valid = are_permutations(tours)
+    if not valid.all():
+        raise RunError(f"tour {np.argmin(valid)} does not visit every city exactly once")
+
+
+def in_order(points: Floats, tours: Ints) -> Floats:
+    return np.take_along_axis(points, tours[..., None], axis=-2)
+
+
+def path_lengths(paths: Floats) -> Floats:
+    """The float64 length of each open path (..., n, 2), whose points are in visiting order."""
+    legs = np.diff(paths.astype(np.float64), axis=-2)
+    return np.hypot(legs[..., 0], legs[..., 1]).sum(axis=-1)
+
+
+def tour_lengths(points: Floats, tours: Ints) -> Floats:
+    """The float64 length of each tour, with the edge back to its start."""
+    return path_lengths(in_order(points, np.concatenate([tours, tours[..., :1]], axis=-1)))
+
+
+def rolled(tours: Ints, shifts: Ints) -> Ints:
+    """Each cycle, begun at its own position `shifts`."""
+    size = tours.shape[-1]
+    return np.take_along_axis(tours, (np.arange(size) + shifts[..., None]) % size, axis=-1)
+
+
+def from_city_zero(tours: Ints) -> Ints:
+    return rolled(tours, np.argmin(tours, axis=-1))
+
+
+def canonical(tours: Ints) -> Ints:
+    """One spelling for each cycle: from city 0, towards the lower of its two neighbours."""
+    forward = from_city_zero(tours)
+    backward = np.roll(forward[..., ::-1], 1, axis=-1)
+    return np.where(forward[..., 1:2].sum(-1, keepdims=True) <= forward[..., -1:], forward, backward)
+
+
+def same_cycle(first: Ints, second: Ints) -> bool:
+    return np.array_equal(canonical(first), canonical(second))
+
+
+def normalised(points: Floats) -> Floats:
+    """Shift and scale each instance into the unit square, in float64, one scale for both axes."""
+    shifted = points.astype(np.float64) - points.min(axis=-2, keepdims=True)
+    extent = shifted.max(axis=(-2, -1), keepdims=True)
+    return shifted / np.where(extent > 0, extent, 1.0)
