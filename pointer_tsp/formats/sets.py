@@ -1,0 +1,188 @@
+"""Sets of instances in the plane, with or without reference tours, for training and evaluation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.files import atomic_write
+from pointer_tsp.formats import npy, pointer_text
+from pointer_tsp.formats.source import about, decode, quoted
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.tours import are_permutations
+
+FORMAT_VERSION = 1
+MAX_COORDINATE = np.float64(1e150)  # beyond this, a squared distance overflows
+
+
+@dataclass(frozen=True)
+class Group:
+    """The instances of a set that have one size."""
+
+    rows: Ints  # (count,) their row numbers in the file, from 0
+    points: Floats  # (count, n, 2), float32 or float64
+    tours: Ints | None  # (count, n), cities counted from 0
+
+
+def read_set(path: Path | str) -> list[Group]:
+    """Read a .npy, .npz or Pointer Networks text file: one group for each size, smallest first."""
+    path = Path(path)
+    with about(path), path.open("rb") as file:
+        start = file.read(len(npy.NPY_MAGIC))
+        file.seek(0)
+        npy.refuse_pickle(path, start)
+        if start.startswith(npy.NPZ_MAGIC):
+            groups = _from_archive(path)
+        elif start == npy.NPY_MAGIC or path.suffix.lower() == ".npy":
+            points = _as_points(npy.read_npy(file, path.stat().st_size, path, _check_shape))
+            groups = [Group(np.arange(len(points)), points, None)]
+        else:
+            groups = _from_text(decode(file.read()))
+        for group in groups:
+            _check_group(group)
+    return groups
+
+
+def check_set_output(path: Path | str, labelled: bool, mixed: bool) -> None:
+    """Refuse an extension whose format cannot hold tours, or mixed sizes, as the set needs."""
+    if mixed:
+        allowed = (".npz", ".txt") if labelled else (".txt",)
+    else:
+        allowed = (".npz", ".txt") if labelled else (".npy", ".npz", ".txt")
+    if Path(path).suffix.lower() not in allowed:
+        kind = f"{'mixed sizes' if mixed else 'one size'} {'with' if labelled else 'without'} tours"
+        raise InputError(f"{path}: a set of {kind} is written as {' or '.join(allowed)}")
+
+
+def write_set(path: Path | str, groups: Sequence[Group]) -> None:
+    """Write the instances in the order of their `rows`, in the format that the extension names."""
+    path = Path(path)
+    labelled = all(group.tours is not None for group in groups)
+    mixed = len({group.points.shape[1] for group in groups}) > 1
+    check_set_output(path, labelled, mixed)
+    points, tours, sizes = _padded(groups)
+    with atomic_write(path) as file:
+        if path.suffix.lower() == ".npy":
+            np.save(file, points)
+        elif path.suffix.lower() == ".txt":
+            for row, size in enumerate(sizes):
+                tour = tours[row, :size] if labelled else None
+                file.write(pointer_text.format_line(points[row, :size], tour).encode())
+        elif mixed:
+            np.savez(file, x=points, y=tours + 1, format_version=FORMAT_VERSION)
+        elif labelled:
+            np.savez(file, locs=points, tours=tours, format_version=FORMAT_VERSION)
+        else:
+            np.savez(file, locs=points, format_version=FORMAT_VERSION)
+
+
+def _padded(groups: Sequence[Group]) -> tuple[Floats, Ints, Ints]:
+    """All instances in row order: points padded with 0, tours padded with -1, and sizes."""
+    rows = np.sort(np.concatenate([group.rows for group in groups]))
+    largest = max(group.points.shape[1] for group in groups)
+    dtype = np.result_type(*(group.points for group in groups))
+    points = np.zeros((len(rows), largest, 2), dtype)
+    tours = np.full((len(rows), largest), -1, np.int32)
+    sizes = np.zeros(len(rows), np.int64)
+    for group in groups:
+        positions, size = np.searchsorted(rows, group.rows), group.points.shape[1]
+        points[positions, :size] = group.points
+        sizes[positions] = size
+        if group.tours is not None:
+            tours[positions, :size] = group.tours
+    return points, tours, sizes
+
+
+def _from_text(text: str) -> list[Group]:
+    by_size: dict[int, list[tuple[int, Floats, Ints | None]]] = {}
+    for row, (cities, tour) in enumerate(pointer_text.parse(text)):
+        by_size.setdefault(len(cities), []).append((row, cities, tour))
+    if not by_size:
+        raise InputError("the file holds no instances")
+    groups = []
+    for size in sorted(by_size):
+        rows, points, tours = zip(*by_size[size], strict=True)
+        labels = None if tours[0] is None else np.stack(tours)
+        groups.append(Group(np.array(rows), np.stack(points), labels))
+    return groups
+
+
+def _from_archive(path: Path) -> list[Group]:
+    arrays, names = npy.read_npz(path, ("locs", "tours", "x", "y", "format_version"))
+    version = arrays.get("format_version", np.array(FORMAT_VERSION))
+    if (version > FORMAT_VERSION).any():
+        raise InputError(
+            f"found format_version {version.max()}; this release reads up to {FORMAT_VERSION}"
+        )
+    if "locs" in arrays:
+        points = _as_points(arrays["locs"])
+        tours = _as_labels(arrays["tours"], points, "tours") if "tours" in arrays else None
+        if tours is not None and tours.shape[1] > points.shape[1]:
+            tours = _without_closing_city(tours)
+        return [Group(np.arange(len(points)), points, tours)]
+    if "x" in arrays and "y" in arrays:
+        points = _as_points(arrays["x"])
+        return _from_padded(points, _as_labels(arrays["y"], points, "y"))
+    raise InputError(f"found the arrays {quoted(', '.join(names))}; wanted 'locs', or 'x' and 'y'")
+
+
+def _from_padded(points: Floats, labels: Ints) -> list[Group]:
+    """Split zero-padded points by size, which only their zero-padded, 1-based tours can tell."""
+    sizes = np.count_nonzero(labels, axis=1)
+    last = labels[np.arange(len(labels)), sizes - 1]
+    sizes -= (sizes > 1) & (last == labels[:, 0])
+    padding = np.arange(points.shape[1]) >= sizes[:, None]
+    wrong = (sizes == 0) | (sizes > points.shape[1]) | (points.any(axis=2) & padding).any(axis=1)
+    if wrong.any():
+        raise InputError(f"row {wrong.argmax()}: y must list each city of x once, counting from 1")
+    groups = []
+    for size in np.unique(sizes):
+        rows = np.flatnonzero(sizes == size)
+        groups.append(Group(rows, points[rows, :size], labels[rows, :size] - 1))
+    return groups
+
+
+def _check_shape(shape: npy.Shape) -> None:
+    if len(shape) not in (2, 3) or shape[-1] != 2 or min(shape) < 1:
+        raise InputError(f"found shape {shape}; wanted (count, n, 2) or (n, 2), and not empty")
+
+
+def _as_points(array: np.ndarray) -> Floats:
+    _check_shape(array.shape)
+    dtype = np.float32 if array.dtype == np.float32 else np.float64
+    return np.ascontiguousarray(array, dtype=dtype).reshape(-1, *array.shape[-2:])
+
+
+def _as_labels(array: np.ndarray, points: Floats, key: str) -> Ints:
+    count, size = points.shape[:2]
+    labels = np.atleast_2d(array)
+    if labels.shape not in ((count, size), (count, size + 1)):
+        raise InputError(f"{key}: found shape {array.shape}; wanted {(count, size)}")
+    valid = ((labels == np.floor(labels)) & (labels >= 0) & (labels <= size)).all(axis=1)
+    if not valid.all():
+        raise InputError(f"row {valid.argmin()}: {key} holds a number that is not a city's")
+    return labels.astype(np.int64)
+
+
+def _without_closing_city(tours: Ints) -> Ints:
+    closed = tours[:, 0] == tours[:, -1]
+    if not closed.all():
+        raise InputError(f"row {closed.argmin()}: the tour is longer than the instance")
+    return tours[:, :-1]
+
+
+def _check_group(group: Group) -> None:
+    usable = (np.abs(group.points) <= MAX_COORDINATE).all(axis=2)
+    if not usable.all():
+        row, city = np.argwhere(~usable)[0]
+        raise InputError(
+            f"row {group.rows[row]}, city {city} (from 0): found {group.points[row, city].tolist()}; "
+            f"wanted finite coordinates, up to {MAX_COORDINATE:g}"
+        )
+    if group.tours is not None and not (valid := are_permutations(group.tours)).all():
+        raise InputError(
+            f"row {group.rows[valid.argmin()]}: the tour does not visit every city once "
+            "('tours' counts cities from 0, and 'y' from 1)"
+        )

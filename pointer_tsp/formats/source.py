@@ -1,0 +1,42 @@
+"""Opening a user's file, and saying which file an error is about."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pointer_tsp.errors import InputError
+
+STANDARD_INPUT = "-"
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Begin each input error with `subject`, so that a parser need not know what it reads."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{subject}: {error.strerror or error}") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    return sys.stdin.buffer.read() if str(path) == STANDARD_INPUT else path.read_bytes()
+
+
+def decode(content: bytes) -> str:
+    """The text of a UTF-8 file, with every kind of line ending as one line feed."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise InputError("this is not UTF-8 text: save it as UTF-8 (in a spreadsheet, CSV UTF-8)")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def quoted(value: object) -> str:
+    """A piece of the user's input, short and on one line, for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
