@@ -1,0 +1,72 @@
+"""The one problem that local search solves: a symmetric cycle in which some edges are fixed.
+
+An open path, a stretch of a longer tour and an asymmetric instance are all cases of it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.distances import Metric, distance
+
+NO_CITY = -1
+
+
+class Graph(NamedTuple):
+    metric: int
+    data: Floats  # float64, as in Instance
+    fixed: Ints  # int64 (n, 2): the cities that each must be next to, or NO_CITY
+    near: Ints  # int64 (n, k): the only cities that a move may newly join each to; NO_CITY pads
+    near_cost: Floats  # float64 (n, k), ascending; infinity pads
+
+
+@njit(cache=True, nogil=True, inline="always")
+def cost(graph: Graph, a: int, b: int) -> float:
+    """The length of an edge. A node past the end of `data` is the free end of an open path."""
+    if max(a, b) >= len(graph.data):
+        return 0.0
+    return distance(graph.metric, graph.data, a, b)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def is_fixed(graph: Graph, a: int, b: int) -> bool:
+    return graph.fixed[a, 0] == b or graph.fixed[a, 1] == b
+
+
+@njit(cache=True, nogil=True)
+def planar_graph(points: Floats, width: int) -> Graph:
+    """The graph of a small Euclidean instance, with its whole distance matrix.
+
+    A city's candidates are the nearest in each quadrant around it, which link clusters, and then
+    its nearest others.
+    """
+    n = len(points)
+    matrix = np.empty((n, n))
+    near = np.full((n, width), NO_CITY, np.int64)
+    near_cost = np.full((n, width), np.inf)
+    rank = np.empty(n)
+    for a in range(n):
+        closest = np.full(4, NO_CITY)
+        for b in range(n):
+            dx, dy = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
+            matrix[a, b] = rank[b] = np.sqrt(dx * dx + dy * dy)
+            side = 2 * (dx > 0) + (dy > 0)
+            if b != a and (closest[side] == NO_CITY or rank[b] < rank[closest[side]]):
+                closest[side] = b
+        for b in closest:
+            if b != NO_CITY:
+                rank[b] = -1.0
+        rank[a] = np.inf
+        for slot in range(min(width, n - 1)):
+            pick = 0
+            for b in range(n):
+                if rank[b] < rank[pick]:
+                    pick = b
+            rank[pick] = np.inf
+            while slot > 0 and near_cost[a, slot - 1] > matrix[a, pick]:
+                near[a, slot], near_cost[a, slot] = near[a, slot - 1], near_cost[a, slot - 1]
+                slot -= 1
+            near[a, slot], near_cost[a, slot] = pick, matrix[a, pick]
+    return Graph(Metric.MATRIX.value, matrix, np.full((n, 2), NO_CITY, np.int64), near, near_cost)
