@@ -19,9 +19,10 @@ def _random(state: Ints, bound: int) -> int:
 
 
 @kernel
-def _double_bridge(graph: Graph, cycle: Cycle, agenda: Agenda, state: Ints, cuts: Ints) -> float:
-    """Cut four nearby edges and turn A B C D into A D C B. Returns the gain, usually negative."""
-    city = _random(state, len(cycle.order))
+def _double_bridge(
+    graph: Graph, cycle: Cycle, agenda: Agenda, city: int, state: Ints, cuts: Ints
+) -> float:
+    """Cut four edges near `city` and turn A B C D into A D C B. Returns the (negative) gain."""
     found = 0
     for _ in range(16):
         cut = cycle.place[city]
@@ -59,19 +60,28 @@ def _double_bridge(graph: Graph, cycle: Cycle, agenda: Agenda, state: Ints, cuts
 
 
 @njit(cache=True, nogil=True)
-def kick(graph: Graph, cycle: Cycle, agenda: Agenda, kicks: int, seed: int) -> float:
-    """Kick and repair a locally optimal tour `kicks` times. Returns the gain, never negative."""
+def kick_near(
+    graph: Graph, cycle: Cycle, agenda: Agenda, cities: Ints, kicks: int, seed: int
+) -> float:
+    """Kick and repair a locally optimal tour, near any of `cities`. Returns the gain, at least 0."""
     state, cuts = np.full(1, seed, np.int64), np.empty(4, np.int64)
     total = 0.0
     for _ in range(kicks):
         cycle.entries[0] = 0
-        gain = _double_bridge(graph, cycle, agenda, state, cuts)
+        city = cities[_random(state, len(cities))]
+        gain = _double_bridge(graph, cycle, agenda, city, state, cuts)
         gain += descend(graph, cycle, agenda)
         if gain >= 0:
             total += gain
         else:
             undo(cycle, 0)
     return total
+
+
+@njit(cache=True, nogil=True)
+def kick(graph: Graph, cycle: Cycle, agenda: Agenda, kicks: int, seed: int) -> float:
+    """Kick and repair a locally optimal tour `kicks` times, anywhere. Returns the gain."""
+    return kick_near(graph, cycle, agenda, cycle.order, kicks, seed)
 
 
 @njit(cache=True, nogil=True)
