@@ -1,4 +1,4 @@
-"""NumPy's .npy and .npz files. A header is checked before any data is read; nothing is unpickled."""
+"""NumPy's .npy and .npz files. Headers are checked before data is read; nothing is unpickled."""
 
 import math
 import zipfile
@@ -15,7 +15,7 @@ from pointer_tsp.errors import InputError
 from pointer_tsp.formats.source import about
 
 NPY_MAGIC = npy_format.MAGIC_PREFIX
-NPZ_MAGIC = b"PK"
+NPZ_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 PICKLE_MAGIC = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
 Shape = tuple[int, ...]
@@ -55,16 +55,18 @@ def read_npy(
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
-def read_npz(path: Path, keys: Collection[str]) -> tuple[dict[str, np.ndarray], list[str]]:
+def read_npz(
+    file: IO[bytes], path: Path, keys: Collection[str]
+) -> tuple[dict[str, np.ndarray], list[str]]:
     """The arrays among `keys` that the archive holds, and the names of all that it holds."""
     arrays = {}
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             members = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
             for key, info in members.items():
                 if key in keys:
-                    with about(key), archive.open(info) as file:
-                        arrays[key] = read_npy(file, info.file_size, path, key=key)
+                    with about(key), archive.open(info) as member:
+                        arrays[key] = read_npy(member, info.file_size, path, key=key)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError):
         raise InputError("the archive is cut off or damaged") from None
     return arrays, list(members)
@@ -82,7 +84,8 @@ def _read_header(file: IO[bytes]) -> tuple[Shape, np.dtype]:
 
 
 def _pickled(load: str) -> InputError:
+    script = f"import numpy, pickle; numpy.save('converted.npy', numpy.array({load}, float))"
     return InputError(
         "this is a pickle, and loading one can run code. If you trust it, convert it: "
-        f"python -c \"import numpy, pickle; numpy.save('converted.npy', numpy.array({load}, float))\""
+        f'python -c "{script}"'
     )

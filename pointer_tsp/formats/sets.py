@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from pointer_tsp.errors import InputError
 from pointer_tsp.files import atomic_write
 from pointer_tsp.formats import npy, pointer_text
-from pointer_tsp.formats.source import about, decode, quoted
+from pointer_tsp.formats.checks import MAX_COORDINATE
+from pointer_tsp.formats.source import about, decode, open_binary, quoted, start_and_size
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import are_permutations
 
 FORMAT_VERSION = 1
-MAX_COORDINATE = np.float64(1e150)  # beyond this, a squared distance overflows
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,13 @@ class Group:
 def read_set(path: Path | str) -> list[Group]:
     """Read a .npy, .npz or Pointer Networks text file: one group for each size, smallest first."""
     path = Path(path)
-    with about(path), path.open("rb") as file:
-        start = file.read(len(npy.NPY_MAGIC))
-        file.seek(0)
+    with about(path), open_binary(path) as file:
+        start, size = start_and_size(file)
         npy.refuse_pickle(path, start)
         if start.startswith(npy.NPZ_MAGIC):
-            groups = _from_archive(path)
-        elif start == npy.NPY_MAGIC or path.suffix.lower() == ".npy":
-            points = _as_points(npy.read_npy(file, path.stat().st_size, path, _check_shape))
+            groups = _from_archive(file, path)
+        elif start.startswith(npy.NPY_MAGIC) or path.suffix.lower() == ".npy":
+            points = _as_points(npy.read_npy(file, size, path, _check_shape))
             groups = [Group(np.arange(len(points)), points, None)]
         else:
             groups = _from_text(decode(file.read()))
@@ -47,10 +47,8 @@ def read_set(path: Path | str) -> list[Group]:
 
 def check_set_output(path: Path | str, labelled: bool, mixed: bool) -> None:
     """Refuse an extension whose format cannot hold tours, or mixed sizes, as the set needs."""
-    if mixed:
-        allowed = (".npz", ".txt") if labelled else (".txt",)
-    else:
-        allowed = (".npz", ".txt") if labelled else (".npy", ".npz", ".txt")
+    suits = {".npy": not (labelled or mixed), ".npz": labelled or not mixed, ".txt": True}
+    allowed = [suffix for suffix in suits if suits[suffix]]
     if Path(path).suffix.lower() not in allowed:
         kind = f"{'mixed sizes' if mixed else 'one size'} {'with' if labelled else 'without'} tours"
         raise InputError(f"{path}: a set of {kind} is written as {' or '.join(allowed)}")
@@ -109,8 +107,8 @@ def _from_text(text: str) -> list[Group]:
     return groups
 
 
-def _from_archive(path: Path) -> list[Group]:
-    arrays, names = npy.read_npz(path, ("locs", "tours", "x", "y", "format_version"))
+def _from_archive(file: IO[bytes], path: Path) -> list[Group]:
+    arrays, names = npy.read_npz(file, path, ("locs", "tours", "x", "y", "format_version"))
     version = arrays.get("format_version", np.array(FORMAT_VERSION))
     if (version > FORMAT_VERSION).any():
         raise InputError(
@@ -151,7 +149,7 @@ def _check_shape(shape: npy.Shape) -> None:
 
 def _as_points(array: np.ndarray) -> Floats:
     _check_shape(array.shape)
-    dtype = np.float32 if array.dtype == np.float32 else np.float64
+    dtype: type[np.floating] = np.float32 if array.dtype == np.float32 else np.float64
     return np.ascontiguousarray(array, dtype=dtype).reshape(-1, *array.shape[-2:])
 
 
@@ -178,8 +176,8 @@ def _check_group(group: Group) -> None:
     if not usable.all():
         row, city = np.argwhere(~usable)[0]
         raise InputError(
-            f"row {group.rows[row]}, city {city} (from 0): found {group.points[row, city].tolist()}; "
-            f"wanted finite coordinates, up to {MAX_COORDINATE:g}"
+            f"row {group.rows[row]}, city {city} (from 0): found "
+            f"{group.points[row, city].tolist()}; wanted finite numbers up to {MAX_COORDINATE:g}"
         )
     if group.tours is not None and not (valid := are_permutations(group.tours)).all():
         raise InputError(

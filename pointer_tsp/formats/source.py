@@ -1,9 +1,11 @@
 """Opening a user's file, and saying which file an error is about."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from pointer_tsp.errors import InputError
 
@@ -21,8 +23,24 @@ def about(subject: object) -> Iterator[None]:
         raise InputError(f"{subject}: {error.strerror or error}") from None
 
 
-def read_bytes(path: Path) -> bytes:
-    return sys.stdin.buffer.read() if str(path) == STANDARD_INPUT else path.read_bytes()
+@contextmanager
+def open_binary(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file or standard input, so that one can seek in it even if it is a pipe."""
+    if str(path) == STANDARD_INPUT:
+        yield io.BytesIO(sys.stdin.buffer.read())
+        return
+    if path.is_char_device():
+        raise InputError("this is a device, not a file")
+    with path.open("rb") as file:
+        yield file if file.seekable() else io.BytesIO(file.read())
+
+
+def start_and_size(file: IO[bytes]) -> tuple[bytes, int]:
+    """The first bytes, which tell a binary format, and the size. Leaves the file at its start."""
+    start = file.read(8)
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return start, size
 
 
 def decode(content: bytes) -> str:

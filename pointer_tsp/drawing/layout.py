@@ -1,0 +1,36 @@
+"""Where each city goes on the page."""
+
+import numpy as np
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import Instance
+
+_POLAR_LATITUDE = 60  # places beyond it that surround the pole are drawn as seen from above it
+
+
+def positions(instance: Instance) -> Floats:
+    """(n, 2) positions, to be drawn with one scale for both axes."""
+    if instance.places is not None:
+        return _projected(instance.places)
+    if instance.metric != Metric.MATRIX:
+        return instance.data
+    if instance.display is None:
+        raise InputError("a matrix gives its cities no positions, so there is nothing to draw")
+    return instance.display
+
+
+def _projected(places: Floats) -> Floats:
+    """An equirectangular map, true at its middle latitude and cut where there are no cities."""
+    latitudes, longitudes = places[:, 0], places[:, 1] % 360
+    ordered = np.sort(longitudes)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    eastings = (longitudes - ordered[gaps.argmax()]) % 360
+    near_pole = latitudes.min() > _POLAR_LATITUDE or latitudes.max() < -_POLAR_LATITUDE
+    if near_pole and eastings.max() > 90:
+        radii, angles = 90 - np.abs(latitudes), np.radians(longitudes)
+        down = np.sign(latitudes[0])
+        return np.column_stack([radii * np.sin(angles), -down * radii * np.cos(angles)])
+    middle = (latitudes.min() + latitudes.max()) / 2
+    return np.column_stack([eastings * np.cos(np.radians(middle)), latitudes])

@@ -1,0 +1,117 @@
+"""A tour as a PNG or SVG picture."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pointer_tsp.drawing import palette
+from pointer_tsp.drawing.layout import positions
+from pointer_tsp.files import atomic_write
+from pointer_tsp.formats.ids import are_row_numbers
+from pointer_tsp.formats.source import about
+from pointer_tsp.formats.writing import check_extension, check_writable
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.solution import Solution
+from pointer_tsp.problem.tours import normalised
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MAX_LABELS = 60
+_MAX_DOTS = 5_000
+_MAX_VECTOR_CITIES = 200_000  # beyond this, an SVG holds the line as an image
+_INCHES = 8
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",  # names stay text that can be searched and copied
+    "text.parse_math": False,
+    "text.usetex": False,
+    "agg.path.chunksize": 10_000,
+}
+
+
+def check_plot(path: Path | str, instance: Instance, inputs: Sequence[Path]) -> None:
+    """Refuse, before the search begins, a picture that could not or must not be written."""
+    check_extension(Path(path), (".png", ".svg", ".gif"))
+    with about(path):
+        positions(instance)
+    check_writable(path, inputs)
+
+
+def save_plot(path: Path | str, solution: Solution) -> None:
+    # Matplotlib takes half a second to import, which a run without a plot need not pay.
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    path = Path(path)
+    check_extension(path, (".png", ".svg"))
+    points = normalised(positions(solution.instance))
+    width, height = np.maximum(points.max(axis=0), 0.3)
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        figure = Figure(figsize=(_INCHES * width, _INCHES * height))
+        axes = figure.add_axes((0, 0, 1, 1), aspect="equal", adjustable="datalim")
+        axes.set_axis_off()
+        axes.set_title(_title(solution), loc="left", fontsize=12, color=palette.INK)
+        _draw_tour(axes, points[solution.order], solution.closed)
+        if len(points) <= _MAX_LABELS and not are_row_numbers(solution.instance.ids):
+            _draw_labels(axes, points[solution.order], solution.tour)
+        with atomic_write(path) as file:
+            dpi = 130 if len(points) <= _MAX_DOTS else 250
+            kind = path.suffix.lower().removeprefix(".")
+            figure.savefig(file, format=kind, dpi=dpi, bbox_inches="tight", pad_inches=0.25)
+
+
+def _title(solution: Solution) -> str:
+    instance, length = solution.instance, solution.length
+    amount = f"{length:,.0f}" if 1e6 <= length < 1e15 else f"{length:,.6g}"
+    cities = "1 city" if instance.size == 1 else f"{instance.size:,} cities"
+    parts = [cities, f"{'length' if solution.closed else 'open path'} {amount} {instance.unit}"]
+    if solution.optimal:
+        parts.append("optimal")
+    elif solution.max_gap is not None:
+        parts.append(f"at most {np.ceil(solution.max_gap * 100) / 100:.2f}% above optimal")
+    summary = ", ".join(part.strip() for part in parts)
+    return f"{_printable(instance.name)}: {summary}" if instance.name else summary
+
+
+def _draw_tour(axes: "Axes", path: Floats, closed: bool) -> None:
+    size = len(path)
+    line = np.concatenate([path, path[:1]]) if closed else path
+    width = float(np.clip(30 / np.sqrt(size), 0.2, 1.8))
+    axes.plot(*line.T, color=palette.TOUR, linewidth=width, rasterized=size > _MAX_VECTOR_CITIES)
+    if size <= _MAX_DOTS:
+        axes.plot(*path.T, "o", color=palette.INK, markersize=2.6 * width, markeredgewidth=0)
+    axes.plot(*path[0], "o", color=palette.ACCENT, markersize=9, markeredgecolor="white")
+    if not closed:
+        axes.plot(*path[-1], "s", color=palette.ACCENT, markersize=8, markeredgecolor="white")
+
+
+def _draw_labels(axes: "Axes", path: Floats, names: Sequence[int | str]) -> None:
+    """Put each name on the side of its city that faces away from the city's two edges."""
+    before, after = (_unit(path - np.roll(path, shift, axis=0)) for shift in (1, -1))
+    sideways = before[:, ::-1] * (1, -1) + (0, 1e-9)  # for a city on a straight stretch
+    for point, (x, y), name in zip(path, _unit(before + after + sideways / 10), names, strict=True):
+        axes.annotate(
+            _printable(name),
+            point,
+            xytext=(6 * x, 6 * y),
+            textcoords="offset points",
+            horizontalalignment="left" if x > 0.35 else "right" if x < -0.35 else "center",
+            verticalalignment="bottom" if y > 0.35 else "top" if y < -0.35 else "center",
+            fontsize=8,
+            color=palette.INK,
+        )
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def _printable(name: object) -> str:
+    """One short line, without the control characters that XML forbids."""
+    text = "".join(c if c.isprintable() else " " for c in str(name))
+    return text if len(text) <= 40 else text[:39] + "…"

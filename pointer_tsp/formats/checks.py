@@ -1,0 +1,50 @@
+"""What every instance must satisfy, whichever format it came in."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import MAX_CITIES, MAX_MATRIX_CITIES
+
+MAX_COORDINATE = np.float64(1e150)  # beyond this, a squared distance overflows
+MAX_DISTANCE = 1e15  # beyond this, float64 cannot add whole numbers exactly
+
+# Says where an entry (row, column) of an array stands in the user's input, and what is there.
+Locate = Callable[[int, int], str]
+
+
+def check_size(size: int, matrix: bool = False) -> None:
+    limit = MAX_MATRIX_CITIES if matrix else MAX_CITIES
+    if size < 1:
+        raise InputError("there are no cities")
+    if size > limit:
+        kind = "in a matrix" if matrix else "with coordinates"
+        raise InputError(f"found {size:,} cities; the limit is {limit:,} {kind}")
+
+
+def check_points(points: Floats, metric: Metric, locate: Locate) -> None:
+    if metric == Metric.GREAT_CIRCLE:
+        valid = (points >= (-90, -180)) & (points <= (90, 360))
+        wanted = ("a latitude from -90 to 90", "a longitude from -180 to 360")
+    else:
+        limit = MAX_COORDINATE if metric == Metric.EUCLIDEAN else MAX_DISTANCE
+        valid = np.abs(points) <= limit
+        wanted = (f"a finite number, of size up to {limit:g}",) * 2
+    if not valid.all():
+        row, column = divmod(int(valid.argmin()), 2)
+        raise InputError(f"{locate(row, column)}; wanted {wanted[column]}")
+
+
+def clean_matrix(matrix: Floats, locate: Locate) -> None:
+    """Zero the diagonal, where files put anything from 0 to infinity, and check the rest."""
+    np.fill_diagonal(matrix, 0)
+    valid = (matrix >= 0) & (matrix <= MAX_DISTANCE)
+    if not valid.all():
+        row, column = divmod(int(valid.argmin()), len(matrix))
+        raise InputError(
+            f"{locate(row, column)}; wanted a distance from 0 to {MAX_DISTANCE:g} "
+            "(where there is no road, give a large one)"
+        )

@@ -1,0 +1,38 @@
+"""Cities' ids: making them from a file's labels, and finding a city by one."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def are_distinct(labels: Sequence[str]) -> bool:
+    return all(labels) and len(set(labels)) == len(labels)
+
+
+def from_labels(labels: Sequence[str]) -> list[int] | list[str]:
+    """Integers if every label is a plain one. A repeat gets a count: 'Mill', then 'Mill (2)'."""
+    if are_distinct(labels):
+        plain = all(map(_PLAIN_INTEGER.fullmatch, labels))
+        return list(map(int, labels)) if plain else list(labels)
+    names = [label or "unnamed" for label in labels]
+    taken = set(names)
+    counts: dict[str, int] = {}
+    for position, name in enumerate(names):
+        counts[name] = counts.get(name, 0) + 1
+        if counts[name] > 1:
+            while f"{name} ({counts[name]})" in taken:
+                counts[name] += 1
+            names[position] = f"{name} ({counts[name]})"
+    return names
+
+
+def are_row_numbers(ids: Sequence[int] | Sequence[str]) -> bool:
+    """Whether the input had no ids of its own."""
+    return isinstance(ids, range) and ids.start == 0
+
+
+def loosely(name: object) -> str:
+    """A name, apart from its case, its spacing and the way in which its accents are encoded."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())

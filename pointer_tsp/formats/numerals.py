@@ -1,0 +1,89 @@
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, and angles such as 48°51'N."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.source import quoted
+from pointer_tsp.problem.arrays import Floats
+
+_SPACES = " '’\u00a0\u2009\u202f"  # any of these may stand between groups of three digits
+_SIGNS = str.maketrans("−–", "--")
+_GROUPING = {".": "," + _SPACES, ",": "." + _SPACES}
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][+-]?\d+)?"
+    )
+    for mark, grouping in _GROUPING.items()
+}
+_PART = r"\d+(?:[.,]\d+)?"
+_ANGLE = re.compile(
+    rf"(?P<before>[NSEW+-]?) ?(?P<degrees>{_PART})"
+    rf"(?: ?[°º] ?(?:(?P<minutes>{_PART}) ?['′’] ?(?:(?P<seconds>{_PART}) ?(?:[\"″”]|''))?)?)?"
+    r" ?(?P<after>[NSEW]?)"
+)
+_NOT_FINITE = frozenset(("nan", "inf", "-inf", "+inf", "infinity", "na", "n/a", "#n/a", "null"))
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell stands for a number, in any spelling, even for one that is missing."""
+    cell = cell.translate(_SIGNS)
+    return (
+        any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+        or cell.lower() in _NOT_FINITE
+        or (("°" in cell or "." in cell) and bool(_ANGLE.fullmatch(cell)))
+    )
+
+
+def decimal_mark(cells: Sequence[str], expect_comma: bool) -> str:
+    """The decimal mark, as shown by the first cell that can be read in only one way."""
+    doubtful = ""
+    for cell in cells:
+        if "," in cell or "." in cell:
+            marks = [mark for mark in _NUMBER if _NUMBER[mark].fullmatch(cell.translate(_SIGNS))]
+            if len(marks) == 1:
+                return marks[0]
+            if marks and "," in cell:
+                doubtful = cell
+    if doubtful and not expect_comma:
+        raise InputError(
+            f"the comma in {quoted(doubtful)} may mark decimals or thousands: "
+            "save the numbers with a decimal point and no thousands separator"
+        )
+    return "," if doubtful else "."
+
+
+def parse(cells: Sequence[str], mark: str, hemispheres: str = "") -> Floats:
+    """The cells' values, NaN where one is no number. `hemispheres`, "NS" or "EW", admits angles."""
+    plain = cells if mark == "." else [cell.replace(".", "?").replace(",", ".") for cell in cells]
+    try:
+        return np.array(plain, dtype=np.float64)
+    except ValueError:
+        return np.array([_value(cell.translate(_SIGNS), mark, hemispheres) for cell in cells])
+
+
+def _value(cell: str, mark: str, hemispheres: str) -> float:
+    if hemispheres:
+        angle = _angle(cell, hemispheres)
+        if not math.isnan(angle):
+            return angle
+    if not _NUMBER[mark].fullmatch(cell):
+        return math.nan
+    return float(re.sub(f"[{_GROUPING[mark]}]", "", cell).replace(",", "."))
+
+
+def _angle(cell: str, hemispheres: str) -> float:
+    match = _ANGLE.fullmatch(cell.upper())
+    if not match:
+        return math.nan
+    side = match["before"] + match["after"]
+    degrees, minutes, seconds = (
+        float((match[part] or "0").replace(",", ".")) for part in ("degrees", "minutes", "seconds")
+    )
+    if side not in ("", "+", "-", *hemispheres) or max(minutes, seconds) > 60:
+        return math.nan
+    return (degrees + minutes / 60 + seconds / 3600) * (-1 if side in ("-", "S", "W") else 1)

@@ -1,0 +1,119 @@
+"""Reading a tour: TSPLIB's format, every format that is written here, or a plain list of ids."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats import itinerary, json_result, tsplib
+from pointer_tsp.formats.sheet import HEAD_ROWS, split_rows
+from pointer_tsp.formats.source import quoted
+from pointer_tsp.formats.table import column
+from pointer_tsp.formats.tsplib_syntax import is_tsplib
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.instance import Instance
+
+
+def parse_tour(text: str, instance: Instance) -> Ints:
+    rows = {str(id_): row for row, id_ in enumerate(instance.ids)}
+    spellings = {itinerary.as_text(label): row for label, row in rows.items()} | rows
+    if is_tsplib(text):
+        readings = [tsplib.tour_labels(text)]
+    elif re.match(r"\s*(\{|\[\s*[\d\"\]-])", text):
+        readings = [_json_labels(text)]
+    else:
+        readings = list(_text_readings(text, itinerary.id_heading(instance)))
+    readings = [_without_return(labels) for labels in readings]
+
+    for lookup in _numberings(spellings, instance.size):
+        tours = {
+            tuple(lookup[label] for label in labels)
+            for labels in readings
+            if len(labels) == instance.size and all(label in lookup for label in labels)
+        }
+        tours = {tour for tour in tours if len(set(tour)) == instance.size}
+        if len(tours) > 1:
+            raise InputError(
+                f"several columns could be the tour: head the right one {itinerary.ID_HEADING}"
+            )
+        if tours:
+            return np.array(tours.pop(), dtype=np.int64)
+    closest = max(readings, key=lambda labels: len(spellings.keys() & labels))
+    raise InputError(_fault(closest, spellings, instance))
+
+
+def _numberings(own: dict[str, int], size: int) -> Iterator[dict[str, int]]:
+    """The instance's own ids; failing those, its rows counted from 1 or from 0."""
+    yield own
+    for first in (1, 0):
+        yield {str(row + first): row for row in range(size)}
+
+
+def _without_return(labels: list[str]) -> list[str]:
+    return labels[:-1] if len(labels) > 1 and labels[0] == labels[-1] else labels
+
+
+def _json_labels(text: str) -> list[str]:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not valid JSON: {error}") from None
+    match document:
+        case {"format_version": int(version)} if version > json_result.FORMAT_VERSION:
+            raise InputError(
+                f"found format_version {version}; "
+                f"this release reads up to {json_result.FORMAT_VERSION}"
+            )
+        case {"tour": list(labels)} | list(labels):
+            return [str(label) for label in labels]
+        case {"features": list(features)}:
+            return [label for feature in features for label in _point_label(feature)]
+    raise InputError("found no tour: wanted a list of ids, alone or under the key 'tour'")
+
+
+def _point_label(feature: object) -> list[str]:
+    match feature:
+        case {"geometry": {"type": "Point"}, "properties": {"id": label}}:
+            return [str(label)]
+    return []
+
+
+def _text_readings(text: str, id_heading: str) -> Iterator[list[str]]:
+    """Every list that the text may mean: the column of ids; or lines, cells or any column."""
+    tables = []
+    for separator in (",", "\t", ";", "|", " "):
+        with suppress(InputError):
+            if separator == "," or separator in text:
+                tables.append([row.cells for row in split_rows(text.split("\n"), separator)])
+    for heading in (itinerary.ID_HEADING, itinerary.as_text(id_heading)):
+        for rows in tables:
+            for position, cells in enumerate(rows[:HEAD_ROWS]):
+                headings = [cell.casefold() for cell in cells]
+                if heading.casefold() in headings:
+                    yield column(rows[position + 1 :], headings.index(heading.casefold()))
+                    return
+    lines = [line for line in map(str.strip, text.split("\n")) if line and line[:2] != "# "]
+    yield lines
+    yield [label.strip() for line in lines for label in re.split(r"->|→", line)]
+    for rows in tables:
+        rows = [cells for cells in rows if cells[0] != "#" and cells[0][:2] != "# "]
+        yield [cell for cells in rows for cell in cells if cell]
+        for position in range(min(HEAD_ROWS, max(map(len, rows), default=0))):
+            yield column(rows, position)
+            yield column(rows[1:], position)
+
+
+def _fault(labels: list[str], rows: dict[str, int], instance: Instance) -> str:
+    """Say why `labels` is not a tour."""
+    seen: set[int] = set()
+    for stop, label in enumerate(labels, start=1):
+        if label not in rows:
+            return f"stop {stop}: the instance has no city {quoted(label)}"
+        if rows[label] in seen:
+            return f"stop {stop}: city {quoted(label)} is visited twice"
+        seen.add(rows[label])
+    missing = next(id_ for row, id_ in enumerate(instance.ids) if row not in seen)
+    return f"the tour has {len(seen)} of {instance.size} cities: {quoted(missing)} is missing"

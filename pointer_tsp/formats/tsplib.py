@@ -1,0 +1,193 @@
+"""TSPLIB's instances and tours (G. Reinelt, 1991)."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats import checks
+from pointer_tsp.formats.ids import are_row_numbers
+from pointer_tsp.formats.source import quoted
+from pointer_tsp.formats.tsplib_syntax import Section, first_word, numbers_in, parse
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.solution import Solution
+
+_METRICS = {
+    "EUC_2D": Metric.EUC_2D,
+    "CEIL_2D": Metric.CEIL_2D,
+    "ATT": Metric.ATT,
+    "GEO": Metric.GEO,
+    "EXPLICIT": Metric.MATRIX,
+}
+# Each layout as (is the lower triangle, has the diagonal), row by row. A triangle given column by
+# column is its mirror image given row by row.
+_TRIANGLES = {
+    "UPPER_ROW": (False, False),
+    "LOWER_ROW": (True, False),
+    "UPPER_DIAG_ROW": (False, True),
+    "LOWER_DIAG_ROW": (True, True),
+    "UPPER_COL": (True, False),
+    "LOWER_COL": (False, False),
+    "UPPER_DIAG_COL": (True, True),
+    "LOWER_DIAG_COL": (False, True),
+}
+_SECTIONS = (
+    "NODE_COORD_SECTION",
+    "EDGE_WEIGHT_SECTION",
+    "DISPLAY_DATA_SECTION",
+    "FIXED_EDGES_SECTION",
+)
+
+
+def read_tsplib(text: str, name: str) -> Instance:
+    header, sections = parse(text)
+    _check_problem(header, sections)
+    metric = _METRICS[_choice(header, "EDGE_WEIGHT_TYPE", list(_METRICS))]
+    size = _dimension(header, matrix=metric == Metric.MATRIX)
+    display = None
+    if metric == Metric.MATRIX:
+        if size is None:
+            raise InputError("DIMENSION is missing")
+        data = _matrix(header, _section(sections, "EDGE_WEIGHT_SECTION"), size)
+        ids = list(range(1, size + 1))
+        if drawn := sections.get("DISPLAY_DATA_SECTION") or sections.get("NODE_COORD_SECTION"):
+            ids, display = _nodes(drawn, size)
+            ids, display = sorted(ids), display[np.argsort(ids)]
+    else:
+        ids, data = _nodes(_section(sections, "NODE_COORD_SECTION"), size)
+    fixed = sections.get("FIXED_EDGES_SECTION")
+    edges = _fixed_edges(fixed, ids) if fixed else ()
+    return Instance(metric, data, ids, name or header.get("NAME", ""), display, edges)
+
+
+def tour_labels(text: str) -> list[str]:
+    """The ids in a tour file's first tour."""
+    _, sections = parse(text)
+    lines = _section(sections, "TOUR_SECTION").lines()
+    words = [word for _, line in lines for word in line.split()]
+    return words[: words.index("-1")] if "-1" in words else words
+
+
+def format_tour(solution: Solution) -> str:
+    """The format knows only whole numbers: cities without them are counted from 1."""
+    instance = solution.instance
+    ids = instance.ids
+    numbered = not are_row_numbers(ids) and all(isinstance(id_, int) and id_ >= 0 for id_ in ids)
+    cities = solution.tour if numbered else (solution.order + 1).tolist()
+    kind = "Length" if solution.closed else "Open path, length"
+    lines = [
+        f"NAME : {' '.join(instance.name.split()) or 'instance'}.tour",
+        f"COMMENT : {kind} {solution.length}",
+        "TYPE : TOUR",
+        f"DIMENSION : {instance.size}",
+        "TOUR_SECTION",
+        *map(str, cities),
+        "-1",
+        "EOF\n",
+    ]
+    return "\n".join(lines)
+
+
+def _check_problem(header: dict[str, str], sections: dict[str, Section]) -> None:
+    kind = first_word(header.get("TYPE", "")) or "TSP"
+    if "VRP" in kind or "DEMAND_SECTION" in sections:
+        raise InputError(
+            f"this is a vehicle routing problem (TYPE {quoted(kind)}); wanted TSP or ATSP"
+        )
+    if kind == "TOUR":
+        raise InputError("this is a tour, not an instance; score a tour with --tour")
+    if kind not in ("TSP", "ATSP"):
+        raise InputError(f"found TYPE {quoted(kind)}; wanted TSP or ATSP")
+    for keyword, section in sections.items():
+        if keyword not in _SECTIONS:
+            raise InputError(f"line {section.first_line}: {quoted(keyword)} is not supported")
+
+
+def _choice(header: dict[str, str], key: str, choices: Sequence[str]) -> str:
+    value = first_word(header.get(key, ""))
+    if value not in choices:
+        found = f"{key} {quoted(value)}" if value else f"no {key}"
+        raise InputError(f"found {found}; wanted one of {', '.join(choices)}")
+    return value
+
+
+def _section(sections: dict[str, Section], keyword: str) -> Section:
+    if keyword not in sections:
+        raise InputError(f"{keyword} is missing")
+    return sections[keyword]
+
+
+def _dimension(header: dict[str, str], matrix: bool) -> int | None:
+    if "DIMENSION" not in header:
+        return None
+    value = first_word(header["DIMENSION"])
+    if not re.fullmatch(r"\d{1,30}", value):
+        raise InputError(f"found DIMENSION {quoted(value)}; wanted the number of cities")
+    checks.check_size(int(value), matrix)
+    return int(value)
+
+
+def _nodes(section: Section, size: int | None) -> tuple[list[int], Floats]:
+    lines = section.lines()
+    if size is not None and len(lines) != size:
+        raise InputError(
+            f"DIMENSION is {size}, but the section at line {section.first_line} "
+            f"has {len(lines)} rows"
+        )
+    checks.check_size(len(lines))
+    for number, line in lines:
+        if len(line.split()) != 3:
+            raise InputError(f"line {number}: found {quoted(line)}; wanted an id, x and y")
+
+    def locate(row: int, axis: int) -> str:
+        number, line = lines[row]
+        return f"line {number}: found {quoted(line.split()[axis + 1])}"
+
+    values = numbers_in(lines).reshape(-1, 3)
+    ids, points = values[:, 0], np.ascontiguousarray(values[:, 1:])
+    checks.check_points(points, Metric.EUC_2D, locate)
+    valid = np.zeros(len(ids), dtype=bool)
+    valid[np.unique(ids, return_index=True)[1]] = True
+    valid &= (ids >= 0) & (ids < 2**53) & (ids == np.floor(ids))
+    if not valid.all():
+        found = locate(int(valid.argmin()), -1)
+        raise InputError(f"{found}; wanted an id: a whole number that no other city has")
+    return ids.astype(np.int64).tolist(), points
+
+
+def _matrix(header: dict[str, str], section: Section, size: int) -> Floats:
+    layout = _choice(header, "EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
+    if layout == "FULL_MATRIX":
+        given = np.ones((size, size), dtype=bool)
+    else:
+        lower, diagonal = _TRIANGLES[layout]
+        triangle = np.tri(size, k=0 if diagonal else -1, dtype=bool)
+        given = triangle if lower else triangle.T
+    weights = section.numbers()
+    if len(weights) != given.sum():
+        raise InputError(
+            f"DIMENSION {size} in {layout} wants {given.sum()} weights, "
+            f"but EDGE_WEIGHT_SECTION has {len(weights)}"
+        )
+    matrix = np.zeros((size, size))
+    matrix.T[given] = weights
+    matrix[given] = weights
+    checks.clean_matrix(
+        matrix, lambda i, j: f"the weight from city {i + 1} to city {j + 1}: found {matrix[i, j]}"
+    )
+    return matrix
+
+
+def _fixed_edges(section: Section, ids: list[int]) -> tuple[tuple[int, int], ...]:
+    ends = section.numbers().tolist()
+    ends = ends[: ends.index(-1)] if -1 in ends else ends
+    rows = {id_: row for row, id_ in enumerate(ids)}
+    pairs = list(zip(ends[::2], ends[1::2], strict=False))
+    if len(ends) % 2 or any(end not in rows for end in ends) or any(a == b for a, b in pairs):
+        raise InputError(
+            f"line {section.first_line}: FIXED_EDGES_SECTION wants pairs of two cities' ids"
+        )
+    return tuple((rows[a], rows[b]) for a, b in pairs)

@@ -1,0 +1,87 @@
+"""The syntax that TSPLIB's instances and tours share: `KEY : value` lines, then sections."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.source import quoted
+from pointer_tsp.problem.arrays import Floats
+
+_KEYS = "NAME|TYPE|COMMENT|DIMENSION|CAPACITY|EDGE_WEIGHT_TYPE|EDGE_WEIGHT_FORMAT|[A-Z_]+_TYPE"
+_KEYWORD = re.compile(
+    rf"^[^\S\n]*([A-Z_]+_SECTION|EOF|{_KEYS})\b[^\S\n]*[:=]?(.*)", re.IGNORECASE | re.MULTILINE
+)
+_SIGNATURE = re.compile(
+    r"^[^\S\n]*(?:(?:NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION|EDGE_WEIGHT_TYPE|DIMENSION[^\S\n]*:)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SIGNATURE_WITHIN = 100_000  # characters
+_LINES_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class Section:
+    first_line: int  # the number, from 1, of the keyword's line
+    text: str  # from just after the keyword
+
+    def lines(self) -> list[tuple[int, str]]:
+        """The lines that hold data, each with its number."""
+        numbered = enumerate(map(str.strip, self.text.split("\n")), self.first_line)
+        return [(number, line) for number, line in numbered if line and line[0] != "#"]
+
+    def numbers(self) -> Floats:
+        return numbers_in(self.lines())
+
+
+def is_tsplib(text: str) -> bool:
+    return bool(_SIGNATURE.search(text, endpos=_SIGNATURE_WITHIN))
+
+
+def parse(text: str) -> tuple[dict[str, str], dict[str, Section]]:
+    """The header's values and the sections, by their keywords in upper case."""
+    header: dict[str, str] = {}
+    sections: dict[str, Section] = {}
+    matches = list(_KEYWORD.finditer(text))
+    ends = [match.start() for match in matches[1:]] + [len(text)]
+    line = text.count("\n", 0, matches[0].start()) + 1 if matches else 1
+    for match, end in zip(matches, ends, strict=False):
+        keyword = match[1].upper()
+        if keyword == "EOF":
+            break
+        if keyword in sections:
+            raise InputError(f"line {line}: found a second {keyword}")
+        if keyword.endswith("_SECTION"):
+            sections[keyword] = Section(line, text[match.start(2) : end])
+        else:
+            header[keyword] = match[2].strip()
+        line += text.count("\n", match.start(), end)
+    return header, sections
+
+
+def first_word(value: str) -> str:
+    """A header's value without the remark that may follow it, as in `TYPE: TSP (M. Hofmeister)`."""
+    return "".join(value.upper().split()[:1])
+
+
+def numbers_in(lines: list[tuple[int, str]]) -> Floats:
+    parts = [np.empty(0)]
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        batch = lines[start : start + _LINES_AT_ONCE]
+        try:
+            parts.append(np.array(" ".join(line for _, line in batch).split(), dtype=np.float64))
+        except ValueError:
+            number, word = next(
+                (number, word) for number, line in batch for word in line.split() if _is_text(word)
+            )
+            raise InputError(f"line {number}: found {quoted(word)}; wanted a number") from None
+    return np.concatenate(parts)
+
+
+def _is_text(word: str) -> bool:
+    try:
+        np.array([word], dtype=np.float64)
+    except ValueError:
+        return True
+    return False
