@@ -1,0 +1,105 @@
+"""The Held-Karp lower bound: the search for the penalties that make the minimum 1-tree longest.
+
+Penalties climb on a short list of edges. Only a 1-tree of the complete graph counts as a bound,
+and its edges then join the list.
+"""
+
+import time
+from contextlib import suppress
+
+import numpy as np
+
+from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.constructions import nearest_edges, spread
+from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.classical.links import edges_of
+from pointer_tsp.classical.one_tree import OneTree, minimum_one_tree
+from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.sparse_tree import SparseTrees
+from pointer_tsp.problem.arrays import Floats, Ints
+
+NEIGHBOURS = 6
+SECONDS_PER_PAIR = 4e-9  # about, in a 1-tree of the complete graph
+STEPS_PER_ROUND = 200
+MAX_ROUNDS = 40
+CONVERGED = 1e-3  # a round that closes less than this share of the gap to the tour has stalled
+STALLS = 3
+
+
+def seconds_needed(size: int) -> float:
+    """Roughly the least time in which a bound is worth having."""
+    return 4 * SECONDS_PER_PAIR * size**2 / 2
+
+
+class _Ascent:
+    """The volume algorithm (Barahona and Anbil, 2000): climb along an average of subgradients.
+
+    Averaging cancels the noise within a cluster, and leaves the pull on the cluster as a whole.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.penalties: Floats = np.zeros(size)
+        self._direction: Floats | None = None
+        self._stride = 0.1  # as a share of the step that would reach the tour's length
+        self._memory = 0.9
+
+    def climb(self, trees: SparseTrees, record: Record, deadline: Deadline) -> None:
+        best, excess = trees.evaluate(self.penalties)
+        direction = excess if self._direction is None else self._direction
+        failures = 0
+        for _ in range(STEPS_PER_ROUND):
+            norm = np.square(direction).sum()
+            if deadline.passed or norm == 0 or best >= record.length:
+                break
+            trial = self.penalties + self._stride * (record.length - best) / norm * direction
+            value, excess = trees.evaluate(trial)
+            if value > best:
+                self.penalties, best, failures = trial, value, 0
+                if (excess * direction).sum() >= 0:
+                    self._stride = min(2.0, self._stride * GROW)
+            elif (failures := failures + 1) % PATIENCE == 0:
+                self._stride *= SHRINK
+            direction = self._memory * direction + (1 - self._memory) * excess
+        self._direction = direction
+        self._memory = min(MEM, 1 - (1 - self._memory) * FADE)
+
+
+GROW, PATIENCE, SHRINK, MEM, FADE = 1.1, 20, 0.66, 0.99, 0.7
+
+
+def _short_edges(circuit: Circuit, deadline: Deadline) -> Ints:
+    if circuit.plane is not None:
+        return nearest_edges(spread(circuit.plane), NEIGHBOURS, deadline)
+    nodes, count = np.arange(circuit.size), min(NEIGHBOURS + 2, circuit.size)
+    nearest = [
+        np.argpartition(circuit.block(nodes[rows], nodes), count - 1)[:, :count].ravel()
+        for rows in deadline.slices(circuit.size, circuit.size)
+    ]
+    return np.column_stack([nodes.repeat(count), np.concatenate(nearest)])
+
+
+def held_karp(record: Record, deadline: Deadline) -> OneTree | None:
+    """Raise the record's bound. Returns the best 1-tree, or None if there was no time for one."""
+    circuit, best = record.circuit, None
+    ascent, stalls = _Ascent(circuit.size), 0
+    with suppress(OutOfTime):
+        began = time.monotonic()
+        best = tree = minimum_one_tree(circuit, ascent.penalties, deadline)
+        record.raise_bound(tree.bound)
+        climbing = deadline.part(deadline.left - 1.5 * (time.monotonic() - began))
+        at_last = np.column_stack(
+            [np.arange(circuit.size), np.full(circuit.size, circuit.size - 1)]
+        )
+        edges = np.vstack([_short_edges(circuit, deadline), edges_of(record.tour), at_last])
+        for _ in range(MAX_ROUNDS):
+            if record.proven or climbing.passed or stalls == STALLS:
+                break
+            trees = SparseTrees(circuit, np.vstack([edges, tree.edges]))
+            ascent.climb(trees, record, climbing)
+            previous, edges = tree.bound, trees.edges
+            tree = minimum_one_tree(circuit, ascent.penalties, deadline)
+            record.raise_bound(tree.bound)
+            best = tree if tree.bound > best.bound else best
+            stalled = abs(tree.bound - previous) < CONVERGED * (record.length - previous)
+            stalls = stalls + 1 if stalled else 0
+    return best

@@ -1,0 +1,22 @@
+"""Getting Numba's work done before a clock starts."""
+
+from functools import cache
+
+import numpy as np
+
+from pointer_tsp.classical.bound import held_karp
+from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.constructions import greedy_edge_tour
+from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.regions import sweep
+
+
+@cache
+def compile_kernels() -> None:
+    """Compile every kernel, or load it from Numba's cache, by running it on a tiny instance."""
+    rng = np.random.default_rng(0)
+    points = rng.uniform(size=(12, 2))
+    circuit = Circuit.planar(points)
+    sweep(Record(circuit, greedy_edge_tour(points)), 1.0, rng, Deadline(), workers=1)
+    held_karp(Record(circuit, np.arange(len(points))), Deadline())

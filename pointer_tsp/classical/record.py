@@ -1,0 +1,43 @@
+"""What a search knows so far: its shortest tour and its highest lower bound."""
+
+import math
+import threading
+
+import numpy as np
+
+from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.problem.arrays import Ints
+
+TOLERANCE = 1e-9  # with fractional costs, a tour within this share of the bound is optimal
+
+
+class Record:
+    """Safe to share between threads. `tour` is replaced whole, and never changed in place."""
+
+    def __init__(self, circuit: Circuit, tour: Ints) -> None:
+        self.circuit = circuit
+        self.tour: Ints = np.array(tour, dtype=np.int64)
+        self.length = circuit.length(self.tour)
+        self.bound = -math.inf
+        self._lock = threading.Lock()
+
+    def offer(self, tour: Ints) -> None:
+        """Keep this tour unless it is longer. Accepting ties lets a search cross plateaus."""
+        length = self.circuit.length(tour)
+        with self._lock:
+            if length <= self.length:
+                self.tour, self.length = tour.astype(np.int64), length
+
+    def raise_bound(self, bound: float) -> None:
+        self.bound = max(self.bound, self._rounded(bound))
+
+    def is_proven_by(self, bound: float) -> bool:
+        slack = 0.0 if self.circuit.integral else TOLERANCE * abs(self.length)
+        return self._rounded(bound) >= self.length - slack
+
+    @property
+    def proven(self) -> bool:
+        return self.is_proven_by(self.bound)
+
+    def _rounded(self, bound: float) -> float:
+        return float(np.ceil(bound)) if self.circuit.integral else float(bound)

@@ -1,0 +1,94 @@
+"""Local search for large instances, one region of the plane at a time.
+
+Within a region, each part of the tour that runs outside it shrinks to one fixed edge. That keeps
+reversals short and the distance matrix small. Two regions changed at once could split the tour
+in two, so each thread keeps to its own stretch of the tour, whose ends stay where they are.
+"""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from pointer_tsp.classical.candidates import nearest_graph
+from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.constructions import curve_tour
+from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.classical.links import edges_of, links_of
+from pointer_tsp.classical.local_search import local_search
+from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.threads import thread_map
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.tours import from_city_zero
+
+REGION = 800  # nodes
+MAX_STRETCH = 50_000
+
+
+def _rearrange(
+    circuit: Circuit,
+    path: Ints,
+    loose: np.ndarray,
+    kicks_per_edge: float,
+    rng: np.random.Generator,
+    deadline: Deadline,
+) -> Ints:
+    """Shorten a path by changing only its `loose` edges. Returns its positions in the new order."""
+    loose = loose & ~circuit.are_fixed(path[:-1], path[1:])
+    kept = np.flatnonzero(np.r_[True, loose[:-1] | loose[1:], True])
+    if len(kept) < 4:
+        return np.arange(len(path))
+    nodes, tour = path[kept], np.arange(len(kept))
+    fixed = links_of(len(kept), edges_of(tour)[np.r_[~loose[kept[:-1]], True]])
+    graph = nearest_graph(circuit, nodes, circuit.matrix(nodes, deadline), fixed)
+    kicks = round(kicks_per_edge * loose.sum())
+    tour = from_city_zero(local_search(graph, tour, kicks, rng, deadline))
+    if tour[-1] != len(kept) - 1:
+        tour[1:] = tour[:0:-1]
+    # A step between nodes that were neighbours walks through all that lay between them.
+    jumps = np.diff(kept[tour])
+    walks = np.abs(np.diff(tour)) == 1
+    steps = np.repeat(np.where(walks, np.sign(jumps), jumps), np.where(walks, np.abs(jumps), 1))
+    return np.r_[0, np.cumsum(steps)]
+
+
+def _improve_stretch(
+    circuit: Circuit,
+    path: Ints,
+    kicks_per_node: float,
+    rng: np.random.Generator,
+    deadline: Deadline,
+) -> Ints:
+    assert circuit.plane is not None
+    with suppress(OutOfTime):
+        deadline.check()
+        angle = rng.uniform(0, 2 * math.pi)  # moves the borders between regions
+        turned = (circuit.plane[path] @ [1, 1j]) * np.exp(1j * angle)
+        count = math.ceil(len(path) / REGION)
+        region = np.empty(len(path), np.int64)
+        by_curve = curve_tour(np.column_stack([turned.real, turned.imag]))
+        region[by_curve] = np.arange(len(path)) * count // len(path)
+        for label in range(count):
+            loose = (region[:-1] == label) | (region[1:] == label)
+            positions = _rearrange(circuit, path, loose, kicks_per_node, rng, deadline)
+            path, region = path[positions], region[positions]
+    return path
+
+
+def sweep(
+    record: Record,
+    kicks_per_node: float,
+    rng: np.random.Generator,
+    deadline: Deadline,
+    workers: int,
+) -> None:
+    """Search every region once. The circuit must have a plane."""
+    circuit = record.circuit
+    workers = max(1, min(workers, circuit.size // REGION))
+    count = workers * math.ceil(circuit.size / (workers * MAX_STRETCH))
+    stretches = np.array_split(np.roll(record.tour, rng.integers(circuit.size)), count)
+
+    def improve(path: Ints, rng: np.random.Generator) -> Ints:
+        return _improve_stretch(circuit, path, kicks_per_node, rng, deadline)
+
+    record.offer(np.concatenate(thread_map(workers, improve, stretches, rng.spawn(count))))

@@ -1,0 +1,64 @@
+"""Local search for small instances: many short runs, each of which gives the record its best parts."""
+
+import itertools
+
+import numpy as np
+
+from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.classical.graph import Graph
+from pointer_tsp.classical.links import components, edges_of, links_of, walk
+from pointer_tsp.classical.local_search import local_search
+from pointer_tsp.classical.record import Record
+from pointer_tsp.problem.arrays import Ints
+
+KICKS_PER_NODE = 1
+MIN_KICKS = 300
+CUTS = 0.3  # the share of a tour's edges that a restart forgets
+
+
+def shuffled(circuit: Circuit, tour: Ints, rng: np.random.Generator) -> Ints:
+    """Cut the tour at random and reorder its pieces. None turns round, as direction may matter."""
+    cuts = (rng.random(len(tour)) < CUTS) & ~circuit.are_fixed(tour, np.roll(tour, 1))
+    first = int(np.argmax(cuts))
+    piece = np.cumsum(np.roll(cuts, -first))
+    return np.roll(tour, -first)[np.argsort(rng.random(piece[-1] + 1)[piece], kind="stable")]
+
+
+def merged(circuit: Circuit, first: Ints, second: Ints) -> Ints:
+    """The shorter tour, with each part of the other that is shorter still and leaves one cycle.
+
+    A part is a connected component of the edges that the two tours do not share, as in partition
+    crossover (Whitley, Hains and Howe, 2009).
+    """
+    size, nodes = circuit.size, np.arange(circuit.size).repeat(2)
+    tour, other = sorted((first, second), key=circuit.length)
+    links, offered = links_of(size, edges_of(tour)), links_of(size, edges_of(other))
+    differing = [
+        np.column_stack([nodes, own.ravel()])[(own.ravel()[:, None] != rest[nodes]).all(axis=1)]
+        for own, rest in ((links, offered), (offered, links))
+    ]
+    part = components(size, np.vstack(differing))
+    old, new = (np.bincount(part[e[:, 0]], circuit.costs(*e.T), size) for e in differing)
+    for label in np.argsort(new - old)[: np.count_nonzero(new < old)]:
+        trial = np.where((part == label)[:, None], offered, links)
+        if len(walk(trial, 0)) == size:
+            links = trial
+    return walk(links, 0)
+
+
+def restart(
+    record: Record, graphs: list[Graph], rng: np.random.Generator, deadline: Deadline
+) -> None:
+    """Until the deadline or a proof, search in turn from the record and from far away from it."""
+    circuit = record.circuit
+    kicks = max(MIN_KICKS, int(KICKS_PER_NODE * circuit.size))
+    for run in itertools.count():
+        if deadline.passed or record.proven:
+            return
+        start = shuffled(circuit, record.tour, rng) if run % EVERY else record.tour
+        tour = local_search(graphs[rng.integers(len(graphs))], start, kicks, rng, deadline)
+        record.offer(merged(circuit, tour, record.tour))
+
+
+EVERY = 2
