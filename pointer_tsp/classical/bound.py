@@ -41,7 +41,7 @@ class _Ascent:
         self.penalties: Floats = np.zeros(size)
         self._direction: Floats | None = None
         self._stride = 0.1  # as a share of the step that would reach the tour's length
-        self._memory = 0.9
+        self._memory = 0.9  # the weight of the past in the average; it grows with each round
 
     def climb(self, trees: SparseTrees, record: Record, deadline: Deadline) -> None:
         best, excess = trees.evaluate(self.penalties)
@@ -56,15 +56,12 @@ class _Ascent:
             if value > best:
                 self.penalties, best, failures = trial, value, 0
                 if (excess * direction).sum() >= 0:
-                    self._stride = min(2.0, self._stride * GROW)
-            elif (failures := failures + 1) % PATIENCE == 0:
-                self._stride *= SHRINK
+                    self._stride = min(2.0, self._stride * 1.1)
+            elif (failures := failures + 1) % 20 == 0:
+                self._stride *= 0.9
             direction = self._memory * direction + (1 - self._memory) * excess
         self._direction = direction
-        self._memory = min(MEM, 1 - (1 - self._memory) * FADE)
-
-
-GROW, PATIENCE, SHRINK, MEM, FADE = 1.1, 20, 0.66, 0.99, 0.7
+        self._memory = min(0.998, 1 - (1 - self._memory) * 0.3)
 
 
 def _short_edges(circuit: Circuit, deadline: Deadline) -> Ints:
