@@ -20,6 +20,7 @@ from pointer_tsp.problem.tours import normalised
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.transforms import Bbox
 
 _MAX_LABELS = 60
 _MAX_DOTS = 5_000
@@ -55,7 +56,7 @@ def save_plot(path: Path | str, solution: Solution) -> None:
         figure = Figure(figsize=(_INCHES * width, _INCHES * height))
         axes = figure.add_axes((0, 0, 1, 1), aspect="equal", adjustable="datalim")
         axes.set_axis_off()
-        axes.set_title(_title(solution), loc="left", fontsize=12, color=palette.INK)
+        axes.set_title(_title(solution), loc="left", fontsize=12, pad=14, color=palette.INK)
         _draw_tour(axes, points[solution.order], solution.closed)
         if len(points) <= _MAX_LABELS and not are_row_numbers(solution.instance.ids):
             _draw_labels(axes, points[solution.order], solution.tour)
@@ -92,10 +93,13 @@ def _draw_tour(axes: "Axes", path: Floats, closed: bool) -> None:
 
 def _draw_labels(axes: "Axes", path: Floats, names: Sequence[int | str]) -> None:
     """Put each name on the side of its city that faces away from the city's two edges."""
+    axes.get_xlim()  # settles the limits, so that the names can be measured
+    axes.apply_aspect()
+    taken: list[Bbox] = []
     before, after = (_unit(path - np.roll(path, shift, axis=0)) for shift in (1, -1))
     sideways = before[:, ::-1] * (1, -1) + (0, 1e-9)  # for a city on a straight stretch
     for point, (x, y), name in zip(path, _unit(before + after + sideways / 10), names, strict=True):
-        axes.annotate(
+        label = axes.annotate(
             _printable(name),
             point,
             xytext=(6 * x, 6 * y),
@@ -105,6 +109,11 @@ def _draw_labels(axes: "Axes", path: Floats, names: Sequence[int | str]) -> None
             fontsize=8,
             color=palette.INK,
         )
+        box = label.get_window_extent()
+        if box.count_overlaps(taken):  # one name that can be read is better than two that cannot
+            label.remove()
+        else:
+            taken.append(box)
 
 
 def _unit(vectors: Floats) -> Floats:

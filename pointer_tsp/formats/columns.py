@@ -88,7 +88,7 @@ def choose(header: Cells, sample: Sequence[Cells], chosen: dict[str, str], kind:
             )
         pair, on_globe = (free[0], free[1]), kind == "latlon"
 
-    text = [k for k, cells in enumerate(filled) if cells and k not in numeric]
+    text = sorted({k for k, cells in enumerate(filled) if cells}.difference(numeric))
     others = [] if "id" in given else [k for k in text + counters if k not in pair]
     return Columns(pair, on_globe, [k for k in labels if k not in pair], others)
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_PLAIN_INTEGER = re.compile(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?")  # pandas writes 7 as 7.0
 
 
 def are_distinct(labels: Sequence[str]) -> bool:
@@ -13,9 +13,10 @@ def are_distinct(labels: Sequence[str]) -> bool:
 
 def from_labels(labels: Sequence[str]) -> list[int] | list[str]:
     """Integers if every label is a plain one. A repeat gets a count: 'Mill', then 'Mill (2)'."""
-    if are_distinct(labels):
-        plain = all(map(_PLAIN_INTEGER.fullmatch, labels))
-        return list(map(int, labels)) if plain else list(labels)
+    if all(map(_PLAIN_INTEGER.fullmatch, labels)):
+        numbers = [int(label.removesuffix(".0")) for label in labels]
+        if len(set(numbers)) == len(numbers):
+            return numbers
     names = [label or "unnamed" for label in labels]
     taken = set(names)
     counts: dict[str, int] = {}

@@ -34,7 +34,7 @@ def find_layout(sheet: Sheet) -> Layout | None:
     if min(width, sheet.line_count) > MAX_MATRIX_CITIES + 1:  # too many even if one holds names
         checks.check_size(min(width, sheet.line_count), matrix=True)
     margin = min(next(k for k, cell in enumerate(row.cells) if cell) for row in sheet.head)
-    side = [row.cells[margin] if margin < len(row.cells) else "" for row in sheet.rows()]
+    side = [cells[margin] if margin < len(cells) else "" for _, cells in sheet.rows()]
     return _named_both_ways(sheet, margin, side) or _by_shape(sheet, margin, side)
 
 
@@ -44,14 +44,16 @@ def is_evident(sheet: Sheet, layout: Layout) -> bool:
         return True
     rows = sheet.head[layout.start :]
     diagonal = [column([row.cells], layout.left + k)[0] for k, row in enumerate(rows)]
-    return layout.size > 2 and len(set(diagonal)) == 1
+    values = numerals.parse([cell.replace(",", ".") for cell in diagonal], ".")
+    empty = not values[np.isfinite(values)].any()
+    return (layout.size > 2 and empty) or (layout.size > 3 and len(set(diagonal)) == 1)
 
 
 def read_matrix(sheet: Sheet, layout: Layout, name: str) -> Instance:
     size, left = layout.size, layout.left
     checks.check_size(size, matrix=True)
     sample = [cell for row in sheet.head[layout.start :] for cell in row.cells[left:]]
-    mark = numerals.decimal_mark(sample, expect_comma=sheet.separator == ";")
+    mark = numerals.decimal_mark(sample, sheet.separator)
     order = _column_order(layout)
     matrix = np.full((size, size), np.nan)
     for k, (number, cells) in enumerate(sheet.rows(layout.start)):
@@ -100,7 +102,7 @@ def _by_shape(sheet: Sheet, margin: int, side: list[str]) -> Layout | None:
     if not body:
         return None
     size = len(side) - start
-    width = max(len(cells) for cells in (*body, next(sheet.rows(len(side) - 1)).cells[margin:]))
+    width = max(len(cells) for cells in (*body, next(sheet.rows(len(side) - 1))[1][margin:]))
     above = sheet.head[start - 1].cells[margin:] if start else ()
     names_beside = not any(map(numerals.is_number, side[start:]))
     if width == size + 1:
@@ -115,9 +117,12 @@ def _by_shape(sheet: Sheet, margin: int, side: list[str]) -> Layout | None:
 
 def _column_order(layout: Layout) -> list[int]:
     """The column of each row's city: the names on top may be in another order than at the side."""
-    if not ids.are_distinct(layout.top) or set(layout.top) != set(layout.side) or not layout.top:
-        return list(range(layout.size))
     positions = {name: position for position, name in enumerate(layout.top)}
+    pairs = zip(layout.top, layout.side, strict=False)
+    if all(above == beside or beside not in positions for above, beside in pairs):
+        return list(range(layout.size))
+    if len(positions) < layout.size or set(layout.side) != set(positions):
+        raise InputError("the names above the matrix are not those beside it")
     return [positions[name] for name in layout.side]
 
 

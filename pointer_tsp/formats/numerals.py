@@ -15,7 +15,7 @@ _SIGNS = str.maketrans("−–", "--")
 _GROUPING = {".": "," + _SPACES, ",": "." + _SPACES}
 _NUMBER = {
     mark: re.compile(
-        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+|\d+)(?:[{mark}]\d+|\.)?|[{mark}]\d+)"
         r"(?:[eE][+-]?\d+)?"
     )
     for mark, grouping in _GROUPING.items()
@@ -39,22 +39,29 @@ def is_number(cell: str) -> bool:
     )
 
 
-def decimal_mark(cells: Sequence[str], expect_comma: bool) -> str:
-    """The decimal mark, as shown by the first cell that can be read in only one way."""
+def decimal_mark(cells: Sequence[str], separator: str, degrees: bool = False) -> str:
+    """The decimal mark, as shown by the first cell that can be read in only one way.
+
+    Where all are like 1.234, the mark is the one that goes with the table's separator.
+    """
+    usual = "," if separator == ";" else "."
+    unusual = "." if separator == ";" else ","
+    if unusual not in "".join(cells):
+        return usual
     doubtful = ""
     for cell in cells:
         if "," in cell or "." in cell:
             marks = [mark for mark in _NUMBER if _NUMBER[mark].fullmatch(cell.translate(_SIGNS))]
             if len(marks) == 1:
                 return marks[0]
-            if marks and "," in cell:
+            if marks and unusual in cell:
                 doubtful = cell
-    if doubtful and not expect_comma:
+    if doubtful and not degrees:  # degrees have no thousands
         raise InputError(
-            f"the comma in {quoted(doubtful)} may mark decimals or thousands: "
-            "save the numbers with a decimal point and no thousands separator"
+            f"the {unusual!r} in {quoted(doubtful)} may mark decimals or thousands: "
+            f"save the numbers with {usual!r} for decimals and nothing for thousands"
         )
-    return "," if doubtful else "."
+    return unusual if doubtful else usual
 
 
 def parse(cells: Sequence[str], mark: str, hemispheres: str = "") -> Floats:

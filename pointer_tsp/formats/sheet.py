@@ -19,12 +19,15 @@ _SPACE, _GAP = " ", "  "  # any white space; two spaces or more, as between alig
 _SEPARATORS = ("\t", ";", "|", ",", _SPACE, _GAP)
 _PANDAS_HEADER = ("", "0", "1")  # of an array of points saved with to_csv
 _COMMENT = re.compile(r"\s*#(?: |#|[^\d,;\t]*$)")
-_DECORATION = re.compile(r"(?=.*(?:---|===))[\s|:+=-]+$|\s*(?:EOF|END)\s*$")
+_DECORATION = r"[|:+][\s|:+]*[-=]{3}[\s|:+=-]*$|[-=]{3}[\s|:+=-]*$|```|(?:EOF|END)\s*$"
+_SKIPPED = re.compile(rf"{_COMMENT.pattern}|\s*(?:{_DECORATION})")
+
+Cells = tuple[str, ...]
 
 
 class Row(NamedTuple):
     number: int  # from 1, as a spreadsheet shows it
-    cells: tuple[str, ...]  # without the empty ones at the end
+    cells: Cells  # without the empty ones at the end
 
 
 class Sheet:
@@ -48,54 +51,52 @@ class Sheet:
 
     @cached_property
     def head(self) -> list[Row]:
-        return list(islice(self.rows(), HEAD_ROWS))
+        return [Row(*row) for row in islice(self.rows(), HEAD_ROWS)]
 
     @cached_property
     def first_data(self) -> int:
         """The position in `head` of the first row below any title and header."""
-        widths = Counter(len(cells) for _, cells in self.head if count_numbers(cells) > 1)
-        width = max(widths, key=widths.__getitem__, default=0)
         for position, (_, cells) in enumerate(self.head):
             counts_the_rows = cells == (str(self.line_count - position - 1),)
-            if cells != _PANDAS_HEADER and not counts_the_rows and self._is_data(cells, width):
+            if cells != _PANDAS_HEADER and not counts_the_rows and self._is_data(cells):
                 return position
         return len(self.head)
 
-    def rows(self, start: int = 0) -> Iterator[Row]:
-        """The rows that are not empty, from the one at position `start`."""
+    def rows(self, start: int = 0) -> Iterator[tuple[int, Cells]]:
+        """The rows that are not empty, from position `start`; as plain tuples, for speed."""
         return islice(split_rows(self._lines, self.separator), start, None)
 
-    def _is_data(self, cells: tuple[str, ...], width: int) -> bool:
+    def _is_data(self, cells: Cells) -> bool:
         """Any number makes a row data, except between spaces, where a title's words are cells."""
-        numbers = count_numbers(cells)
+        numbers = _count_numbers(cells)
         if self.separator != _SPACE or not numbers:
             return numbers > 0
         words = min(len(cells), _HEAD_CELLS) - numbers
-        return numbers > 1 or words == 0 or (words == 1 and width > 2)
+        return numbers > 1 or words <= 1
 
 
-def count_numbers(cells: tuple[str, ...]) -> int:
+def _count_numbers(cells: Cells) -> int:
     return sum(map(is_number, cells[:_HEAD_CELLS]))
 
 
 def _without_comments(lines: list[str]) -> list[str]:
     """Blank comments and rules, but keep a header in a comment, as numpy.savetxt writes it."""
-    kept = ["" if _COMMENT.match(line) or _DECORATION.match(line) else line for line in lines]
+    kept = ["" if _SKIPPED.match(line) else line for line in lines]
     above = next((k for k, line in enumerate(kept) if line.strip()), 0) - 1
     if above >= 0 and _COMMENT.match(lines[above]) and not re.search(r"\d", lines[above]):
         kept[above] = lines[above].lstrip("# ")
     return kept
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Cells]]:
     number = 0
     try:
         for number, record in enumerate(_records(lines, separator), start=1):
-            cells = list(map(str.strip, record))
-            while cells and not cells[-1]:
-                cells.pop()
+            cells = tuple(map(str.strip, record))
+            if cells and not cells[-1]:
+                cells = cells[: max((k + 1 for k, cell in enumerate(cells) if cell), default=0)]
             if cells:
-                yield Row(number, tuple(cells))
+                yield number, cells
     except csv.Error as error:
         raise InputError(f"row {number + 1}: {error}; check its quotation marks") from None
 
@@ -112,19 +113,19 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
 
 
-def _sample(lines: list[str], separator: str) -> list[tuple[str, ...]]:
+def _sample(lines: list[str], separator: str) -> list[Cells]:
     """The cells of each line, split on its own so that one stray quote spoils only one."""
-    rows: list[tuple[str, ...]] = []
+    rows: list[Cells] = []
     for line in lines:
         with suppress(InputError):
-            rows += (row.cells for row in split_rows([line], separator))
+            rows += (cells for _, cells in split_rows([line], separator))
     return rows
 
 
-def _regular_rows(rows: list[tuple[str, ...]]) -> int:
-    widths = Counter(len(cells) for cells in rows if count_numbers(cells) > 1)
+def _regular_rows(rows: list[Cells]) -> int:
+    widths = Counter(len(cells) for cells in rows if _count_numbers(cells) > 1)
     return max(widths.values(), default=0)
 
 
-def _numeric_text(rows: list[tuple[str, ...]]) -> int:
+def _numeric_text(rows: list[Cells]) -> int:
     return sum(len(cell) for cells in rows for cell in cells[:_HEAD_CELLS] if is_number(cell))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from pointer_tsp.errors import InputError
 from pointer_tsp.formats import itinerary, json_result, tsplib
-from pointer_tsp.formats.sheet import HEAD_ROWS, split_rows
+from pointer_tsp.formats.sheet import HEAD_ROWS, Cells, split_rows
 from pointer_tsp.formats.source import quoted
 from pointer_tsp.formats.table import column
 from pointer_tsp.formats.tsplib_syntax import is_tsplib
@@ -18,15 +19,17 @@ from pointer_tsp.problem.instance import Instance
 
 
 def parse_tour(text: str, instance: Instance) -> Ints:
-    rows = {str(id_): row for row, id_ in enumerate(instance.ids)}
+    rows = {_composed(str(id_)): row for row, id_ in enumerate(instance.ids)}
     spellings = {itinerary.as_text(label): row for label, row in rows.items()} | rows
     if is_tsplib(text):
         readings = [tsplib.tour_labels(text)]
-    elif re.match(r"\s*(\{|\[\s*[\d\"\]-])", text):
+    elif re.fullmatch(r"\s*[\[(][\d\s,]*[\])]\s*", text):  # as Python or NumPy prints it
+        readings = [re.findall(r"\d+", text)]
+    elif re.match(r'\s*(\{|\[\s*[\d"-])', text):
         readings = [_json_labels(text)]
     else:
         readings = list(_text_readings(text, itinerary.id_heading(instance)))
-    readings = [_without_return(labels) for labels in readings]
+    readings = [_without_return(list(map(_composed, labels))) for labels in readings]
 
     for lookup in _numberings(spellings, instance.size):
         tours = {
@@ -50,6 +53,11 @@ def _numberings(own: dict[str, int], size: int) -> Iterator[dict[str, int]]:
     yield own
     for first in (1, 0):
         yield {str(row + first): row for row in range(size)}
+
+
+def _composed(label: str) -> str:
+    """One spelling for each accent, whichever system saved the file."""
+    return unicodedata.normalize("NFC", label)
 
 
 def _without_return(labels: list[str]) -> list[str]:
@@ -87,23 +95,30 @@ def _text_readings(text: str, id_heading: str) -> Iterator[list[str]]:
     for separator in (",", "\t", ";", "|", " "):
         with suppress(InputError):
             if separator == "," or separator in text:
-                tables.append([row.cells for row in split_rows(text.split("\n"), separator)])
+                tables.append([cells for _, cells in split_rows(text.split("\n"), separator)])
     for heading in (itinerary.ID_HEADING, itinerary.as_text(id_heading)):
-        for rows in tables:
-            for position, cells in enumerate(rows[:HEAD_ROWS]):
-                headings = [cell.casefold() for cell in cells]
-                if heading.casefold() in headings:
-                    yield column(rows[position + 1 :], headings.index(heading.casefold()))
-                    return
+        if headed := [labels for rows in tables for labels in _under(heading, rows)]:
+            yield from headed
+            return
     lines = [line for line in map(str.strip, text.split("\n")) if line and line[:2] != "# "]
     yield lines
     yield [label.strip() for line in lines for label in re.split(r"->|→", line)]
     for rows in tables:
         rows = [cells for cells in rows if cells[0] != "#" and cells[0][:2] != "# "]
-        yield [cell for cells in rows for cell in cells if cell]
-        for position in range(min(HEAD_ROWS, max(map(len, rows), default=0))):
-            yield column(rows, position)
-            yield column(rows[1:], position)
+        returns = rows[:1] == rows[-1:]  # if not, the first row may be a header or a count
+        for body in (rows,) if returns else (rows, rows[1:]):
+            yield [cell for cells in body for cell in cells if cell]
+            if len(set(map(len, body))) == 1:
+                yield from (column(body, k) for k in range(min(HEAD_ROWS, len(body[0]))))
+
+
+def _under(heading: str, rows: list[Cells]) -> Iterator[list[str]]:
+    """The cells below a heading, if the table has it."""
+    for position, cells in enumerate(rows[:HEAD_ROWS]):
+        headings = [cell.casefold() for cell in cells]
+        if heading.casefold() in headings:
+            yield column(rows[position + 1 :], headings.index(heading.casefold()))
+            return
 
 
 def _fault(labels: list[str], rows: dict[str, int], instance: Instance) -> str:

@@ -1,0 +1,60 @@
+import pytest
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.problem.distances import Metric
+
+ONE_WAY = [[0, 1, 2], [3, 0, 4], [5, 6, 0]]
+TWO_WAY = [[0, 7, 8], [7, 0, 9], [8, 9, 0]]
+NAMES, ROWS = ["A", "B", "C"], [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "matrix", "ids"),
+    [
+        ("0, 1, 2\n3, 0, 4\n5, 6, 0", ONE_WAY, ROWS),
+        ("3\n0 1 2\n3 0 4\n5 6 0", ONE_WAY, ROWS),
+        ("inf,1,2\n3,-,4\n5,6,", ONE_WAY, ROWS),
+        (",A,B,C\nA,0,1,2\nB,3,0,4\nC,5,6,0", ONE_WAY, NAMES),
+        ("Road distances\n\nkm;A;B;C\nA;99;1,0;2\nB;3;99;4\nC;5;6;99", ONE_WAY, NAMES),
+        ("  A B C\nA 0 1 2\nB 3 0 4\nC 5 6 0", ONE_WAY, NAMES),
+        (",C,A,B\nA,2,0,1\nB,4,3,0\nC,0,5,6", ONE_WAY, NAMES),
+        ("A,B,C\n0,1,2\n3,0,4\n5,6,0", ONE_WAY, NAMES),
+        ("A,0,1,2\nB,3,0,4\nC,5,6,0", ONE_WAY, NAMES),
+        (",10,20,30\n10,0,1,2\n20,3,0,4\n30,5,6,0", ONE_WAY, [10, 20, 30]),
+        ("0,1,2\n0,1,2\n3,0,4\n5,6,0", ONE_WAY, ROWS),
+        (",7,8\n7,,9\n8,9,", TWO_WAY, ROWS),
+        ("0\n7 0\n8 9 0", TWO_WAY, ROWS),
+        (",A,B,C\nA,,7,8\nB,,,9\nC,,,", TWO_WAY, NAMES),
+        (",A,B\nA,0,1\nB,2,0", [[0, 1], [2, 0]], ["A", "B"]),
+    ],
+)
+def test_layouts(read, text, matrix, ids):
+    instance = read(text)
+    assert (instance.metric, instance.data.tolist()) == (Metric.MATRIX, matrix)
+    assert list(instance.ids) == ids
+
+
+def test_input_kind_settles_small_squares(read):
+    assert read("0,1\n2,0").metric == Metric.EUCLIDEAN
+    assert read("0,1\n2,0", kind="matrix").metric == Metric.MATRIX
+    assert read("0 0 0\n1 0 5\n2 4 0", kind="points").data.tolist() == [[0, 0], [0, 5], [4, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0,1,2\n3,0,-4\n5,6,0", "row 2, column 3: found '-4'"),
+        ("0,1,2\n3,0,4\n5,,0", "row 3, column 2: found nothing"),
+        ("0,inf,2\n3,0,4\n5,6,0", "row 1, column 2: found 'inf'"),
+        (",B,A,X\nA,0,1,2\nB,3,0,4\nC,5,6,0", "not those beside it"),
+        ("0,1,2,3,4\n3,0,4,5,6", "wanted a square matrix"),
+    ],
+)
+def test_refusals(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text, kind="matrix")
+
+
+def test_a_matrix_past_the_limit_is_refused_by_its_shape(read):
+    with pytest.raises(InputError, match="the limit is 5,000 in a matrix"):
+        read("0," * 6000 + "\n" + "1,0\n" * 5999)

@@ -1,0 +1,127 @@
+import io
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.reading import KINDS, find_city, read_instance, read_tour
+from pointer_tsp.formats.sets import read_set
+from pointer_tsp.problem.distances import Metric
+
+NAMED = 'name,x,y\nKöln,0,0\nNew York,1,0\n"Rome, Italy",1,1\n'
+NUMBERED = "id,x,y\n1,0,0\n2,1,0\n3,1,1\n"
+
+
+def test_arrays():
+    square = np.array([[9, 1], [2, 9]])
+    assert read_instance(square).metric == Metric.EUCLIDEAN
+    assert read_instance(square, kind="latlon").metric == Metric.GREAT_CIRCLE
+    assert read_instance(square, kind="matrix").data.tolist() == [[0, 1], [2, 0]]
+    assert square[0, 0] == 9
+    assert read_instance([(1, 2)]).data.dtype == np.float64
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ([], "no cities"),
+        ([[0, 0], [1]], "differ in length"),
+        ([[0, 0], [1, None]], "row 1, column 1"),
+        ([["a", "b"]], "wanted real numbers"),
+        (np.zeros((4, 3)), r"found shape \(4, 3\)"),
+        (np.zeros((4, 3, 2)), "--test_data"),
+        (np.broadcast_to(0.0, (10**9, 2)), "the limit is"),
+        (np.broadcast_to(0.0, (10**6, 10**6)), "the limit is"),
+        ("no such file.csv", "no such file.csv: No such file"),
+    ],
+)
+def test_refusals(source, message):
+    with pytest.raises(InputError, match=message):
+        read_instance(source)
+
+
+def test_npy_and_standard_input(tmp_path, monkeypatch):
+    np.save(tmp_path / "two.npy", np.array([[1, 2], [3, 4]], dtype=">f4"))
+    assert read_instance(tmp_path / "two.npy").data.tolist() == [[1, 2], [3, 4]]
+    for content in (b"1 2\n3 4\n", (tmp_path / "two.npy").read_bytes()):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        assert read_instance("-").data.tolist() == [[1, 2], [3, 4]]
+
+
+def test_the_example_reads():
+    instance = read_instance(Path(__file__).parents[2] / "data" / "example.csv")
+    assert (instance.size, instance.ids[0]) == (40, "Port Alder")
+
+
+@pytest.mark.parametrize(
+    ("cities", "tour"),
+    [
+        (NAMED, "Rome, Italy\nKo\u0308ln\nNew York\n"),
+        (NAMED, '"Rome, Italy", Köln, New York'),
+        (NAMED, "Rome, Italy -> Köln -> New York -> Rome, Italy"),
+        (NAMED, '["Rome, Italy", "Köln", "New York"]'),
+        (NAMED, "My tour\nStop;Name\n1;Rome, Italy\n2;Köln\n3;New York"),
+        (NAMED, "TOUR_SECTION\n3 1\n2\n-1\n"),
+        (NUMBERED, "3 1 2 3"),
+        (NUMBERED, "3\n1\n2\n3\n"),
+        (NUMBERED, "3\n2 0\n1\n"),
+        (NUMBERED, "[2 0 1]"),
+        (NUMBERED, "stop,id\n1,3\n2,1\n3,2"),
+    ],
+)
+def test_tours(read, saved, cities, tour):
+    assert read_tour(saved(tour, "tour.txt"), read(cities)).tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("tour", "message"),
+    [
+        ("1 2 2", "stop 3: city '2' is visited twice"),
+        ("1 2 9", "stop 3: the instance has no city '9'"),
+        ("1 3", "'2' is missing"),
+        ("1,3\n2,1\n3,2", "several columns"),
+        ('{"format_version": 2, "tour": [1, 2, 3]}', "format_version 2"),
+    ],
+)
+def test_wrong_tours(read, saved, tour, message):
+    with pytest.raises(InputError, match=message):
+        read_tour(saved(tour, "tour.txt"), read(NUMBERED))
+
+
+def test_find_city(read):
+    assert find_city(read(NAMED), "new york", "--start") == 1
+    assert find_city(read(NUMBERED), "3", "--end") == find_city(read(NUMBERED), 3, "--end") == 2
+    with pytest.raises(InputError, match=r"--start: .*did you mean 'Köln'"):
+        find_city(read(NAMED), "Koln", "--start")
+
+
+SAMPLES = [
+    NAMED,
+    "lat;lon\n1,5;2\n3;4\n",
+    ",A,B\nA,0,1\nB,2,0\n",
+    "DIMENSION: 2\nEDGE_WEIGHT_TYPE: GEO\nNODE_COORD_SECTION\n1 0 0\n2 1 1\n",
+    "0 0 1 1 output 1 2 1\n",
+]
+EDITS = st.tuples(st.integers(0, 70), st.integers(0, 5), st.text(',;"\n\t #-.019eA[', max_size=3))
+
+
+@settings(max_examples=300)
+@given(text=st.sampled_from(SAMPLES), edits=st.lists(EDITS), kind=st.sampled_from(KINDS))
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, text, edits, kind):
+    for start, removed, inserted in edits:
+        text = text[:start] + inserted + text[start + removed :]
+    path = tmp_path_factory.getbasetemp() / "damaged.txt"
+    path.write_bytes(text.encode())
+    with suppress(InputError):
+        instance = read_instance(path, kind=kind)
+        assert np.isfinite(instance.data).all()
+        assert len(set(instance.ids)) == instance.size > 0
+    with suppress(InputError):
+        assert sorted(read_tour(path, read_instance(np.eye(2)))) == [0, 1]
+    with suppress(InputError):
+        read_set(path)

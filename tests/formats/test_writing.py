@@ -1,0 +1,104 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.json_result import as_dict
+from pointer_tsp.formats.reading import read_instance, read_tour
+from pointer_tsp.formats.writing import check_output, write_solution
+from pointer_tsp.problem.solution import Solution, Stage
+
+TRIANGLE = "name,x,y,note\n=1+1,0,0,@home\nB,-3,0\nC,0,4,ok\n"
+
+
+def solved(instance, order=(2, 0, 1), closed=True):
+    stages = (Stage("given: test", np.float64(12), 0.5),)
+    return Solution(instance, np.array(order), closed, stages, 0.5, lower_bound=np.int64(10))
+
+
+def rows_of(path):
+    return list(csv.reader(path.read_text().splitlines()))
+
+
+@pytest.mark.parametrize("suffix", [".tour", ".csv", ".tsv", ".json", ".geojson"])
+@pytest.mark.parametrize(
+    "cities",
+    [
+        'name,lat,lon\n=A,0,0\n"B, ""b""",1,1\nKöln,2,0',
+        "stop no,id,lat,lon\n1,2,0,0\n2,3,1,1\n3,1,2,0",
+        "name,lat,lon\nA,0,0\nA,1,1\n,2,0",
+        'lat,lon,"town, name"\n0,0,A\n1,1,B\n2,0,C',
+        "lat,lon\n0,0\n1,1\n2,0",
+        "EDGE_WEIGHT_TYPE: GEO\nNODE_COORD_SECTION\n0 0 0\n1 1 1\n2 2 0",
+    ],
+)
+def test_every_output_reads_back_as_the_same_tour(read, tmp_path, cities, suffix):
+    instance, path = read(cities), tmp_path / "new folder" / f"out{suffix}"
+    write_solution(path, solved(instance))
+    assert read_tour(path, instance).tolist() == [2, 0, 1]
+
+
+def test_the_table_keeps_its_columns_and_runs_no_formula(read, tmp_path):
+    write_solution(tmp_path / "out.csv", solved(read(TRIANGLE)))
+    assert rows_of(tmp_path / "out.csv") == [
+        ["name", "x", "y", "note", "distance_to_next", "running_distance"],
+        ["C", "0", "4", "ok", "4", "4"],
+        ["'=1+1", "0", "0", "'@home", "3", "7"],
+        ["B", "-3", "0", "", "5", "12"],
+    ]
+
+
+def test_an_open_path_has_no_last_leg(read, tmp_path):
+    write_solution(tmp_path / "out.csv", solved(read(TRIANGLE), closed=False))
+    assert rows_of(tmp_path / "out.csv")[-1][-2:] == ["0", "7"]
+
+
+def test_an_output_can_be_solved_again(tmp_path):
+    first, second = tmp_path / "first.csv", tmp_path / "second.csv"
+    write_solution(first, solved(read_instance([[0, 0], [3, 0], [0, 4]])))
+    write_solution(second, solved(read_instance(first), order=(0, 1, 2)))
+    assert rows_of(second) == rows_of(first)
+
+
+def test_json(read):
+    result = json.loads(json.dumps(as_dict(solved(read(TRIANGLE)))))
+    assert (result["tour"], result["length"], result["lower_bound"]) == (["C", "=1+1", "B"], 12, 10)
+    assert result["stages"] == [{"method": "given: test", "length": 12, "seconds": 0.5}]
+
+
+def test_geojson_is_cut_at_the_antimeridian(tmp_path):
+    instance = read_instance([[0, 170], [10, 190]], kind="latlon")
+    write_solution(tmp_path / "out.geojson", solved(instance, (0, 1), closed=False))
+    line = json.loads((tmp_path / "out.geojson").read_text())["features"][0]["geometry"]
+    assert line["coordinates"] == [[[170, 0], [180, 5]], [[-180, 5], [-170, 10]]]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("out.xlsx", "use one of .tour"),
+        ("out.geojson", "needs latitudes"),
+        ("folder.csv", "a folder"),
+        ("in.csv/out.csv", "not a folder"),
+        ("in.csv", "an input"),
+        ("folder.csv/../in.csv", "an input"),
+        ("soft.csv", "an input"),
+        ("hard.csv", "an input"),
+        ("loop.csv", "back to itself"),
+    ],
+)
+def test_outputs_that_are_refused(saved, tmp_path, name, message):
+    source = saved(TRIANGLE, "in.csv")
+    (tmp_path / "folder.csv").mkdir()
+    (tmp_path / "soft.csv").symlink_to(source)
+    (tmp_path / "hard.csv").hardlink_to(source)
+    (tmp_path / "loop.csv").symlink_to("loop.csv")
+    with pytest.raises(InputError, match=message):
+        check_output(tmp_path / name, read_instance(source), [source])
+
+
+def test_checking_an_output_writes_nothing(read, tmp_path):
+    check_output(tmp_path / "new" / "out.CSV", read(TRIANGLE), [])
+    assert not (tmp_path / "new").exists()
