@@ -65,11 +65,7 @@ def polish(
         if tree is not None and circuit.size <= MAX_SMALL:
             deadline.check()
             graphs.append(_alpha_graph(circuit, matrix, tree))
-        graphs = PICK(graphs)
         thread_map(workers, lambda own: restart(record, graphs, own, deadline), rng.spawn(workers))
-
-
-PICK = lambda g: g
 
 
 def polish_points(

@@ -1,4 +1,4 @@
-"""Local search for small instances: many short runs, each of which gives the record its best parts."""
+"""Local search for small instances: many short runs, each giving the record its best parts."""
 
 import itertools
 
@@ -12,8 +12,7 @@ from pointer_tsp.classical.local_search import local_search
 from pointer_tsp.classical.record import Record
 from pointer_tsp.problem.arrays import Ints
 
-KICKS_PER_NODE = 1
-MIN_KICKS = 300
+MIN_KICKS = 300  # in one run, which otherwise has one for each node
 CUTS = 0.3  # the share of a tour's edges that a restart forgets
 
 
@@ -52,13 +51,10 @@ def restart(
 ) -> None:
     """Until the deadline or a proof, search in turn from the record and from far away from it."""
     circuit = record.circuit
-    kicks = max(MIN_KICKS, int(KICKS_PER_NODE * circuit.size))
+    kicks = max(MIN_KICKS, circuit.size)
     for run in itertools.count():
         if deadline.passed or record.proven:
             return
-        start = shuffled(circuit, record.tour, rng) if run % EVERY else record.tour
+        start = shuffled(circuit, record.tour, rng) if run % 2 else record.tour
         tour = local_search(graphs[rng.integers(len(graphs))], start, kicks, rng, deadline)
         record.offer(merged(circuit, tour, record.tour))
-
-
-EVERY = 2

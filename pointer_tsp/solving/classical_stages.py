@@ -1,0 +1,82 @@
+"""The classical part of a search, and how it divides the time."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from pointer_tsp.classical import bound, exact
+from pointer_tsp.classical.constructions import curve_tour, greedy_edge_tour, nearest_neighbour_tour
+from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.classical.one_tree import OneTree
+from pointer_tsp.classical.polish import polish
+from pointer_tsp.classical.record import Record
+from pointer_tsp.solving.logbook import Logbook
+
+GREEDY_SECONDS_PER_CITY = 4e-6
+BOUND_SHARE = 0.3  # of the time left, where local search wants the rest
+SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly always has the optimum
+
+
+def construct(log: Logbook, deadline: Deadline) -> None:
+    """Make a first tour: the best construction for which there is time, or else the cheapest."""
+    route = log.route
+    log.begin("construction")
+    if route.plane is None:
+        cycle = nearest_neighbour_tour(route.instance.data)
+        log.add("classical: nearest neighbour", route.cut(cycle))
+        return
+    half = deadline.part(deadline.left / 2)
+    if half.left > GREEDY_SECONDS_PER_CITY * route.instance.size:
+        with suppress(OutOfTime):
+            log.add("classical: greedy edges", route.cut(greedy_edge_tour(route.plane, half)))
+            return
+    log.add("classical: Hilbert curve", route.cut(curve_tour(route.plane)))
+
+
+class ClassicalStages:
+    """What can follow the first tour. Each stage does nothing after the deadline or a proof."""
+
+    def __init__(self, log: Logbook, deadline: Deadline, seed: int, workers: int) -> None:
+        self._log, self._record, self._deadline = log, log.record, deadline
+        self._size, self._rng = log.record.circuit.size, np.random.default_rng(seed)
+        self._workers = workers
+        self._tree: OneTree | None = None
+
+    @property
+    def _over(self) -> bool:
+        return self._deadline.passed or self._record.proven
+
+    def polish(self, seconds: float = np.inf, kicks: int | None = None) -> None:
+        if not self._over:
+            self._log.begin("local search")
+            part = self._deadline.part(seconds)
+            polish(self._record, part, self._rng, self._workers, kicks, self._tree)
+            self._log.end("classical: Lin-Kernighan")
+
+    def bound(self, keep_tour: bool) -> None:
+        """Find the lower bound, after a short local search for a tour's length to aim at.
+
+        With `keep_tour` the search works on a copy, and the bound may take all the time left.
+        """
+        share = 1.0 if keep_tour else BOUND_SHARE
+        if self._over or bound.seconds_needed(self._size) > share * self._deadline.left:
+            return
+        record, seconds, kicks = self._record, self._deadline.left / 4, self._size // 2
+        if keep_tour:
+            record = Record(record.circuit, record.tour)
+            polish(record, self._deadline.part(seconds), self._rng, self._workers, kicks)
+        else:
+            self.polish(seconds, kicks)
+        self._log.begin("lower bound")
+        self._tree = bound.held_karp(record, self._deadline.part(share * self._deadline.left))
+        self._record.raise_bound(record.bound)
+
+    def prove(self, polish_first: bool) -> None:
+        if self._size > exact.MAX_NODES:
+            return
+        if polish_first:
+            self.polish(min(self._deadline.left / 3, SECONDS_PER_NODE_BEFORE_EXACT * self._size))
+        if self._tree is not None and not self._over:
+            self._log.begin("branch and cut")
+            exact.branch_and_cut(self._record, self._tree, self._deadline)
+            self._log.end("classical: branch and cut")

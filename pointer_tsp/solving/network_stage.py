@@ -1,0 +1,71 @@
+"""The network's part in a search: whether it serves, for how long, and on which points."""
+
+import time
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.tours import check_tours
+from pointer_tsp.solving.logbook import Logbook
+
+# Shares of the time limit, where a classical search follows.
+USUAL_SHARE = 0.15
+MAX_GREEDY_SHARE = 0.25
+MARGIN = 1.5  # a greedy pass may take this many times its estimate
+
+
+class Network(Protocol):
+    """All that solving knows of the network, so that it never imports TensorFlow itself."""
+
+    def seconds_needed(self, size: int) -> float:
+        """A cheap estimate of one greedy pass."""
+
+    def prepare(self, size: int) -> None:
+        """Load and compile, before the clock starts."""
+
+    def paths(self, points: Floats, closed: bool, deadline: float) -> Iterator[tuple[str, Ints]]:
+        """Yield (method, order), ever shorter, until `time.monotonic()` passes the deadline.
+
+        If not `closed`, each order runs from the first point to the last.
+        """
+
+
+def obstacle(network: Network, instance: Instance, limit: float, alone: bool) -> str | None:
+    """Why the network cannot serve, if it cannot."""
+    if instance.metric == Metric.MATRIX:
+        return "it needs coordinates, and a distance matrix has none"
+    needed = network.seconds_needed(instance.size)
+    wanted = needed if alone else needed / MAX_GREEDY_SHARE
+    if wanted > limit:
+        return f"for {instance.size:,} cities it needs a --time_limit of about {wanted:,.3g} s"
+    return None
+
+
+def run_network(network: Network, log: Logbook, deadline: Deadline, alone: bool) -> None:
+    """Add the network's orders to the log, until its time is up or Ctrl-C cancels the deadline."""
+    route, size = log.route, log.route.instance.size
+    assert route.plane is not None
+    seconds = deadline.left
+    if not alone:
+        seconds = max(USUAL_SHARE * seconds, MARGIN * network.seconds_needed(size))
+    rows, closed = np.arange(size), route.start is None or route.end is None
+    if not closed:
+        rows = np.r_[route.start, np.setdiff1d(rows, [route.start, route.end]), route.end]
+    log.begin("network")
+    try:
+        for method, path in network.paths(route.plane[rows], closed, time.monotonic() + seconds):
+            check_tours(path[None])
+            log.add(method, route.cut(rows[path]))
+    except KeyboardInterrupt:
+        deadline.cancel()
+    if log.stages:
+        log.end(log.stages[-1].method)
+        if route.instance.fixed_edges:
+            log.notes.append("The network knows no fixed edges: cities were moved to honour them.")
+    elif not deadline.cancelled:
+        log.notes.append("The network made no tour in its time, so the tour is classical work.")
