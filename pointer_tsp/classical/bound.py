@@ -23,7 +23,8 @@ SECONDS_PER_PAIR = 4e-9  # about, in a 1-tree of the complete graph
 STEPS_PER_ROUND = 200
 MAX_ROUNDS = 40
 CONVERGED = 1e-3  # a round that closes less than this share of the gap to the tour has stalled
-STALLS = 3
+FINE_STRIDE = 1e-4  # with a longer stride, a round can fail although there is far to climb
+STALLS = 2
 
 
 def seconds_needed(size: int) -> float:
@@ -40,7 +41,7 @@ class _Ascent:
     def __init__(self, size: int) -> None:
         self.penalties: Floats = np.zeros(size)
         self._direction: Floats | None = None
-        self._stride = 0.1  # as a share of the step that would reach the tour's length
+        self.stride = 0.1  # as a share of the step that would reach the tour's length
         self._memory = 0.9  # the weight of the past in the average; it grows with each round
 
     def climb(self, trees: SparseTrees, record: Record, deadline: Deadline) -> None:
@@ -51,14 +52,14 @@ class _Ascent:
             norm = np.square(direction).sum()
             if deadline.passed or norm == 0 or best >= record.length:
                 break
-            trial = self.penalties + self._stride * (record.length - best) / norm * direction
+            trial = self.penalties + self.stride * (record.length - best) / norm * direction
             value, excess = trees.evaluate(trial)
             if value > best:
                 self.penalties, best, failures = trial, value, 0
                 if (excess * direction).sum() >= 0:
-                    self._stride = min(2.0, self._stride * 1.1)
+                    self.stride = min(2.0, self.stride * 1.1)
             elif (failures := failures + 1) % 20 == 0:
-                self._stride *= 0.9
+                self.stride *= 0.9
             direction = self._memory * direction + (1 - self._memory) * excess
         self._direction = direction
         self._memory = min(0.998, 1 - (1 - self._memory) * 0.3)
@@ -98,5 +99,5 @@ def held_karp(record: Record, deadline: Deadline) -> OneTree | None:
             record.raise_bound(tree.bound)
             best = tree if tree.bound > best.bound else best
             stalled = abs(tree.bound - previous) < CONVERGED * (record.length - previous)
-            stalls = stalls + 1 if stalled else 0
+            stalls = stalls + 1 if stalled and ascent.stride < FINE_STRIDE else 0
     return best

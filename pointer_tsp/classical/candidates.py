@@ -43,7 +43,7 @@ def choose(rank: Floats, plane: Floats | None, fixed: Ints, barred: np.ndarray, 
     """
     near = np.full((len(rank), QUADRANTS + count), NO_CITY)
     barred = barred | (fixed != NO_CITY).all(axis=1)
-    plane = np.empty((0, 2)) if plane is None else plane
+    plane = np.empty((0, 2)) if plane is None else np.ascontiguousarray(plane)
     _choose(rank, plane, fixed, barred, near, np.full(near.shape, np.inf))
     return near
 

@@ -5,6 +5,7 @@ holds for the complete graph.
 """
 
 from contextlib import suppress
+from typing import Any
 
 import highspy
 import numpy as np
@@ -47,7 +48,8 @@ class _Model:
         whole = circuit.integral and magnitude < 100 * SCALED_LENGTH  # HiGHS exploits these
         self.scale = 1.0 if whole else SCALED_LENGTH / magnitude
         self.slack = TOLERANCE / 2 * magnitude
-        self.highs = highs = highspy.Highs()
+        highs: Any = highspy.Highs()  # its annotations refuse arrays that it takes
+        self.highs = highs
         for name, value in OPTIONS.items():
             highs.setOptionValue(name, value)
         highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(deadline.passed))

@@ -9,8 +9,9 @@ from pointer_tsp.classical.kicks import kick
 from pointer_tsp.classical.lin_kernighan import descend, new_agenda
 from pointer_tsp.problem.arrays import Ints
 
-KICKS_PER_SLICE = 100
-MAX_DESCENT_SLICES = 1_000  # far more than a descent needs, unless rounding sends it in circles
+NODES_PER_SLICE = 200
+KICKS_PER_SLICE = 40
+MAX_JOURNALS = 100  # far more than a descent fills, unless rounding sends it in circles
 
 
 def local_search(
@@ -18,12 +19,15 @@ def local_search(
 ) -> Ints:
     """A tour no longer than `tour`: a full descent and then kicks, or as much as time allows."""
     cycle, agenda = new_cycle(tour.astype(np.int64)), new_agenda(len(tour))
-    agenda.stack[:], agenda.waiting[:], agenda.size[0] = tour, True, len(tour)
-    for _ in range(MAX_DESCENT_SLICES):
-        if agenda.size[0] == 0 or deadline.passed:
-            break
-        cycle.entries[0] = 0
-        descend(graph, cycle, agenda)
+    agenda.waiting[:] = True  # so that a node whose turn is still to come is not woken twice
+    for first in range(0, len(tour), NODES_PER_SLICE):
+        nodes = tour[first : first + NODES_PER_SLICE]
+        agenda.stack[: len(nodes)], agenda.size[0] = nodes, len(nodes)
+        for _ in range(MAX_JOURNALS):
+            if agenda.size[0] == 0 or deadline.passed:
+                break
+            cycle.entries[0] = 0
+            descend(graph, cycle, agenda)
     for done in range(0, kicks, KICKS_PER_SLICE):
         if deadline.passed:
             break

@@ -18,7 +18,8 @@ class Record:
         self.circuit = circuit
         self.tour: Ints = np.array(tour, dtype=np.int64)
         self.length = circuit.length(self.tour)
-        self.bound = -math.inf
+        one_spot = self.length == 0 and circuit.plane is not None
+        self.bound = 0.0 if one_spot else -math.inf
         self._lock = threading.Lock()
 
     def offer(self, tour: Ints) -> None:

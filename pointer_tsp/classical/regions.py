@@ -38,7 +38,8 @@ def _rearrange(
     kept = np.flatnonzero(np.r_[True, loose[:-1] | loose[1:], True])
     if len(kept) < 4:
         return np.arange(len(path))
-    nodes, tour = path[kept], np.arange(len(kept))
+    nodes = path[kept]
+    tour: Ints = np.arange(len(kept))
     fixed = links_of(len(kept), edges_of(tour)[np.r_[~loose[kept[:-1]], True]])
     graph = nearest_graph(circuit, nodes, circuit.matrix(nodes, deadline), fixed)
     kicks = round(kicks_per_edge * loose.sum())

@@ -13,6 +13,7 @@ from pointer_tsp.classical.record import Record
 from pointer_tsp.solving.logbook import Logbook
 
 GREEDY_SECONDS_PER_CITY = 4e-6
+CLOSING_SECONDS_PER_NODE = 2e-7  # to measure and check the tour after local search
 BOUND_SHARE = 0.3  # of the time left, where local search wants the rest
 SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly always has the optimum
 
@@ -49,7 +50,8 @@ class ClassicalStages:
     def polish(self, seconds: float = np.inf, kicks: int | None = None) -> None:
         if not self._over:
             self._log.begin("local search")
-            part = self._deadline.part(seconds)
+            closing = CLOSING_SECONDS_PER_NODE * self._size
+            part = self._deadline.part(min(seconds, self._deadline.left - closing))
             polish(self._record, part, self._rng, self._workers, kicks, self._tree)
             self._log.end("classical: Lin-Kernighan")
 

@@ -54,9 +54,9 @@ class Route:
             fixed = links_of(2 * self._size, np.array(arcs))
         else:
             fixed = links_of(self._size, self._fixed)
-        if plane is not None:
-            plane = np.require(plane if self.closed else np.vstack([plane, plane[:1]]), float, "CW")
-        data = np.require(instance.data, float, "CW")
+        if plane is not None and not self.closed:
+            plane = np.vstack([plane, plane[:1]])
+        data = np.require(instance.data, float, ["C", "W"])  # the layout that is compiled
         return Circuit(instance.metric, data, fixed, plane, directed, instance.integral)
 
     def allows(self, order: Ints) -> bool:
@@ -88,7 +88,7 @@ class Route:
         cycle = self._joined(order)
         if not self.allows(order):
             cycle = self._mended(cycle)
-        return (2 * cycle[:, None] + [0, 1]).ravel() if self.circuit.directed else cycle
+        return np.ravel([2 * cycle, 2 * cycle + 1], order="F") if self.circuit.directed else cycle
 
     def order_of(self, tour: Ints) -> Ints:
         if self.circuit.directed:
@@ -122,7 +122,7 @@ class Route:
             city = self.instance.ids[int(degrees.argmax())]
             raise InputError(f"{culprit} give city {city} more than two neighbours")
         links = links_of(self._size, self._fixed)
-        paths = [walk(links, end) for end in np.flatnonzero(degrees == 1)]
+        paths = [walk(links, end) for end in np.flatnonzero(degrees == 1).tolist()]
         chains = [path for path in paths if path[0] < path[-1]]
         if degrees.min() == 2:  # the whole tour is fixed
             chains = [walk(links, self._size - 1)]
