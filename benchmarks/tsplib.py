@@ -6,7 +6,6 @@ python -m benchmarks.tsplib --rows small bound --peer_python PEERS/bin/python
 import argparse
 import csv
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -28,6 +27,12 @@ ROOT = Path(__file__).resolve().parent.parent
 PEERS = {"LKH": ("lkh.py", "elkai"), "OR-Tools": ("ortools_gls.py", "ortools")}  # script, package
 SMALL, SMALL_SECONDS = 1_002, 5.0
 UNCOMPARABLE = "linhp318"  # its listed optimum leaves out its fixed edge
+# A child's peak memory starts from its parent's, so the command gets a small parent.
+WITH_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 Line = tuple[str, str, str]  # what, target, measured
 
@@ -83,14 +88,13 @@ class Bench:
         command = [sys.executable, str(ROOT / "main.py"), "solve", str(self.folder / f"{name}.tsp")]
         command += ["--json"] + ([f"--time_limit={limit}"] if limit else [])
         began = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-            assert child.stdout is not None
-            answer = json.load(child.stdout)
-            usage = os.wait4(child.pid, 0)[2]
+        printed = subprocess.check_output([sys.executable, "-c", WITH_PEAK, *command], text=True)
         seconds = time.perf_counter() - began
+        text, max_rss = printed.rsplit(maxsplit=1)
+        answer = json.loads(text)
         rows = {city: row for row, city in enumerate(self.instances[name].ids)}
         order = np.array([rows[city] for city in answer["tour"]])
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+        peak = int(max_rss) * (1 if sys.platform == "darwin" else 1024) / 1e9
         known = {key: answer[key] for key in ("lower_bound", "method")}
         return self._keep(name, "process", limit, seconds, order, peak_gigabytes=peak, **known)
 

@@ -5,7 +5,7 @@ import numpy as np
 from pointer_tsp.classical.cycle import new_cycle
 from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.graph import Graph
-from pointer_tsp.classical.kicks import kick
+from pointer_tsp.classical.kicks import kick_near
 from pointer_tsp.classical.lin_kernighan import descend, new_agenda
 from pointer_tsp.problem.arrays import Ints
 
@@ -31,5 +31,6 @@ def local_search(
     for done in range(0, kicks, KICKS_PER_SLICE):
         if deadline.passed:
             break
-        kick(graph, cycle, agenda, min(KICKS_PER_SLICE, kicks - done), int(rng.integers(2**62)))
+        count, seed = min(KICKS_PER_SLICE, kicks - done), int(rng.integers(2**62))
+        kick_near(graph, cycle, agenda, cycle.order, count, seed)
     return cycle.order
