@@ -58,3 +58,8 @@ def normalised(points: Floats) -> Floats:
     shifted = points.astype(np.float64) - points.min(axis=-2, keepdims=True)
     extent = shifted.max(axis=(-2, -1), keepdims=True)
     return shifted / np.where(extent > 0, extent, 1.0)
+
+
+def gaps(lengths: Floats, references: Floats) -> Floats:
+    """The excess of each length over its reference, in percent; 0 where all cities coincide."""
+    return 100 * (lengths - references) / np.where(references > 0, references, 1.0)

@@ -1,0 +1,112 @@
+"""What each of a model's choices would cost: labels for the states that the model itself reaches.
+
+The regret of going to a city is the length of the best path that goes there next, less the length
+of the best path of all. Along a tour, the regrets of the choices made add up to its excess over
+the optimum. Both paths come from local search, warm-started from the step before, so regrets are
+estimates.
+"""
+
+import numpy as np
+from numba import njit
+
+from pointer_tsp.classical.cycle import Cycle, beside, exchange, kernel, new_cycle
+from pointer_tsp.classical.graph import NO_CITY, Graph, planar_graph
+from pointer_tsp.classical.kicks import kick_near
+from pointer_tsp.classical.labels import CANDIDATES
+from pointer_tsp.classical.lin_kernighan import Agenda, new_agenda, settle, wake
+from pointer_tsp.problem.arrays import Floats, Ints
+
+
+@kernel
+def _copy(source: Cycle, target: Cycle) -> None:
+    for i in range(len(source.order)):
+        target.order[i], target.place[i] = source.order[i], source.place[i]
+
+
+@kernel
+def _onward(graph: Graph, cycle: Cycle, here: int) -> int:
+    """The direction in which the path leaves `here`, away from the city before it."""
+    return -1 if beside(cycle, here, 1) == graph.fixed[here, 0] else 1
+
+
+@kernel
+def _retire(graph: Graph, city: int, visited: np.ndarray) -> None:
+    """Give a visited city's place among each city's candidates to the nearest one not yet there."""
+    n, width = graph.near.shape
+    for a in range(n):
+        slot = 0
+        while slot < width and graph.near[a, slot] != city:
+            slot += 1
+        if slot == width or visited[a]:
+            continue
+        pick, length = NO_CITY, np.inf
+        for b in range(n):
+            if graph.data[a, b] < length and b != a and not visited[b]:
+                known = False
+                for k in range(width):
+                    known = known or graph.near[a, k] == b
+                if not known:
+                    pick, length = b, graph.data[a, b]
+        near, costs = graph.near[a], graph.near_cost[a]
+        for k in range(slot, width - 1):
+            near[k], costs[k] = near[k + 1], costs[k + 1]
+        slot = width - 1
+        while slot > 0 and costs[slot - 1] > length:
+            near[slot], costs[slot] = near[slot - 1], costs[slot - 1]
+            slot -= 1
+        near[slot], costs[slot] = pick, length
+
+
+@njit(cache=True, nogil=True)
+def _force(graph: Graph, cycle: Cycle, agenda: Agenda, here: int, city: int, kicks: int) -> float:
+    """Make the path go from `here` to `city`, repair the rest, and return the added length."""
+    step = _onward(graph, cycle, here)
+    planned, after = beside(cycle, here, step), beside(cycle, city, step)
+    length = graph.data
+    added = length[here, city] + length[planned, after] - length[here, planned] - length[city, after]
+    exchange(cycle, here, planned, city, after)
+    graph.fixed[here, 1], graph.fixed[city, 0] = city, here
+    touched = np.array([city, after, planned])
+    for end in touched:
+        wake(agenda, end)
+    added -= settle(graph, cycle, agenda)
+    added -= kick_near(graph, cycle, agenda, touched, kicks, city)
+    graph.fixed[here, 1], graph.fixed[city, 0] = NO_CITY, NO_CITY
+    return added
+
+
+@njit(cache=True, nogil=True)
+def regrets_along(
+    points: Floats, best: Ints, walked: Ints, options: Ints, kicks: int
+) -> tuple[Ints, Floats]:
+    """Follow the path `walked`, and price the `options` (steps, k) that it had at each step.
+
+    `best` is a near-optimal path between the same two ends. Options may be NO_CITY. Returns the
+    planned next city of each step, and each option's regret against it (infinity for NO_CITY).
+    """
+    n = len(points)
+    graph, agenda = planar_graph(points, CANDIDATES), new_agenda(n)
+    plan, trial, following = new_cycle(best.copy()), new_cycle(best.copy()), new_cycle(best.copy())
+    graph.fixed[walked[0], 0], graph.fixed[walked[-1], 1] = walked[-1], walked[0]
+    visited = np.zeros(n, np.bool_)
+    planned, regrets = np.empty(n - 2, np.int64), np.full(options.shape, np.inf)
+    for t in range(n - 2):
+        here, chosen = walked[t], walked[t + 1]
+        visited[here] = True
+        _retire(graph, here, visited)
+        planned[t] = beside(plan, here, _onward(graph, plan, here))
+        if chosen != planned[t]:  # the later steps build on this path, so it gets more care
+            _copy(plan, following)
+            chosen_regret = _force(graph, following, agenda, here, chosen, 3 * kicks + 2)
+        for k, city in enumerate(options[t]):
+            if city == planned[t]:
+                regrets[t, k] = 0.0
+            elif city == chosen:
+                regrets[t, k] = chosen_regret
+            elif city != NO_CITY:
+                _copy(plan, trial)
+                regrets[t, k] = _force(graph, trial, agenda, here, city, kicks)
+        if chosen != planned[t]:
+            _copy(following, plan)
+        graph.fixed[here, 1], graph.fixed[chosen, 0] = chosen, here
+    return planned, regrets

@@ -1,0 +1,190 @@
+"""Training and validation instances, made and labelled on demand or read from the user's sets."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from pointer_tsp.cache import cached, digest
+from pointer_tsp.classical.labels import LABEL_VERSION, label_all
+from pointer_tsp.config import MAX_TRAINING_CITIES, Config
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.sets import Group, read_set
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.generators import GENERATORS
+from pointer_tsp.seeds import AnyRandom, Stream, draw_seed, generator
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+DATA_VERSION = 1  # part of every cache key: raise it when a change gives other instances
+RUN = 32  # consecutive generated instances have one size, and so fill a decoding batch
+SHARD = 8 * RUN  # instances in one cache file
+MIN_TRAINING_CITIES = 4  # with fewer, every tour is optimal
+
+log = logging.getLogger(__name__)
+
+
+class Row(NamedTuple):
+    points: Floats  # (n, 2)
+    tour: Ints | None  # (n,)
+
+
+def by_size(rows: Sequence[Row]) -> list[Group]:
+    sizes = np.array([len(row.points) for row in rows])
+    groups = []
+    for size in np.unique(sizes):
+        numbers = np.flatnonzero(sizes == size)
+        points, tours = zip(*(rows[number] for number in numbers), strict=True)
+        groups.append(Group(numbers, np.stack(points), None if tours[0] is None else np.stack(tours)))
+    return groups
+
+
+def as_rows(groups: Sequence[Group]) -> list[Row]:
+    rows = {
+        number: Row(group.points[k], None if group.tours is None else group.tours[k])
+        for group in groups
+        for k, number in enumerate(group.rows.tolist())
+    }
+    return [rows[number] for number in sorted(rows)]
+
+
+def with_labels(rows: Sequence[Row]) -> list[Group]:
+    points = [row.points for row in rows]
+    return by_size([Row(*pair) for pair in zip(points, label_all(points), strict=True)])
+
+
+def overlap(rows: Sequence[Row], others: Sequence[Row]) -> list[bool]:
+    """For each row, whether `others` has the same instance."""
+    known = {hash(row.points.astype(np.float32).tobytes()) for row in others}
+    return [hash(row.points.astype(np.float32).tobytes()) in known for row in rows]
+
+
+class TSPDataLoader:
+    """Training instances form an endless sequence, which repeats every `train_num` of them.
+
+    Any part of it depends on the seed and the settings alone, never on what was asked for before.
+    Generated training and validation instances come from separate random streams, and neither is
+    the generator of the test sets.
+    """
+
+    def __init__(self, config: Config, rng: AnyRandom = None) -> None:
+        self.config, self.seed = config, draw_seed(rng, config.random_seed)
+        self.writes = True  # whether to fill the cache; in a cluster, only the chief does
+        self._shard = lru_cache(maxsize=8)(self._make_shard)
+        self._order = lru_cache(maxsize=2)(self._shuffled)
+        self._valid = self._read(config.valid_data) if config.valid_data else None
+        if self._valid and "valid_num" in config.given:
+            self._valid = self._valid[: config.valid_num]
+        self.own_rows = self._own_training_rows() if config.train_data else None
+        if self.own_rows:
+            sizes = [len(row.points) for row in self.own_rows]
+        else:
+            _check_sizes("--min_data_length and --max_data_length", config.min_data_length, config.max_data_length)
+            sizes = [self._size(run) for run in range(64)]
+        self.train_num = len(self.own_rows) if self.own_rows else config.train_num
+        self.mean_size, self.max_size = float(np.mean(sizes)), max(sizes)
+
+    def train(self, first: int, count: int, labelled: bool = True) -> list[Group]:
+        """Instances `first` to `first + count` of the sequence, in groups of one size."""
+        rows = []
+        for position in range(first, first + count):
+            epoch, number = divmod(position, self.train_num)
+            if self.own_rows:
+                number = int(self._order(epoch)[number])
+            if self.own_rows and (self.own_rows[0].tour is not None or not labelled):
+                rows.append(self.own_rows[number])
+            elif self.own_rows:
+                rows.append(self._own_labelled[number])
+            else:
+                rows.append(self._shard(Stream.TRAIN, number // SHARD, labelled)[number % SHARD])
+        return by_size(rows)
+
+    @cached_property
+    def valid(self) -> list[Group]:
+        """The validation set, always with reference tours."""
+        if self._valid:
+            return by_size(self._labelled(self._valid))
+        shards = range(math.ceil(self.config.valid_num / SHARD))
+        return by_size([row for k in shards for row in self._shard(Stream.VALID, k, True)])
+
+    def dataset(self) -> "tf.data.Dataset":
+        """One epoch for a loop of your own: batches of `points`, `tours` and `sizes`, zero-padded."""
+        import tensorflow as tf
+
+        def rows() -> Iterator[dict[str, object]]:
+            for first in range(0, self.train_num, SHARD):
+                for points, tour in as_rows(self.train(first, min(SHARD, self.train_num - first))):
+                    yield {"points": points, "tours": tour, "sizes": len(points)}
+
+        signature = {
+            "points": tf.TensorSpec([None, 2], tf.float32),
+            "tours": tf.TensorSpec([None], tf.int32),
+            "sizes": tf.TensorSpec([], tf.int32),
+        }
+        dataset = tf.data.Dataset.from_generator(rows, output_signature=signature)
+        return dataset.padded_batch(self.config.batch_size).prefetch(1)
+
+    def _size(self, run: int) -> int:
+        """Sizes are even on a log scale, and the golden ratio spreads any few runs over it."""
+        low, high = self.config.min_data_length, self.config.max_data_length
+        share = run * (math.sqrt(5) - 1) / 2 % 1
+        return int(np.clip(round((high + 0.49) * ((low - 0.49) / (high + 0.49)) ** share), low, high))
+
+    def _make_shard(self, stream: Stream, shard: int, labelled: bool) -> list[Row]:
+        config, first = self.config, shard * SHARD
+        total = config.train_num if stream == Stream.TRAIN else config.valid_num
+        sizes = [self._size(number // RUN) for number in range(first, min(first + SHARD, total))]
+
+        def make() -> list[Row]:
+            rng, place = generator(self.seed, stream, shard), GENERATORS[config.distribution]
+            return [Row(place(rng, size).astype(np.float32), None) for size in sizes]
+
+        if not labelled:
+            return make()
+        key = digest(DATA_VERSION, LABEL_VERSION, self.seed, int(stream), shard, config.distribution, sizes)
+        return as_rows(cached(self._cache_path(key), lambda: with_labels(make()), self.writes))
+
+    def _cache_path(self, key: str) -> Path:
+        return Path(self.config.data_dir, "labels", f"{key}.npz")
+
+    def _labelled(self, rows: list[Row]) -> list[Row]:
+        if rows[0].tour is not None:
+            return rows
+        log.info("Labelling %d instances that came without tours", len(rows))
+        key = digest(LABEL_VERSION, *(row.points for row in rows))
+        return as_rows(cached(self._cache_path(key), lambda: with_labels(rows), self.writes))
+
+    @cached_property
+    def _own_labelled(self) -> list[Row]:
+        return self._labelled(self.own_rows or [])
+
+    def _shuffled(self, epoch: int) -> Ints:
+        return generator(self.seed, Stream.ORDER, epoch).permutation(self.train_num)
+
+    def _read(self, path: str) -> list[Row]:
+        groups = read_set(path)
+        _check_sizes(path, groups[0].points.shape[1], groups[-1].points.shape[1])
+        return as_rows(groups)
+
+    def _own_training_rows(self) -> list[Row]:
+        config, rows = self.config, self._read(self.config.train_data)
+        if self._valid is None:
+            most = len(rows) if "valid_num" in config.given else max(1, len(rows) // 5)
+            self._valid = rows[-min(config.valid_num, most) :]
+        rows = [row for row, seen in zip(rows, overlap(rows, self._valid), strict=True) if not seen]
+        if not rows:
+            raise InputError(f"{config.train_data}: no instance is left beside those for validation")
+        return rows[: config.train_num] if "train_num" in config.given else rows
+
+
+def _check_sizes(source: str, smallest: int, largest: int) -> None:
+    if smallest < MIN_TRAINING_CITIES or largest > MAX_TRAINING_CITIES:
+        raise InputError(
+            f"{source}: training takes {MIN_TRAINING_CITIES} to {MAX_TRAINING_CITIES} cities in an "
+            f"instance, not {smallest} to {largest}"
+        )

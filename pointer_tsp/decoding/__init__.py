@@ -1,0 +1,1 @@
+"""The decoding state and its step, and every way of making tours from a model."""

@@ -1,0 +1,133 @@
+"""From cities to tours, by the decoder that the settings name. The network alone makes them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.config import Config
+from pointer_tsp.decoding import reconstruction
+from pointer_tsp.decoding.walker import GREEDY, Search, Walker, as_orders, as_problems
+from pointer_tsp.errors import InputError
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.tours import canonical, from_city_zero, in_order, path_lengths, tour_lengths
+
+RECONSTRUCT_SECONDS = 1.0  # for each instance, unless --time_limit says otherwise
+
+
+def check_support(config: Config, walker: Walker) -> None:
+    if config.decode == "reconstruct" and not walker.network.open_paths:
+        raise InputError(
+            f"--decode=reconstruct does not work with --model={config.model}, which learns only "
+            "closed tours; use greedy, sample or beam"
+        )
+
+
+def method_name(config: Config) -> str:
+    name = {
+        "greedy": "greedy",
+        "sample": f"best of {config.width} samples",
+        "beam": f"beam search of width {config.width}",
+        "reconstruct": "reconstruction",
+    }[config.decode]
+    return name if config.augment == 1 else f"{name}, {config.augment} starts and reflections"
+
+
+class Decoder:
+    """Takes points (count, n, 2) in any unit. If not `closed`, paths run from first to last."""
+
+    def __init__(self, walker: Walker, config: Config, closed: bool = True) -> None:
+        check_support(config, walker)
+        self.walker, self.config, self.closed = walker, config, closed
+        self.rng = np.random.default_rng(config.random_seed)
+        self.search = {
+            "sample": Search(config.width, config.temperature),
+            "beam": Search(config.width, beam=True),
+        }.get(config.decode, GREEDY)
+        # View 0 with GREEDY is the greedy tour, which is always made first.
+        self.views = range(self.search == GREEDY, config.augment)
+
+    def prepare(self, count: int, size: int) -> None:
+        """Compile ahead, so that time limits are spent on search."""
+        self.walker.prepare(count, size + self.closed)
+        if self.views:
+            self.walker.prepare(count, size + self.closed, self.search)
+        if self.config.decode == "reconstruct":
+            reconstruction.prepare(self.walker, count)
+            reconstruction.splice(np.zeros((1, 2)), *np.zeros((3, 1), np.int64), True)
+
+    def greedy(
+        self,
+        points: Floats,
+        deadline: Deadline | None = None,
+        advanced: Callable[[float], object] = lambda _: None,
+    ) -> Ints:
+        problems = as_problems(points, self.closed)
+        paths = self.walker.walk(problems, deadline=deadline, advanced=advanced).paths
+        return as_orders(paths[:, 0], self.closed)
+
+    def decode(self, points: Floats, advanced: Callable[[float], object] = lambda _: None) -> Ints:
+        """(count, top_k, n): the shortest tours found, best first. None is longer than greedy.
+
+        The greedy tour is always finished; what follows it stops at the time limit.
+        """
+        limit, rebuild = self.config.time_limit, self.config.decode == "reconstruct"
+        if limit is None:
+            limit = RECONSTRUCT_SECONDS if rebuild else np.inf
+        deadline = Deadline(limit * len(points))
+        work = 1 + len(self.views) * self.search.width  # in greedy passes
+
+        def walked(passes: int) -> Callable[[float], object]:
+            return lambda problems: advanced(0 if rebuild else problems * passes / work)
+
+        best = self.greedy(points, advanced=walked(1))[:, None]
+        with suppress(OutOfTime):
+            for view in self.views:
+                found = self.from_view(points, view, deadline, walked(self.search.width))
+                best = self.shortest(points, np.concatenate([best, found], axis=1))
+        if rebuild and points.shape[1] > 3:
+            exact, orders, left = points.astype(np.float64), best[:, 0].copy(), limit * len(points)
+            with suppress(OutOfTime):
+                while True:
+                    reconstruction.sweep(self.walker, exact, orders, self.rng, deadline, self.closed)
+                    advanced((left - (left := deadline.left)) / limit)
+            best = from_city_zero(orders)[:, None]
+        return best
+
+    def from_view(
+        self,
+        points: Floats,
+        view: int,
+        deadline: Deadline,
+        advanced: Callable[[float], object] = lambda _: None,
+    ) -> Ints:
+        """(count, width, n) orders. Odd views are mirrored, and each view has its own start."""
+        size = points.shape[1]
+        if self.closed:
+            cities = np.roll(np.arange(size), -(view * size // self.config.augment))
+        else:
+            cities = np.arange(size)[:: -1 if view & 2 else 1]
+        seen = points[:, cities] * [-1.0 if view & 1 else 1.0, 1.0]
+        problems = as_problems(seen, self.closed)
+        paths = self.walker.walk(problems, self.search, self.rng, deadline, advanced).paths
+        orders = cities[as_orders(paths, self.closed)]
+        return from_city_zero(orders) if self.closed else orders[..., :: -1 if view & 2 else 1]
+
+    def shortest(self, points: Floats, orders: Ints) -> Ints:
+        """The best of `orders` (count, S, n); with --top_k, that many distinct ones, then -1s."""
+        usable = orders[..., 0] >= 0
+        if self.closed:
+            lengths = tour_lengths(points[:, None], orders)
+        else:
+            lengths = path_lengths(in_order(points[:, None], orders))
+        ranking = np.argsort(np.where(usable, lengths, np.inf), axis=1, kind="stable")
+        ranked = np.take_along_axis(orders, ranking[..., None], axis=1)
+        keep = self.config.top_k if self.search.beam else 1
+        if keep == 1:
+            return ranked[:, :1]
+        result = np.full((len(orders), keep, orders.shape[2]), -1)
+        for row, tours in enumerate(ranked):
+            firsts = np.sort(np.unique(canonical(tours), axis=0, return_index=True)[1])[:keep]
+            result[row, : len(firsts)] = tours[firsts]
+        return result

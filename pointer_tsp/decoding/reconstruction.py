@@ -1,0 +1,85 @@
+"""Reconstruction: decode stretches of finished tours again, and keep what comes out shorter."""
+
+import numpy as np
+from numba import njit
+
+from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.decoding.walker import Search, Walker, as_orders, as_problems
+from pointer_tsp.problem.arrays import Floats, Ints
+
+SHORTEST, LONGEST = 8, 128  # cities in a stretch
+SEARCH = Search(temperature=0.5)
+
+
+def stretch_count(walker: Walker, tours: int) -> int:
+    """How many stretches one sweep decodes: enough to fill every core, and one for each tour."""
+    full = walker.states * walker.workers
+    return full * -(-tours // full)
+
+
+def prepare(walker: Walker, tours: int) -> None:
+    walker.prepare(stretch_count(walker, tours), min(LONGEST, walker.least_slots), SEARCH)
+
+
+def sweep(
+    walker: Walker,
+    points: Floats,
+    orders: Ints,
+    rng: np.random.Generator,
+    deadline: Deadline | None = None,
+    closed: bool = True,
+    rows: int = 0,
+) -> None:
+    """Shorten `orders` (count, n) in place. If they are not closed, their two ends stay."""
+    count, size = orders.shape
+    rows = rows or stretch_count(walker, count)
+    longest = min(LONGEST, size + closed)  # a whole tour starts and ends at the same city
+    length = round(np.exp(rng.uniform(np.log(min(SHORTEST, longest)), np.log(longest))))
+    owners = rng.permutation(count)[np.arange(rows) % count]
+    if closed:
+        firsts = rng.integers(size, size=rows)
+    else:  # overshoot, so that the ends get their share of stretches
+        firsts = rng.integers(-length // 2, size - length // 2, size=rows).clip(0, size - length)
+    positions = (firsts[:, None] + np.arange(length)) % size
+    backwards = rng.random((rows, 1)) < 0.5
+    stretches = orders[owners[:, None], np.where(backwards, positions[:, ::-1], positions)]
+
+    mirror = np.stack([rng.choice([-1, 1], rows), np.ones(rows)], axis=-1)[:, None]
+    problems = as_problems(points[owners[:, None], stretches] * mirror, closed=False)
+    paths = walker.walk(problems, SEARCH, rng, deadline).paths[:, 0]
+    rebuilt = np.take_along_axis(stretches, as_orders(paths, closed=False), axis=1)
+    places = np.argsort(orders, axis=1)
+    for owner, stretch in zip(owners, rebuilt, strict=True):
+        splice(points[owner], orders[owner], places[owner], stretch, closed)
+
+
+@njit(cache=True, nogil=True)
+def splice(points: Floats, order: Ints, place: Ints, stretch: Ints, closed: bool) -> None:
+    """Copy into `order` each part of `stretch` that is a shorter way through the same cities.
+
+    A stretch is often better in one place and worse in another, so its parts are judged alone.
+    `place` is the inverse of `order`, and is kept so.
+    """
+    n = len(order)
+
+    def leg(a: int, b: int) -> float:
+        return np.hypot(points[a, 0] - points[b, 0], points[a, 1] - points[b, 1])
+
+    for first in range(len(stretch) - 3):
+        for step in (1, -1):
+            origin, reach, old, new = place[stretch[first]], 0, 0.0, 0.0
+            for k in range(1, min(len(stretch) - first, n + 1)):
+                ahead = (place[stretch[first + k]] - origin) * step
+                ahead = (ahead - 1) % n + 1 if closed else ahead
+                if ahead <= 0 or ahead >= len(stretch):
+                    break
+                reach = max(reach, ahead)
+                old += leg(order[(origin + (k - 1) * step) % n], order[(origin + k * step) % n])
+                new += leg(stretch[first + k - 1], stretch[first + k])
+                if reach == ahead == k:  # the same cities, between the same two ends
+                    if new < old * (1 - 1e-12):
+                        for i in range(1, k):
+                            position = (origin + i * step) % n
+                            order[position] = stretch[first + i]
+                            place[stretch[first + i]] = position
+                    break

@@ -1,0 +1,88 @@
+"""The decoding loop, in TensorFlow: one step of each kind of search, and a chunk of steps."""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from pointer_tsp.layers import MASKED, take
+from pointer_tsp.models.interface import Choices, Network, State
+
+CHUNK = 32  # the most steps in one call; between calls come progress, deadlines and Ctrl-C
+OPTIONS = 4  # how many of the likeliest cities of each step are reported
+
+
+class Trace(NamedTuple):
+    """What happened in one step. A chunk stacks these along a new first axis."""
+
+    cities: tf.Tensor  # (B, S): where each state went
+    parents: tf.Tensor  # (B, S): which of the states before it that state continues
+    options: tf.Tensor  # (B, OPTIONS): the likeliest cities for each problem's first state
+    probabilities: tf.Tensor  # (B, OPTIONS)
+
+
+def likeliest(choices: Choices) -> tf.Tensor:
+    best = tf.argmax(choices.log_probs, -1, tf.int32)
+    return tf.gather(choices.cities, best, batch_dims=2)
+
+
+def drawn(choices: Choices, temperature: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
+    """Sample with one uniform number (B, S) for each state. Temperature 0 is greedy."""
+    weights = tf.nn.softmax(choices.log_probs / tf.maximum(temperature, 1e-3))
+    totals = tf.cumsum(weights, -1)
+    passed = totals <= (0.999999 * uniform)[..., None] * totals[..., -1:]
+    cities = tf.gather(choices.cities, tf.reduce_sum(tf.cast(passed, tf.int32), -1), batch_dims=2)
+    return tf.where(temperature > 0, cities, likeliest(choices))
+
+
+def extended(choices: Choices, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """The S likeliest continuations of S beams: their cities, parents and log-probabilities."""
+    rows, beams, width = tf.unstack(tf.shape(choices.cities))
+    # Where there are fewer continuations than beams, the spare beams repeat legal ones.
+    totals = tf.maximum(scores, MASKED / 1e4)[..., None] + choices.log_probs
+    scores, flat = tf.math.top_k(tf.reshape(totals, [rows, -1]), beams)
+    cities = take(tf.reshape(choices.cities, [rows, -1]), flat)
+    return cities, flat // width, scores - scores[:, :1]
+
+
+def advance(
+    network: Network,
+    beam: bool,
+    encoding: Any,
+    state: State,
+    scores: tf.Tensor,
+    steps: tf.Tensor,
+    temperature: tf.Tensor,
+    uniforms: tf.Tensor,
+) -> tuple[State, tf.Tensor, Trace]:
+    """Take up to CHUNK steps. A problem with no city left idles, and its trace means nothing."""
+
+    def body(t: tf.Tensor, state: State, scores: tf.Tensor, traces: Trace) -> tuple[Any, ...]:
+        choices = network.step(encoding, state)
+        if beam:
+            cities, parents, new_scores = extended(choices, scores)
+            kept = state._replace(unvisited=take(state.unvisited, parents))
+            moved = kept.moved(cities, take(choices.memory, parents))
+            busy = tf.reduce_any(state.unvisited[:, :1], -1)
+            parents = tf.where(busy, parents, tf.range(tf.shape(parents)[1]))
+        else:
+            cities, new_scores = drawn(choices, temperature, uniforms[t]), scores
+            moved, parents = state.moved(cities, choices.memory), tf.zeros_like(cities)
+        spare = [[0, 0], [0, OPTIONS]]
+        padded = tf.pad(tf.exp(choices.log_probs[:, 0]), spare)
+        probabilities, best = tf.math.top_k(padded, OPTIONS)
+        options = take(tf.pad(choices.cities[:, 0], spare), best)
+        trace = Trace(cities, parents, options, probabilities)
+        traces = Trace(*(array.write(t, new) for array, new in zip(traces, trace, strict=True)))
+        moved, new_scores = shaped_like((moved, new_scores), (state, scores))
+        return t + 1, moved, new_scores, traces
+
+    shapes = (state.current.shape,) * 2 + (state.current.shape[:1] + [OPTIONS],) * 2
+    types = (tf.int32, tf.int32, tf.int32, tf.float32)
+    empty = Trace(*(tf.TensorArray(t, CHUNK, element_shape=s) for t, s in zip(types, shapes, strict=True)))
+    _, state, scores, traces = tf.while_loop(lambda t, *_: t < steps, body, (0, state, scores, empty))
+    return state, scores, Trace(*(array.stack() for array in traces))
+
+
+def shaped_like(new: Any, old: Any) -> Any:
+    """Tell a `tf.while_loop` that its variables keep their shapes."""
+    return tf.nest.map_structure(lambda a, b: tf.ensure_shape(a, b.shape), new, old)

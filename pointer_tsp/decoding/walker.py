@@ -1,0 +1,189 @@
+"""Running the decoding loop on NumPy problems: padding, batching, threads and deadlines."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.classical.threads import thread_map, usable_cores
+from pointer_tsp.decoding.steps import CHUNK, OPTIONS, Trace, advance
+from pointer_tsp.errors import RunError
+from pointer_tsp.models.interface import DESTINATION, Network, Problems
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.tours import are_permutations, normalised
+
+CPU_STATES = 32  # states in one call: more would leave a core's cache
+GPU_STATES = 4096
+PAUSE_SECONDS = 0.05  # under a deadline, the time between looks at the clock
+
+
+@dataclass(frozen=True)
+class Search:
+    """How each next city is picked. The default is greedy."""
+
+    width: int = 1  # paths for each problem
+    temperature: float = 0.0
+    beam: bool = False
+
+
+GREEDY = Search()
+
+
+class Walks(NamedTuple):
+    paths: Ints  # (count, width, size): slots in visiting order, from START to DESTINATION
+    options: Ints  # (count, size - 2, OPTIONS): the likeliest slots at each step of the first path
+    probabilities: Floats  # of those options
+
+
+def as_problems(points: Floats, closed: bool = True) -> Floats:
+    """Put (count, n, 2) cities in a network's slots. Open paths run from the first to the last."""
+    points = normalised(points).astype(np.float32)
+    if closed:
+        return np.concatenate([points[:, :1], points], axis=1)
+    return np.concatenate([points[:, :1], points[:, -1:], points[:, 1:-1]], axis=1)
+
+
+def as_orders(paths: Ints, closed: bool = True) -> Ints:
+    """The inverse of `as_problems`, for paths: from slots back to the cities' own numbers."""
+    if closed:
+        return np.maximum(paths[..., :-1] - 1, 0)
+    return np.where(paths == DESTINATION, paths.shape[-1] - 1, np.maximum(paths - 1, 0))
+
+
+def as_paths(tours: Ints) -> Ints:
+    """The slots of closed tours that start at city 0."""
+    ends = np.full((*tours.shape[:-1], 1), DESTINATION)
+    return np.concatenate([tours[..., :1], tours[..., 1:] + 1, ends], axis=-1)
+
+
+class Walker:
+    """Makes a network walk through problems.
+
+    XLA takes a few seconds to compile and then saves about 2 ms a step, so a small job is
+    quicker with `xla=False`, as an ordinary graph.
+    """
+
+    def __init__(self, network: Network, largest: int, xla: bool = True) -> None:
+        """`largest` is the most cities expected. It only affects the padding."""
+        self.network = network
+        self.least_slots = 32 if largest < 32 else 128
+        on_gpu = bool(tf.config.list_logical_devices("GPU"))
+        self.states = GPU_STATES if on_gpu else CPU_STATES
+        self.workers = 1 if on_gpu else usable_cores()
+        compiled = partial(tf.function, autograph=False, jit_compile=xla)
+        self._start = compiled(network.start)
+        self._advance = compiled(partial(advance, network))
+        self._ready: set[tuple[int, int, int, bool]] = set()
+        self._lock = threading.Lock()
+
+    def rows(self, count: int, width: int = 1) -> int:
+        """How many of `count` problems share one call."""
+        most = max(1, self.states // width)
+        return 1 if count <= self.workers else min(most, 8 if count <= 8 * self.workers else most)
+
+    def slots(self, size: int) -> int:
+        """XLA compiles once for each shape, so sizes are padded to a few."""
+        if size > 1024:
+            return 1024 * math.ceil(size / 1024)
+        return max(self.least_slots, 2 ** math.ceil(math.log2(size)))
+
+    def prepare(self, count: int, size: int, search: Search = GREEDY) -> None:
+        """Compile what `walk` will need for `count` problems of `size` slots."""
+        rows, slots = self.rows(count, search.width), self.slots(size)
+        with self._lock:
+            if (shape := (rows, slots, search.width, search.beam)) not in self._ready:
+                problem = np.eye(3, 2, dtype=np.float32)[None]
+                self._batch(problem, 0, rows, slots, search, Deadline(), lambda _: None)
+                self._ready.add(shape)
+
+    def walk(
+        self,
+        problems: Floats,
+        search: Search = GREEDY,
+        rng: np.random.Generator | None = None,
+        deadline: Deadline | None = None,
+        advanced: Callable[[float], object] = lambda _: None,
+    ) -> Walks:
+        """Decode `problems` (count, size, 2), on all cores. Raises OutOfTime at the deadline.
+
+        `advanced` is told how many problems' worth of steps have just been taken.
+        """
+        count, size = problems.shape[:2]
+        if size <= 2:
+            nothing = np.zeros((count, 0, OPTIONS), np.int64)
+            return Walks(np.tile(np.arange(2), (count, search.width, 1)), nothing, nothing * 0.0)
+        self.prepare(count, size, search)
+        rows, stop = self.rows(count, search.width), Deadline(whole=deadline)
+        # Each problem has its own random numbers, so that batching cannot change a result.
+        seeds = np.zeros(count, np.int64) if rng is None else rng.integers(2**62, size=count)
+
+        def batch(first: int) -> Walks:
+            part = slice(first, first + rows)
+            slots = self.slots(size)
+            return self._batch(problems[part], seeds[part], rows, slots, search, stop, advanced)
+
+        firsts = range(0, count, rows)
+        parts = thread_map(min(self.workers, len(firsts)), batch, firsts, on_error=stop.cancel)
+        return Walks(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _batch(
+        self,
+        problems: Floats,
+        seeds: Ints | int,
+        rows: int,
+        slots: int,
+        search: Search,
+        deadline: Deadline,
+        advanced: Callable[[float], object],
+    ) -> Walks:
+        count, size = problems.shape[:2]
+        steps = size - 2
+        points = np.pad(problems, [(0, rows - count), (0, slots - size), (0, 0)], mode="edge")
+        uniforms = np.zeros((steps + CHUNK, rows, search.width), np.float32)
+        if search.temperature > 0:
+            for row, seed in enumerate(np.atleast_1d(seeds)):
+                uniforms[:steps, row] = np.random.default_rng(seed).random((steps, search.width))
+        sizes = tf.constant(np.full(rows, size, np.int32))
+        encoding, state = self._start(Problems(tf.constant(points), sizes), search.width)
+        scores = np.full((rows, search.width), -np.inf, np.float32)
+        scores[:, 0] = 0.0  # all beams start alike, so only one of them counts
+        scores, temperature = tf.constant(scores), tf.constant(search.temperature, tf.float32)
+
+        chunks, done, stride = [], 0, CHUNK if deadline.left == math.inf else 4
+        while done < steps:
+            deadline.check()
+            began, taken = time.monotonic(), min(stride, steps - done)
+            noise = tf.constant(uniforms[done : done + CHUNK])
+            state, scores, trace = self._advance(
+                search.beam, encoding, state, scores, tf.constant(taken), temperature, noise
+            )
+            chunks.append([part.numpy()[:taken, :count] for part in trace])
+            done += taken
+            advanced(count * taken / steps)
+            if deadline.left < math.inf:
+                affordable = taken * PAUSE_SECONDS / max(time.monotonic() - began, 1e-6)
+                stride = int(np.clip(affordable, 1, CHUNK))
+        return _assembled(Trace(*map(np.concatenate, zip(*chunks, strict=True))), search.beam)
+
+
+def _assembled(trace: Trace, beam: bool) -> Walks:
+    """Turn the traces of all steps into paths, following each beam back through its parents."""
+    cities = trace.cities.astype(np.int64)  # (steps, count, width)
+    if beam:
+        line = np.broadcast_to(np.arange(cities.shape[2]), cities.shape[1:])
+        for step in reversed(range(len(cities))):
+            cities[step] = np.take_along_axis(cities[step], line, axis=1)
+            line = np.take_along_axis(trace.parents[step], line, axis=1)
+    paths = np.pad(cities.transpose(1, 2, 0), [(0, 0), (0, 0), (1, 1)])
+    paths[..., -1] = DESTINATION
+    if not np.isfinite(trace.probabilities).all() or not are_permutations(paths).all():
+        raise RunError("the network's output is NaN, or too large to use: its weights have diverged")
+    options, probabilities = trace.options.swapaxes(0, 1), trace.probabilities.swapaxes(0, 1)
+    return Walks(paths, options.astype(np.int64), probabilities)

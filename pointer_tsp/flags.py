@@ -1,0 +1,89 @@
+"""The command line: absl flags made from the options of `Config`, and the help text."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from absl import flags
+
+from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, OPTIONS, SOLVE, TRAIN, TYPES, Config
+from pointer_tsp.errors import InputError
+
+USAGE = """\
+pointer-tsp: a pointer network for the travelling salesman problem
+
+  main.py --is_train             train a model, then evaluate it
+  main.py [--load_path P]        evaluate a run, or the shipped model, on test.data.npy
+  main.py solve FILE             solve your own instance ('-' reads standard input)
+  main.py generate --output F    write a set of instances
+  main.py export --output DIR    write a SavedModel
+
+Once installed, `pointer-tsp` is the same as `python main.py`. Turn a switch off with
+--noNAME. --flagfile=FILE reads flags from a file, one on each line.
+"""
+
+
+class _WholeNumbers(flags.ArgumentParser):
+    """Reads 2,3 and 2x3 alike."""
+
+    def parse(self, argument: str) -> tuple[int, ...]:
+        return tuple(int(part) for part in re.split(r"[,x ]+", argument.strip("[]() ")) if part)
+
+
+def define_flags() -> flags.FlagValues:
+    """A fresh set of flags, apart from absl's global one, which belongs to the host program."""
+    values = flags.FlagValues()
+    for name, option in OPTIONS.items():
+        kind = TYPES[name]
+        parser: flags.ArgumentParser = flags.ArgumentParser()
+        if kind in (bool, bool | None):
+            flags.DEFINE_boolean(name, None, option.help, values)
+            continue
+        if kind in (int, int | None):
+            parser = flags.IntegerParser()
+        elif kind in (float, float | None):
+            parser = flags.FloatParser()
+        elif kind == tuple[int, ...]:
+            parser = _WholeNumbers()
+        flags.DEFINE(parser, name, None, option.help, values)
+    return values
+
+
+def parse(arguments: Sequence[str]) -> tuple[str, str, Config]:
+    """Return the command, the file that `solve` is to read, and the settings."""
+    values = define_flags()
+    try:
+        words = values(["pointer-tsp", *arguments])[1:]
+    except flags.Error as error:
+        raise InputError(f"{error} (see --help)") from error
+    config = Config(**{name: values[name].value for name in OPTIONS if values[name].present})
+    if not words:
+        return TRAIN if config.is_train else EVALUATE, "", config
+    command, *files = words
+    if command not in (SOLVE, GENERATE, EXPORT):
+        hint = "; write a switch as --is_train=false" if command.lower() in ("true", "false") else ""
+        raise InputError(f"unknown command {command!r}: use solve, generate, export or none{hint}")
+    if config.is_train:
+        raise InputError(f"--is_train does not go with {command}")
+    if command == SOLVE and len(files) != 1:
+        raise InputError(f"solve takes one file, or '-' for standard input, not {len(files)}")
+    if command != SOLVE and files:
+        raise InputError(f"{command} takes no file but --output; found {files[0]!r}")
+    return command, "".join(files), config
+
+
+def help_text() -> str:
+    lines, group, defaults = [USAGE.rstrip()], "", Config()
+    for name, option in OPTIONS.items():
+        if option.group != group:
+            group = option.group
+            lines += ["", group]
+        text = option.help
+        if option.choices:
+            text += f" One of: {', '.join(option.choices)}."
+        default = None if name == "decode" else getattr(defaults, name)
+        if default not in (None, "", ()) and default is not False:
+            text += f" [{','.join(map(str, default)) if isinstance(default, tuple) else default}]"
+        first, rest = f"  --{name:<20} ", " " * 25
+        lines += textwrap.wrap(text, 100, initial_indent=first, subsequent_indent=rest)
+    return "\n".join(lines)

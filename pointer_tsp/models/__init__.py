@@ -1,0 +1,1 @@
+"""The networks. `pointer_tsp.model.Model` builds the one that a configuration names."""

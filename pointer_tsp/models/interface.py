@@ -1,0 +1,66 @@
+"""The step interface: all that a decoder or an objective knows of a network.
+
+A network finds paths. Slot 0 of a problem is the city where the path starts, slot 1 the city where
+it must end, and the other cities follow. A closed tour has the same city in both slots.
+
+Shapes: B problems, padded to N slots; S states of each (samples, beams); W cities to choose from.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+START, DESTINATION, FIRST_CITY = 0, 1, 2
+
+
+class Problems(NamedTuple):
+    points: tf.Tensor  # (B, N, 2) float32, in the unit square
+    sizes: tf.Tensor  # (B,) int32: how many slots are not padding
+
+    def between_ends(self) -> tf.Tensor:
+        """(B, N): whether each slot is a city that a path has to visit on its way."""
+        slots = tf.range(tf.shape(self.points)[1])
+        return (slots >= FIRST_CITY) & (slots < self.sizes[:, None])
+
+
+class State(NamedTuple):
+    current: tf.Tensor  # (B, S) int32
+    unvisited: tf.Tensor  # (B, S, N) bool; the destination is not among them
+    memory: tf.Tensor  # (B, S, M): whatever the network carries from step to step
+
+    def moved(self, cities: tf.Tensor, memory: tf.Tensor) -> "State":
+        others = tf.range(tf.shape(self.unvisited)[2]) != cities[..., None]
+        return State(cities, self.unvisited & others, memory)
+
+
+class Choices(NamedTuple):
+    cities: tf.Tensor  # (B, S, W) int32
+    log_probs: tf.Tensor  # (B, S, W); about layers.MASKED where the city cannot be next
+    memory: tf.Tensor  # (B, S, M)
+
+
+class Network(tf.Module, ABC):
+    """Subclasses are built as `Subclass(config, rng)`."""
+
+    recurrent = False  # whether a step needs the memory of the steps before it
+    open_paths = True  # whether it learns paths between two different cities, as well as tours
+
+    def encode(self, problems: Problems) -> Any:
+        """Work that all steps share. Any nest of tensors."""
+        return problems.points
+
+    def first_memory(self, encoding: Any, problems: Problems) -> tf.Tensor:
+        """(B, M)."""
+        return tf.zeros([tf.shape(problems.points)[0], 1])
+
+    @abstractmethod
+    def step(self, encoding: Any, state: State) -> Choices:
+        """Point at the next city."""
+
+    def start(self, problems: Problems, width: int = 1) -> tuple[Any, State]:
+        """The encoding, and `width` copies of each problem's first state."""
+        encoding = self.encode(problems)
+        unvisited = tf.tile(problems.between_ends()[:, None], [1, width, 1])
+        memory = tf.tile(self.first_memory(encoding, problems)[:, None], [1, width, 1])
+        return encoding, State(tf.fill(tf.shape(unvisited)[:2], START), unvisited, memory)

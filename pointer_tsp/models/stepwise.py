@@ -1,0 +1,49 @@
+"""The step-wise pointer network: at each step it encodes afresh what is left, and points."""
+
+import numpy as np
+import tensorflow as tf
+
+from pointer_tsp.config import Config
+from pointer_tsp.layers import MASKED, AttentionBlock, FeedForward, Linear, normalise, weight
+from pointer_tsp.models import view
+from pointer_tsp.models.interface import FIRST_CITY, Choices, Network, State
+
+
+class Stepwise(Network):
+    def __init__(self, config: Config, rng: np.random.Generator) -> None:
+        width, self.window = config.hidden_dim, config.window
+        self.embed = FeedForward(rng, view.TOKEN_FEATURES, width, width)
+        self.surround = FeedForward(rng, view.SECTORS * view.SECTOR_FEATURES, width, width, gain=0.5)
+        self.roles = weight(rng, (FIRST_CITY + self.window, width), 0.2)
+        # Layers take turns to look near and to look wide, at least to begin with.
+        self.blocks = [
+            AttentionBlock(rng, width, locality=0.1 if layer % 2 else 1.0)
+            for layer in range(config.num_layers)
+        ]
+        self.point = Linear(rng, width, 1, gain=0.3)
+
+    def step(self, encoding: tf.Tensor, state: State) -> Choices:
+        seen = self.look(encoding, state)
+        x = self.embed(seen.tokens) + self.surround(seen.surroundings)[:, None] + self.roles
+        mask = tf.where(seen.present, 0.0, MASKED)[:, None] - 3 * tf.eye(self.roles.shape[0])
+        for block in self.blocks:
+            x = block(x, seen.distances, mask)
+        logits = tf.where(seen.present, 3 * self.point(normalise(x))[..., 0], MASKED)
+        shape = tf.concat([tf.shape(state.current), [self.window]], 0)
+        return Choices(
+            tf.reshape(seen.cities[:, FIRST_CITY:], shape),
+            tf.reshape(tf.nn.log_softmax(logits[:, FIRST_CITY:]), shape),
+            state.memory,
+        )
+
+    def look(self, points: tf.Tensor, state: State) -> view.View:
+        """Give each state a row of its own, with enough slots for a window and its halo."""
+        shape = tf.shape(state.unvisited)
+        missing = tf.maximum(0, self.window + view.HALO - shape[2])
+
+        def rows(x: tf.Tensor) -> tf.Tensor:
+            return tf.pad(tf.reshape(tf.broadcast_to(x, shape), [-1, shape[2]]), [[0, 0], [0, missing]])
+
+        xs, ys = rows(points[:, None, :, 0]), rows(points[:, None, :, 1])
+        current = tf.reshape(state.current, [-1, 1])
+        return view.look(xs, ys, current, rows(state.unvisited), self.window)

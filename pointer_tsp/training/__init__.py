@@ -1,0 +1,1 @@
+"""What the Trainer is made of: objectives, optimisers, callbacks, the run folder, devices."""

@@ -1,0 +1,37 @@
+"""When checkpoints are written."""
+
+import time
+
+from pointer_tsp.formats.checkpoint import write_checkpoint
+from pointer_tsp.training.callbacks import Callback, Run
+from pointer_tsp.training.run_folder import RunFolder
+
+
+class Checkpointing(Callback):
+    """By seconds, steps or epochs; at the end; and as best.npz when validation improves."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder, self.saved_at, self.best_step = folder, time.monotonic(), -1
+
+    def on_step_end(self, run: Run) -> None:
+        self.save_best(run)
+        seconds, steps = run.config.checkpoint_secs, run.config.checkpoint_steps
+        if 0 < seconds <= time.monotonic() - self.saved_at or (steps and run.step % steps == 0):
+            self.save(run)
+
+    def on_epoch_end(self, run: Run) -> None:
+        if run.config.checkpoint_epochs and run.epoch % run.config.checkpoint_epochs == 0:
+            self.save(run)
+
+    def on_train_end(self, run: Run) -> None:
+        self.save_best(run)
+        self.save(run)
+
+    def save(self, run: Run) -> None:
+        self.folder.save(run.checkpoint(), run.config.max_num_checkpoints)
+        self.saved_at = time.monotonic()
+
+    def save_best(self, run: Run) -> None:
+        if run.fresh_report and run.stale_reports == 0 and self.best_step != run.step:
+            write_checkpoint(self.folder.best, run.checkpoint())
+            self.best_step = run.step

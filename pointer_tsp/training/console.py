@@ -1,0 +1,57 @@
+"""What a researcher sees in the terminal: a progress bar, and a report every `--log_step` steps."""
+
+import logging
+import time
+
+from tqdm import tqdm
+
+from pointer_tsp.problem.tours import same_cycle
+from pointer_tsp.terminal import progress_bar
+from pointer_tsp.training.callbacks import Callback, Run
+
+log = logging.getLogger(__name__)
+
+
+class ProgressBar(Callback):
+    bar: tqdm | None = None
+
+    def on_train_begin(self, run: Run) -> None:
+        layout = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
+        self.bar = progress_bar(total=1.0, initial=run.progress, bar_format=layout)
+        self.began, self.first_step = time.monotonic(), run.step
+        self.smoothed: dict[str, float] = {}
+
+    def on_step_end(self, run: Run) -> None:
+        assert self.bar is not None
+        done = run.step - self.first_step
+        for name in ("loss", "accuracy"):
+            old = self.smoothed.get(name, 0.0)
+            self.smoothed[name] = old + max(0.02, 1 / done) * (run.figures[name] - old)
+        speed = done * run.config.batch_size / (time.monotonic() - self.began)
+        figures = ", ".join(f"{name} {value:.3f}" for name, value in self.smoothed.items())
+        self.bar.set_description_str(f"step {run.step}, {figures}, {speed:.0f} samples/s", False)
+        self.bar.update(min(run.progress, 1.0) - self.bar.n)
+
+    def on_train_end(self, run: Run) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
+
+
+class ConsoleReport(Callback):
+    printed = -1
+
+    def on_step_end(self, run: Run) -> None:
+        if not (report := run.fresh_report) or self.printed == run.step:
+            return
+        self.printed = run.step
+        figures = (f"{name.replace('_', ' ')} {value:.4f}" for name, value in report.figures.items())
+        log.info("step %d, validation: %s%%", run.step, ", ".join(figures))
+        for sample in report.samples[: run.config.num_log_samples]:
+            match = same_cycle(sample.predicted, sample.reference)
+            log.info("  predicted %s", " ".join(map(str, sample.predicted)))
+            log.info("  true      %s (%s)", " ".join(map(str, sample.reference)), "match" if match else "no match")
+
+    on_train_end = on_step_end

@@ -1,0 +1,48 @@
+"""Teacher forcing: follow a good tour, and learn its next city at each step."""
+
+import numpy as np
+
+from pointer_tsp.decoding import reconstruction
+from pointer_tsp.decoding.walker import as_orders, as_problems
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.sets import Group
+from pointer_tsp.training.examples import Batch, along, joined, viewed_with_tours
+from pointer_tsp.training.objectives.base import Objective
+
+ROUND_STEPS = 16
+SWEEPS = 8  # of reconstruction, for one label
+
+
+class Imitation(Objective):
+    """The tours are the data's labels."""
+
+    needs_labels = True
+
+    def plan(self) -> tuple[int, int]:
+        if self.network.recurrent:
+            return 1, self.config.batch_size
+        return ROUND_STEPS, self.instances_for(2 * ROUND_STEPS * self.config.batch_size)
+
+    def examples(self, group: Group, rng: np.random.Generator) -> Batch:
+        assert group.tours is not None
+        return along(*viewed_with_tours(group.points, group.tours, rng))
+
+
+class SelfImprovement(Objective):
+    """The tours are the network's own, shortened by reconstruction. No solver is involved."""
+
+    def plan(self) -> tuple[int, int]:
+        if not self.network.open_paths:
+            raise InputError(
+                "--objective=self_improve needs reconstruction, which does not work with "
+                f"--model={self.config.model}"
+            )
+        return ROUND_STEPS, self.instances_for(0.6 * ROUND_STEPS * self.config.batch_size)
+
+    def examples(self, group: Group, rng: np.random.Generator) -> Batch:
+        tours = as_orders(self.walker.walk(as_problems(group.points)).paths[:, 0])
+        points = group.points.astype(np.float64)
+        for _ in range(SWEEPS):
+            reconstruction.sweep(self.walker, points, tours, rng, rows=len(tours))
+        # These labels are dear, and each start city turns one into new states.
+        return joined([along(*viewed_with_tours(points, tours, rng)) for _ in range(4)])
