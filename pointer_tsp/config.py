@@ -1,12 +1,14 @@
 """Every setting, once: its default, its help, what is a valid value, and where it applies."""
 
 import dataclasses
+import logging
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from pointer_tsp.errors import InputError
+from pointer_tsp.options import UNSET, Option, group
 
 MAX_SET_CITIES = 20_000  # in one instance of a set; `solve` takes far more
 MAX_TRAINING_CITIES = 1_000
@@ -34,49 +36,25 @@ NETWORK = (TRAIN, EVALUATE, SOLVE, EXPORT)
 EVERY = (*NETWORK, GENERATE)
 
 
-@dataclass(frozen=True)
-class Option:
-    group: str
-    default: Any  # None where a preset gives it, or where the setting is off
-    help: str
-    commands: tuple[str, ...]
-    choices: Collection[str] = ()
-    within: tuple[float, float] = (0, 2**31 - 1)  # of a number, both ends included
-    only: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)  # other settings it needs
+log = logging.getLogger(__name__)
+
+_general = group("General", *EVERY)
+_data = group("Data", TRAIN)
+_model = group("Model", *NETWORK)
+_training = group("Training", TRAIN)
+_optimiser = group("Optimiser", TRAIN)
+_report = group("Reports and checkpoints", TRAIN)
+_decoding = group("Making tours", *DECODING)
+_evaluation = group("Evaluation", *TESTING)
+_solve = group("solve FILE", SOLVE)
+_generate = group("generate", GENERATE)
 
 
-_UNSET: Any = object()
-
-
-def _group(name: str, *usual: str) -> Any:
-    def option(default: Any, help: str, commands: tuple[str, ...] = usual, **rules: Any) -> Any:
-        metadata = {"option": Option(name, default, help, commands, **rules)}
-        return field(default=_UNSET, metadata=metadata)
-
-    return option
-
-
-def _least(low: float, high: float = 2**31 - 1) -> dict[str, Any]:
-    return {"within": (low, high)}
-
-
-_general = _group("General", *EVERY)
-_data = _group("Data", TRAIN)
-_model = _group("Model", *NETWORK)
-_training = _group("Training", TRAIN)
-_optimiser = _group("Optimiser", TRAIN)
-_report = _group("Reports and checkpoints", TRAIN)
-_decoding = _group("Making tours", *DECODING)
-_evaluation = _group("Evaluation", *TESTING)
-_solve = _group("solve FILE", SOLVE)
-_generate = _group("generate", GENERATE)
-
-
-# fmt: off
 @dataclass(frozen=True, kw_only=True)
 class Config:
     """All settings, under the names of their flags. `given` names those that were not left out."""
 
+    # fmt: off
     task: str = _general("tsp", "The problem. Must start with 'tsp'; names the run folder.")
     is_train: bool = _general(False, "Train, instead of evaluating.")
     load_path: str = _general("", "A run folder, a checkpoint, 'latest' or 'shipped'. In training, "
@@ -88,30 +66,30 @@ class Config:
                            (SOLVE, GENERATE, EXPORT))
     random_seed: int = _general(123, "The seed of all randomness.", (*DECODING, GENERATE))
     gpu_memory_fraction: float = _general(1.0, "The share of each GPU's memory to take; at 1 it is "
-                                          "taken as needed.", NETWORK, **_least(0.001, 1))
+                                          "taken as needed.", NETWORK, least=0.001, most=1)
     log_level: str = _general("INFO", "How much to log.",
                               choices=("DEBUG", "INFO", "WARN", "WARNING", "ERROR"))
     debug: bool = _general(False, "Run TensorFlow eagerly, and show tracebacks.")
 
     min_data_length: int = _data(None, "The fewest cities in an instance.", (TRAIN, GENERATE),
-                                 **_least(1, MAX_SET_CITIES))
+                                 least=1, most=MAX_SET_CITIES)
     max_data_length: int = _data(None, "The most cities in an instance.", (TRAIN, GENERATE),
-                                 **_least(1, MAX_SET_CITIES))
+                                 least=1, most=MAX_SET_CITIES)
     distribution: str = _data("uniform", "How cities are placed.", (TRAIN, GENERATE),
                               choices=("uniform", "clustered", "stretched", "drilled", "mixed"))
-    train_num: int = _data(1_000_000, "Training instances; one pass is an epoch.", **_least(1))
-    valid_num: int = _data(128, "Validation instances.", **_least(1, 100_000))
+    train_num: int = _data(1_000_000, "Training instances; one pass is an epoch.", least=1)
+    valid_num: int = _data(128, "Validation instances.", least=1, most=100_000)
     train_data: str = _data("", "Train on this set instead of generated instances.")
     valid_data: str = _data("", "Validate on this set. Otherwise instances are generated, or held "
                             "out from --train_data.")
 
     model: str = _model("stepwise", "The network.", choices=MODELS)
-    hidden_dim: int = _model(None, "Its width.", **_least(4, 2048))
-    num_layers: int = _model(None, "Its depth.", **_least(1, 64))
+    hidden_dim: int = _model(None, "Its width.", least=4, most=2048)
+    num_layers: int = _model(None, "Its depth.", least=1, most=64)
     window: int = _model(14, "How many of the nearest unvisited cities it can point at.",
-                         only={"model": ("stepwise",)}, **_least(2, 128))
+                         only={"model": ("stepwise",)}, least=2, most=128)
     num_glimpse: int = _model(1, "Attention rounds before pointing.", only={"model": ("lstm",)},
-                              **_least(0, 16))
+                              most=16)
 
     objective: str = _training("imitation", "What to learn from.",
                                choices=OBJECTIVES)
@@ -123,31 +101,31 @@ class Config:
                               choices=("shared", "rollout", "exponential"),
                               only={"objective": ("reinforce",)})
     batch_size: int = _training(128, "Examples in one update, over all devices: single steps for "
-                                "the stepwise model, tours for the LSTM.", **_least(1, 65536))
+                                "the stepwise model, tours for the LSTM.", least=1, most=65536)
     max_step: int = _training(5000, "Stop at this step.")
     max_minutes: float | None = _training(None, "Stop after this much wall time. Given alone, it "
-                                          "lifts the step limit.", **_least(1e-6))
+                                          "lifts the step limit.", least=1e-6)
     target_gap: float | None = _training(None, "Stop at this validation gap, in percent.",
-                                         **_least(-100))
+                                         least=-100)
     target_loss: float | None = _training(None, "Stop at this validation loss.")
     target_accuracy: float | None = _training(None, "Stop at this validation step accuracy.",
-                                              **_least(0, 1))
+                                              most=1)
     patience: int | None = _training(None, "Stop after this many reports without a better gap.",
-                                     **_least(1))
+                                     least=1)
     export_dir: str = _training("", "Export the best model here when training ends.")
     strategy: str = _training("auto", "One device, all of this machine's GPUs, or the machines in "
                               "TF_CONFIG.", choices=("auto", "mirrored", "multi_worker"))
 
     optimizer: str = _optimiser("muon", "The update rule.",
                                 choices=("muon", "adam", "adamw", "sgd", "momentum", "adagrad"))
-    lr_start: float = _optimiser(None, "The learning rate, before decay.", **_least(0, math.inf))
+    lr_start: float = _optimiser(None, "The learning rate, before decay.", most=math.inf)
     lr_schedule: str = _optimiser("linear", "How it decays. --lr_decay_step or --lr_decay_rate "
                                   "alone mean exponential, --lr_boundaries piecewise.",
                                   choices=("linear", "cosine", "constant", "exponential",
                                            "piecewise"))
     lr_decay_step: int = _optimiser(5000, "Steps between decays.",
-                                    only={"lr_schedule": ("exponential",)}, **_least(1))
-    lr_decay_rate: float = _optimiser(0.96, "The factor of each decay.", **_least(0, 1),
+                                    only={"lr_schedule": ("exponential",)}, least=1)
+    lr_decay_rate: float = _optimiser(0.96, "The factor of each decay.", most=1,
                                       only={"lr_schedule": ("exponential", "piecewise")})
     lr_boundaries: tuple[int, ...] = _optimiser((), "The steps at which to decay, as 1000,2000.",
                                                 only={"lr_schedule": ("piecewise",)})
@@ -158,25 +136,25 @@ class Config:
 
     model_dir: str = _report("", "The run folder, resumed if it has a checkpoint. The default is a "
                              "new one in --log_dir.")
-    log_step: int = _report(500, "Steps between validation reports.", **_least(1))
+    log_step: int = _report(500, "Steps between validation reports.", least=1)
     num_log_samples: int = _report(3, "Predicted and true tours to print in a report.")
     sample_model_dir: str = _report("", "Where <step>.png goes. The default is the run folder.")
     sample_image_grid: tuple[int, ...] = _report((2, 3), "Rows and columns of pairs of tours in "
-                                                 "it, as 2,3.", **_least(1, 16))
+                                                 "it, as 2,3.", least=1, most=16)
     checkpoint_secs: float = _report(60.0, "Seconds between checkpoints; 0 turns this off.")
     checkpoint_steps: int = _report(0, "Also save every so many steps.")
     checkpoint_epochs: int = _report(0, "Also save every so many epochs.")
-    max_num_checkpoints: int = _report(3, "How many to keep, besides the best.", **_least(1))
+    max_num_checkpoints: int = _report(3, "How many to keep, besides the best.", least=1)
     profile: tuple[int, ...] = _report((), "Profile from one step to another, as 10,20.")
 
     decode: str = _decoding(None, "The decoder. The default is greedy; in solve, reconstruct.",
                             choices=("greedy", "sample", "beam", "reconstruct"))
     width: int = _decoding(16, "Samples or beams.", only={"decode": ("sample", "beam")},
-                           **_least(1, 16384))
+                           least=1, most=16384)
     temperature: float = _decoding(1.0, "Of sampling; lower is closer to greedy.",
                                    only={"decode": ("sample",)})
     augment: int = _decoding(1, "Take the best of this many starts and reflections.",
-                             **_least(1, 4096))
+                             least=1, most=4096)
     time_limit: float | None = _decoding(None, "Seconds of search for an instance. The default is "
                                          "1 for reconstruct; in solve it grows with the size.")
     polish: bool | None = _decoding(None, "Run classical local search afterwards. On by default in "
@@ -188,12 +166,12 @@ class Config:
                                  "or in --data_dir, made if it is missing.")
     test_num: int | None = _evaluation(None, "Evaluate only the first so many instances. In "
                                        "generate, how many to write (10000).",
-                                       (*TESTING, GENERATE), **_least(1))
+                                       (*TESTING, GENERATE), least=1)
     references: bool = _evaluation(True, "Compare with reference tours and classical baselines.")
     tours_out: str = _evaluation("", "Write the tours to this .npy file.")
     top_k: int = _evaluation(1, "Write the best so many distinct tours of each instance.",
-                             only={"decode": ("beam",)}, **_least(1, 16384))
-    worst: int = _evaluation(0, "List so many instances with the largest gaps.", **_least(0, 64))
+                             only={"decode": ("beam",)}, least=1, most=16384)
+    worst: int = _evaluation(0, "List so many instances with the largest gaps.", most=64)
     plot: str = _evaluation("", "Draw the --worst instances (.png), or in solve the tour (.png, "
                             ".svg) or the network's choices (.gif).", DECODING)
 
@@ -207,15 +185,18 @@ class Config:
                              choices=("auto", "points", "latlon", "matrix"))
 
     labels: bool = _generate(False, "Write reference tours too (.npz or .txt).")
-
-    given: frozenset[str] = field(init=False, repr=False, compare=False)
     # fmt: on
 
+    given: frozenset[str] = field(init=False, repr=False, compare=False)
+
     def __post_init__(self) -> None:
-        given = {name: value for name in OPTIONS if (value := getattr(self, name)) is not _UNSET}
-        given = {name: _checked(name, value) for name, value in given.items()}
-        values = {name: option.default for name, option in OPTIONS.items()} | _implied(given) | given
-        for name, value in {**values, "given": frozenset(given)}.items():
+        given = {
+            name: option.checked(name, TYPES[name], getattr(self, name))
+            for name, option in OPTIONS.items()
+            if getattr(self, name) is not UNSET
+        }
+        defaults = {name: option.default for name, option in OPTIONS.items()} | _implied(given)
+        for name, value in {**defaults, **given, "given": frozenset(given)}.items():
             object.__setattr__(self, name, value)
         _check_together(self)
 
@@ -241,18 +222,16 @@ class Config:
         lifted = self.max_minutes is not None and "max_step" not in self.given
         return math.inf if lifted else self.max_step
 
-    def unused(self, command: str) -> list[str]:
+    def warn_of_unused(self, command: str) -> None:
         """Say, of each given setting that `command` will not use, why not."""
-        reasons = []
         for name in sorted(self.given):
             option = OPTIONS[name]
             if command not in option.commands:
-                reasons.append(f"--{name} has no effect: it does not apply to {command}")
+                log.warning("--%s has no effect: it does not apply to %s", name, command)
                 continue
             for other, values in option.only.items():
                 if getattr(self, other) not in values:
-                    reasons.append(f"--{name} has no effect without --{other}={'|'.join(values)}")
-        return reasons
+                    log.warning("--%s has no effect without --%s=%s", name, other, "|".join(values))
 
 
 OPTIONS: dict[str, Option] = {
@@ -261,34 +240,10 @@ OPTIONS: dict[str, Option] = {
 TYPES: dict[str, Any] = {item.name: item.type for item in dataclasses.fields(Config)}
 
 
-def _checked(name: str, value: Any) -> Any:
-    """Refuse a value that is wrong whatever the other settings are."""
-    option, kind = OPTIONS[name], TYPES[name]
-    if value is None and isinstance(None, kind if kind != tuple[int, ...] else tuple):
-        return None
-    if option.choices:
-        for choice in option.choices:
-            if str(value).lower() == choice.lower():
-                return choice
-        raise InputError(f"--{name} must be one of {', '.join(option.choices)}, not {value!r}")
-    if kind is str:
-        return str(value)
-    if kind in (bool, bool | None):
-        return bool(value)
-    low, high = option.within
-    whole = kind not in (float, float | None)
-    for number in value if kind == tuple[int, ...] else [value]:
-        if not (low <= number <= high and math.isfinite(number)) or (whole and number % 1):
-            wanted = "a whole number" if whole else "a number"
-            raise InputError(f"--{name} must be {wanted} from {low} to {high}, not {number}")
-    if kind == tuple[int, ...]:
-        return tuple(map(int, value))
-    return int(value) if whole else float(value)
-
-
 def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults that follow from other settings."""
-    values = MODELS[given.get("model", "stepwise")] | OBJECTIVES[given.get("objective", "imitation")]
+    values = dict(MODELS[given.get("model", "stepwise")])
+    values |= OBJECTIVES[given.get("objective", "imitation")]
     values["decode"] = "greedy"
     if "max_data_length" in given:
         values["min_data_length"] = min(values["min_data_length"], given["max_data_length"])
@@ -312,12 +267,9 @@ def _check_together(config: Config) -> None:
         f"--task must start with 'tsp', the only problem here, not {config.task!r}": (
             not config.task.lower().startswith("tsp")
         ),
-        "--task names a folder, so it cannot hold a slash": "/" in config.task or "\\" in config.task,
+        "--task names a folder, so it cannot hold a slash": set(config.task) & set("/\\"),
         "--min_data_length is above --max_data_length": (
             config.min_data_length > config.max_data_length
-        ),
-        "--hidden_dim must be a multiple of 4, the number of attention heads": (
-            config.model == "stepwise" and config.hidden_dim % 4
         ),
         "--lr_schedule=piecewise needs --lr_boundaries": (
             config.lr_schedule == "piecewise" and not config.lr_boundaries
@@ -327,7 +279,7 @@ def _check_together(config: Config) -> None:
             profile and (len(profile) != 2 or profile[0] >= profile[1])
         ),
         "--top_k cannot be above --width": config.decode == "beam" and config.top_k > config.width,
-        "--worst needs references; leave out --noreferences": config.worst and not config.references,
+        "--worst does not go with --noreferences": config.worst and not config.references,
     }
     for message, found in faults.items():
         if found:

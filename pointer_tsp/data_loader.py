@@ -39,8 +39,10 @@ def by_size(rows: Sequence[Row]) -> list[Group]:
     groups = []
     for size in np.unique(sizes):
         numbers = np.flatnonzero(sizes == size)
-        points, tours = zip(*(rows[number] for number in numbers), strict=True)
-        groups.append(Group(numbers, np.stack(points), None if tours[0] is None else np.stack(tours)))
+        points, tours = zip(*(rows[number] for number in numbers.tolist()), strict=True)
+        groups.append(
+            Group(numbers, np.stack(points), None if tours[0] is None else np.stack(tours))
+        )
     return groups
 
 
@@ -84,7 +86,11 @@ class TSPDataLoader:
         if self.own_rows:
             sizes = [len(row.points) for row in self.own_rows]
         else:
-            _check_sizes("--min_data_length and --max_data_length", config.min_data_length, config.max_data_length)
+            _check_sizes(
+                "--min_data_length and --max_data_length",
+                config.min_data_length,
+                config.max_data_length,
+            )
             sizes = [self._size(run) for run in range(64)]
         self.train_num = len(self.own_rows) if self.own_rows else config.train_num
         self.mean_size, self.max_size = float(np.mean(sizes)), max(sizes)
@@ -112,8 +118,13 @@ class TSPDataLoader:
         shards = range(math.ceil(self.config.valid_num / SHARD))
         return by_size([row for k in shards for row in self._shard(Stream.VALID, k, True)])
 
+    def has_seen(self, groups: Sequence[Group]) -> bool:
+        """Whether the user's own training or validation set has any of these instances."""
+        own = [*(self.own_rows or []), *(self._valid or [])]
+        return bool(own) and any(overlap(own, as_rows(groups)))
+
     def dataset(self) -> "tf.data.Dataset":
-        """One epoch for a loop of your own: batches of `points`, `tours` and `sizes`, zero-padded."""
+        """One epoch for a loop of your own: zero-padded `points` and `tours`, and `sizes`."""
         import tensorflow as tf
 
         def rows() -> Iterator[dict[str, object]]:
@@ -133,7 +144,9 @@ class TSPDataLoader:
         """Sizes are even on a log scale, and the golden ratio spreads any few runs over it."""
         low, high = self.config.min_data_length, self.config.max_data_length
         share = run * (math.sqrt(5) - 1) / 2 % 1
-        return int(np.clip(round((high + 0.49) * ((low - 0.49) / (high + 0.49)) ** share), low, high))
+        return int(
+            np.clip(round((high + 0.49) * ((low - 0.49) / (high + 0.49)) ** share), low, high)
+        )
 
     def _make_shard(self, stream: Stream, shard: int, labelled: bool) -> list[Row]:
         config, first = self.config, shard * SHARD
@@ -146,7 +159,9 @@ class TSPDataLoader:
 
         if not labelled:
             return make()
-        key = digest(DATA_VERSION, LABEL_VERSION, self.seed, int(stream), shard, config.distribution, sizes)
+        key = digest(
+            DATA_VERSION, LABEL_VERSION, self.seed, int(stream), shard, config.distribution, sizes
+        )
         return as_rows(cached(self._cache_path(key), lambda: with_labels(make()), self.writes))
 
     def _cache_path(self, key: str) -> Path:
@@ -178,7 +193,9 @@ class TSPDataLoader:
             self._valid = rows[-min(config.valid_num, most) :]
         rows = [row for row, seen in zip(rows, overlap(rows, self._valid), strict=True) if not seen]
         if not rows:
-            raise InputError(f"{config.train_data}: no instance is left beside those for validation")
+            raise InputError(
+                f"{config.train_data}: no instance is left beside those for validation"
+            )
         return rows[: config.train_num] if "train_num" in config.given else rows
 
 

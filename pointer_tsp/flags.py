@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 from absl import flags
 
@@ -56,12 +57,15 @@ def parse(arguments: Sequence[str]) -> tuple[str, str, Config]:
         words = values(["pointer-tsp", *arguments])[1:]
     except flags.Error as error:
         raise InputError(f"{error} (see --help)") from error
-    config = Config(**{name: values[name].value for name in OPTIONS if values[name].present})
+    given: dict[str, Any] = {name: values[name].value for name in OPTIONS if values[name].present}
+    config = Config(**given)
     if not words:
         return TRAIN if config.is_train else EVALUATE, "", config
     command, *files = words
     if command not in (SOLVE, GENERATE, EXPORT):
-        hint = "; write a switch as --is_train=false" if command.lower() in ("true", "false") else ""
+        hint = (
+            "; write a switch as --is_train=false" if command.lower() in ("true", "false") else ""
+        )
         raise InputError(f"unknown command {command!r}: use solve, generate, export or none{hint}")
     if config.is_train:
         raise InputError(f"--is_train does not go with {command}")

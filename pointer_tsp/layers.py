@@ -1,4 +1,4 @@
-"""The building blocks of the models. Each draws its first weights from the generator it is given."""
+"""The building blocks of the models. Each draws its first weights from a given generator."""
 
 import numpy as np
 import tensorflow as tf
@@ -22,7 +22,12 @@ def normalise(x: tf.Tensor) -> tf.Tensor:
 
 class Linear(tf.Module):
     def __init__(
-        self, rng: np.random.Generator, inputs: int, outputs: int, gain: float = 1, bias: bool = False
+        self,
+        rng: np.random.Generator,
+        inputs: int,
+        outputs: int,
+        gain: float = 1,
+        bias: bool = False,
     ) -> None:
         self.kernel = weight(rng, (inputs, outputs), gain / inputs**0.5)
         self.bias = tf.Variable(np.zeros(outputs, np.float32)) if bias else None

@@ -1,4 +1,4 @@
-"""Starting TensorFlow: quietly, and with the GPU memory and execution mode that the flags ask for."""
+"""Starting TensorFlow: quietly, with the GPU memory and execution mode that the flags ask for."""
 
 import logging
 import os
@@ -43,7 +43,9 @@ def start_tensorflow(config: Config) -> None:
                 tf.config.experimental.set_memory_growth(gpu, True)
             else:
                 limit = int(config.gpu_memory_fraction * _gpu_megabytes(index))
-                tf.config.set_logical_device_configuration(gpu, [tf.config.LogicalDeviceConfiguration(limit)])
+                tf.config.set_logical_device_configuration(
+                    gpu, [tf.config.LogicalDeviceConfiguration(limit)]
+                )
     except RuntimeError:
         if "gpu_memory_fraction" in config.given:
             log.warning("--gpu_memory_fraction has no effect: this process already uses the GPU")
@@ -57,7 +59,12 @@ def _gpu_megabytes(index: int) -> float:
     """TensorFlow takes a limit in megabytes, but does not say how many a GPU has."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     name = visible.split(",")[index] if visible else index
-    query = ["nvidia-smi", f"--id={name}", "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
+    query = [
+        "nvidia-smi",
+        f"--id={name}",
+        "--query-gpu=memory.total",
+        "--format=csv,noheader,nounits",
+    ]
     try:
         return float(subprocess.run(query, capture_output=True, check=True, text=True).stdout)
     except (OSError, subprocess.CalledProcessError, ValueError) as error:

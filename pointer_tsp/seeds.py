@@ -1,4 +1,4 @@
-"""All randomness is a function of (seed, purpose, counter), so a resumed run needs no saved state."""
+"""All randomness is a function of (seed, purpose, counter), so resuming needs no saved state."""
 
 from enum import IntEnum
 

@@ -6,16 +6,23 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tensorflow as tf
 
 from pointer_tsp.cache import digest
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
+from pointer_tsp.decoding.decoder import check_support
 from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.errors import RunError
+from pointer_tsp.evaluation import test_set
+from pointer_tsp.evaluation.evaluate import evaluate
+from pointer_tsp.evaluation.result import Evaluation
+from pointer_tsp.export import check_export_folder, export
 from pointer_tsp.formats.checkpoint import Checkpoint
+from pointer_tsp.formats.sets import Group
+from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.model import Model
 from pointer_tsp.runtime import device_name, start_tensorflow
 from pointer_tsp.seeds import AnyRandom, Stream, generator
@@ -34,19 +41,19 @@ from pointer_tsp.training.validation import EarlyStopping, Validation
 from pointer_tsp.utils import show_all_variables
 from pointer_tsp.variables import restore, to_arrays
 
-if TYPE_CHECKING:
-    from pointer_tsp.evaluation.evaluate import Evaluation
-
 log = logging.getLogger(__name__)
 
 
 class Trainer:
     """`train()` fits a model and `test()` evaluates one. Without `rng`, `--random_seed` decides."""
 
-    def __init__(self, config: Config, rng: AnyRandom = None, callbacks: Sequence[Callback] = ()) -> None:
+    def __init__(
+        self, config: Config, rng: AnyRandom = None, callbacks: Sequence[Callback] = ()
+    ) -> None:
         self.config, self.rng, self.extra_callbacks = config, rng, list(callbacks)
         self.folder = RunFolder(Path(config.model_dir)) if config.model_dir else None
         self.callbacks: list[Callback] = []
+        self.trained = False
         start_tensorflow(config)
 
     def train(self, began: float | None = None) -> Run:
@@ -59,15 +66,25 @@ class Trainer:
         except OSError as error:
             raise RunError(f"{error}. The last checkpoint is intact") from error
         except tf.errors.OpError as error:
-            cause = "another worker was lost" if self.config.strategy == "multi_worker" else "TensorFlow failed"
-            raise RunError(f"{cause}: {type(error).__name__}: {error.message.strip().splitlines()[-1]}") from error
+            clustered = self.config.strategy == "multi_worker"
+            cause = "the cluster failed; was a worker lost?" if clustered else "TensorFlow failed:"
+            raise RunError(f"{cause} {error.message.strip()[-300:]}") from error
+        self.trained = True
+        if self.config.export_dir and self.devices.is_chief and not self.run.signal:
+            export(self._own_config(), Path(self.config.export_dir))
         return self.run
 
-    def test(self) -> "Evaluation":
-        """Evaluate the best checkpoint of this trainer's folder, or else `--load_path`."""
-        from pointer_tsp.evaluation.evaluate import evaluate
+    def test(self, groups: list[Group] | None = None) -> Evaluation:
+        """Evaluate this trainer's run, or else `--load_path`, on `groups` or else `--test_data`."""
+        groups = groups or test_set.load(self.config)
+        if self.trained and self.loader.has_seen(groups):
+            log.warning("The test set shares instances with the training or validation data")
+        return evaluate(config := self._own_config(), find_checkpoint(config), groups)
 
-        return evaluate(self.config.replace(load_path=str(self.folder.path)) if self.folder else self.config)
+    def _own_config(self) -> Config:
+        if self.folder and (self.trained or not self.config.load_path):
+            return self.config.replace(load_path=str(self.folder.path))
+        return self.config
 
     def _loop(self) -> None:
         config, run = self.config, self.run
@@ -83,8 +100,8 @@ class Trainer:
                 figures = self.update(self.objective.batch(run.step), rate)
             if not all(map(math.isfinite, figures.values())):
                 raise RunError(
-                    f"the loss or the weights became NaN or infinite at step {run.step + 1}. The last "
-                    "checkpoint is intact; try a lower --lr_start"
+                    f"the loss or the weights became NaN or infinite at step {run.step + 1}. The "
+                    "last checkpoint is intact; try a lower --lr_start"
                 )
             run.step, run.figures = run.step + 1, {**figures, "learning_rate": rate}
             run.progress = self.clock.progress(run.step)
@@ -97,7 +114,9 @@ class Trainer:
                 if run.epoch < self._epochs_done():
                     self._call("on_epoch_begin")
         self._call("on_train_end")
-        log.info("Stopped at step %d after %.0f s: %s", run.step, self.clock.seconds, run.stop_reason)
+        log.info(
+            "Stopped at step %d after %.0f s: %s", run.step, self.clock.seconds, run.stop_reason
+        )
 
     def _call(self, hook: str) -> None:
         for callback in self.callbacks:
@@ -110,7 +129,9 @@ class Trainer:
         """Whether to take another step. In a cluster, all follow the chief's clock, and any stop."""
         run, chief = self.run, self.devices.is_chief
         progress = self.clock.progress(run.step) if chief else 0.0
-        run.progress, stops, signals = self.devices.total(progress, bool(run.stop_reason), bool(run.signal))
+        run.progress, stops, signals = self.devices.total(
+            progress, bool(run.stop_reason), bool(run.signal)
+        )
         if run.progress >= 1:
             run.stop("the limit is reached")
         elif stops:
@@ -120,6 +141,7 @@ class Trainer:
 
     def _set_up(self, stack: ExitStack) -> None:
         """Build everything, and only then touch the run folder: bad input must change nothing."""
+        self._check_folders()
         self.devices = Devices(self.config)  # a cluster has to form before any other operation
         resumed = None
         if self.folder:
@@ -138,7 +160,10 @@ class Trainer:
         with self.devices.strategy.scope():
             self.model = Model(config, generator(self.loader.seed, Stream.WEIGHTS))
             walker = Walker(self.model.network, self.loader.max_size)
-            self.objective = objective_class(config, self.model.network)(config, walker, self.loader)
+            check_support(config, walker)
+            self.objective = objective_class(config, self.model.network)(
+                config, walker, self.loader
+            )
             self.update = Update(config, self.objective, self.devices)
         if initial:
             restore(self.model.network, initial.part("model"), initial.source)
@@ -159,16 +184,38 @@ class Trainer:
         if self.devices.is_chief:
             log.info("Run folder: %s", self.folder.path)
             self.folder.write_settings(config)
-            watchers = [ProgressBar(), Validation(walker, self.loader), ConsoleReport(), Summaries()]
+            watchers = [
+                ProgressBar(),
+                Validation(walker, self.loader),
+                ConsoleReport(),
+                Summaries(),
+            ]
             if config.profile:
                 watchers.append(Profiler(*config.profile))
-            self.callbacks = [*watchers, EarlyStopping(), Checkpointing(self.folder), *self.extra_callbacks]
+            self.callbacks = [
+                *watchers,
+                EarlyStopping(),
+                Checkpointing(self.folder),
+                *self.extra_callbacks,
+            ]
             for callback in self.callbacks:
                 stack.enter_context(closing(callback))
 
+    def _check_folders(self) -> None:
+        config = self.config
+        for folder in (config.model_dir or config.log_dir, config.sample_model_dir):
+            if folder:
+                check_writable(Path(folder, "config.json"), [])
+        if config.export_dir:
+            check_export_folder(Path(config.export_dir))
+
     def _state(self) -> dict[str, Any]:
         helpers = {**self.objective.helpers, **self.objective.kept}
-        return {"model": self.model.network, "optimizer": self.update.optimizers, "objective": helpers}
+        return {
+            "model": self.model.network,
+            "optimizer": self.update.optimizers,
+            "objective": helpers,
+        }
 
     def _checkpoint(self) -> Checkpoint:
         run = self.run
@@ -176,7 +223,11 @@ class Trainer:
             "step": run.step,
             "seconds": self.clock.seconds,
             "config": self.config.as_dict(),
-            "validation": {"key": self.valid_key, "best_gap": run.best_gap, "stale": run.stale_reports},
+            "validation": {
+                "key": self.valid_key,
+                "best_gap": run.best_gap,
+                "stale": run.stale_reports,
+            },
         }
         pool = {f"pool/{name}": array for name, array in self.objective.pool.items()}
         return Checkpoint(meta, to_arrays(self._state()) | pool)

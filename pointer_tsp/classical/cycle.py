@@ -10,7 +10,7 @@ from pointer_tsp.problem.arrays import Ints
 JOURNAL_SIZE = 4096
 
 # For inner loops, which allocate nothing: without Numba's reference counts they run much faster.
-kernel = njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+kernel = njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)  # type: ignore[call-overload]
 
 
 class Cycle(NamedTuple):

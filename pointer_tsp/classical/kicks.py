@@ -63,7 +63,7 @@ def _double_bridge(
 def kick_near(
     graph: Graph, cycle: Cycle, agenda: Agenda, cities: Ints, kicks: int, seed: int
 ) -> float:
-    """Kick and repair a locally optimal tour, near any of `cities`. Returns the gain, at least 0."""
+    """Kick and repair a locally optimal tour, near any of `cities`. Returns the gain."""
     state, cuts = np.full(1, seed, np.int64), np.empty(4, np.int64)
     total = 0.0
     for _ in range(kicks):

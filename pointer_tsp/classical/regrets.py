@@ -63,7 +63,9 @@ def _force(graph: Graph, cycle: Cycle, agenda: Agenda, here: int, city: int, kic
     step = _onward(graph, cycle, here)
     planned, after = beside(cycle, here, step), beside(cycle, city, step)
     length = graph.data
-    added = length[here, city] + length[planned, after] - length[here, planned] - length[city, after]
+    added = (
+        length[here, city] + length[planned, after] - length[here, planned] - length[city, after]
+    )
     exchange(cycle, here, planned, city, after)
     graph.fixed[here, 1], graph.fixed[city, 0] = city, here
     touched = np.array([city, after, planned])

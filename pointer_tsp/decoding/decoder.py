@@ -1,6 +1,6 @@
 """From cities to tours, by the decoder that the settings name. The network alone makes them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -11,7 +11,14 @@ from pointer_tsp.decoding import reconstruction
 from pointer_tsp.decoding.walker import GREEDY, Search, Walker, as_orders, as_problems
 from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import canonical, from_city_zero, in_order, path_lengths, tour_lengths
+from pointer_tsp.problem.tours import (
+    canonical,
+    from_city_zero,
+    in_order,
+    normalised,
+    path_lengths,
+    tour_lengths,
+)
 
 RECONSTRUCT_SECONDS = 1.0  # for each instance, unless --time_limit says otherwise
 
@@ -48,6 +55,12 @@ class Decoder:
         # View 0 with GREEDY is the greedy tour, which is always made first.
         self.views = range(self.search == GREEDY, config.augment)
 
+    def block(self, size: int, cities: int) -> int:
+        """How many instances to decode at once, so as to hold about so many cities."""
+        if self.config.decode == "reconstruct" or self.config.time_limit is not None:
+            return self.walker.workers * self.walker.rows(cities, self.search.width)
+        return max(self.walker.workers, cities // (size * self.search.width))
+
     def prepare(self, count: int, size: int) -> None:
         """Compile ahead, so that time limits are spent on search."""
         self.walker.prepare(count, size + self.closed)
@@ -55,7 +68,6 @@ class Decoder:
             self.walker.prepare(count, size + self.closed, self.search)
         if self.config.decode == "reconstruct":
             reconstruction.prepare(self.walker, count)
-            reconstruction.splice(np.zeros((1, 2)), *np.zeros((3, 1), np.int64), True)
 
     def greedy(
         self,
@@ -76,24 +88,38 @@ class Decoder:
         if limit is None:
             limit = RECONSTRUCT_SECONDS if rebuild else np.inf
         deadline = Deadline(limit * len(points))
-        work = 1 + len(self.views) * self.search.width  # in greedy passes
+        passes = 1 + len(self.views) * self.search.width
 
-        def walked(passes: int) -> Callable[[float], object]:
-            return lambda problems: advanced(0 if rebuild else problems * passes / work)
+        def walked(width: int) -> Callable[[float], object]:
+            return lambda problems: advanced(0 if rebuild else problems * width / passes)
 
-        best = self.greedy(points, advanced=walked(1))[:, None]
+        greedy, left = self.greedy(points, advanced=walked(1)), limit * len(points)
+        best = self.shortest(points, greedy[:, None])
         with suppress(OutOfTime):
-            for view in self.views:
-                found = self.from_view(points, view, deadline, walked(self.search.width))
-                best = self.shortest(points, np.concatenate([best, found], axis=1))
-        if rebuild and points.shape[1] > 3:
-            exact, orders, left = points.astype(np.float64), best[:, 0].copy(), limit * len(points)
-            with suppress(OutOfTime):
-                while True:
-                    reconstruction.sweep(self.walker, exact, orders, self.rng, deadline, self.closed)
+            for better in self.improvements(points, greedy, deadline, walked(self.search.width)):
+                best = better
+                if rebuild:
                     advanced((left - (left := deadline.left)) / limit)
-            best = from_city_zero(orders)[:, None]
-        return best
+        return from_city_zero(best) if rebuild else best
+
+    def improvements(
+        self,
+        points: Floats,
+        greedy: Ints,
+        deadline: Deadline,
+        advanced: Callable[[float], object] = lambda _: None,
+    ) -> Iterator[Ints]:
+        """The best orders (count, top_k, n) after each view and sweep. May raise OutOfTime."""
+        best = greedy[:, None]
+        for view in self.views:
+            found = self.from_view(points, view, deadline, advanced)
+            best = self.shortest(points, np.concatenate([best, found], axis=1))
+            yield best
+        if self.config.decode == "reconstruct" and points.shape[1] > 3:
+            exact, orders = normalised(points), best[:, 0].copy()
+            while True:
+                reconstruction.sweep(self.walker, exact, orders, self.rng, deadline, self.closed)
+                yield orders[:, None]
 
     def from_view(
         self,

@@ -19,6 +19,8 @@ def stretch_count(walker: Walker, tours: int) -> int:
 
 def prepare(walker: Walker, tours: int) -> None:
     walker.prepare(stretch_count(walker, tours), min(LONGEST, walker.least_slots), SEARCH)
+    one = np.zeros(1, np.int64)
+    splice(np.zeros((1, 2)), one, one, one, True)
 
 
 def sweep(

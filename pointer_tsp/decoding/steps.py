@@ -76,10 +76,14 @@ def advance(
         moved, new_scores = shaped_like((moved, new_scores), (state, scores))
         return t + 1, moved, new_scores, traces
 
-    shapes = (state.current.shape,) * 2 + (state.current.shape[:1] + [OPTIONS],) * 2
+    shapes = (state.current.shape,) * 2 + ([state.current.shape[0], OPTIONS],) * 2
     types = (tf.int32, tf.int32, tf.int32, tf.float32)
-    empty = Trace(*(tf.TensorArray(t, CHUNK, element_shape=s) for t, s in zip(types, shapes, strict=True)))
-    _, state, scores, traces = tf.while_loop(lambda t, *_: t < steps, body, (0, state, scores, empty))
+    empty = Trace(
+        *(tf.TensorArray(t, CHUNK, element_shape=s) for t, s in zip(types, shapes, strict=True))
+    )
+    _, state, scores, traces = tf.while_loop(
+        lambda t, *_: t < steps, body, (0, state, scores, empty)
+    )
     return state, scores, Trace(*(array.stack() for array in traces))
 
 

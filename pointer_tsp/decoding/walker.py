@@ -122,7 +122,7 @@ class Walker:
         self.prepare(count, size, search)
         rows, stop = self.rows(count, search.width), Deadline(whole=deadline)
         # Each problem has its own random numbers, so that batching cannot change a result.
-        seeds = np.zeros(count, np.int64) if rng is None else rng.integers(2**62, size=count)
+        seeds = np.zeros(count, np.int64) if rng is None else rng.integers(2**62, size=(count,))
 
         def batch(first: int) -> Walks:
             part = slice(first, first + rows)
@@ -184,6 +184,8 @@ def _assembled(trace: Trace, beam: bool) -> Walks:
     paths = np.pad(cities.transpose(1, 2, 0), [(0, 0), (0, 0), (1, 1)])
     paths[..., -1] = DESTINATION
     if not np.isfinite(trace.probabilities).all() or not are_permutations(paths).all():
-        raise RunError("the network's output is NaN, or too large to use: its weights have diverged")
+        raise RunError(
+            "the network's output is NaN, or too large to use: its weights have diverged"
+        )
     options, probabilities = trace.options.swapaxes(0, 1), trace.probabilities.swapaxes(0, 1)
     return Walks(paths, options.astype(np.int64), probabilities)

@@ -26,6 +26,10 @@ class Group:
     points: Floats  # (count, n, 2), float32 or float64
     tours: Ints | None  # (count, n), cities counted from 0
 
+    def __getitem__(self, part: slice) -> "Group":
+        tours = None if self.tours is None else self.tours[part]
+        return Group(self.rows[part], self.points[part], tours)
+
 
 def read_set(path: Path | str) -> list[Group]:
     """Read a .npy, .npz or Pointer Networks text file: one group for each size, smallest first."""

@@ -25,10 +25,16 @@ class Critic(tf.Module):
         count = tf.reduce_sum(present, 1, keepdims=True)
         spacing = tf.math.rsqrt(count)[..., None]  # about that of `count` cities in a unit square
         distances = tf.norm(points[:, :, None] - points[:, None], axis=-1) / spacing
-        others = tf.pad(distances + 99 * (1 - present)[:, None], [[0, 0], [0, 0], [0, NEIGHBOURS]], constant_values=99.0)
+        others = tf.pad(
+            distances + 99 * (1 - present)[:, None],
+            [[0, 0], [0, 0], [0, NEIGHBOURS]],
+            constant_values=99.0,
+        )
         nearest = tf.minimum(-tf.math.top_k(-others, NEIGHBOURS + 1).values[..., 1:], 4.0)
         offsets = 3 * (points - tf.reduce_sum(points * (present / count)[..., None], 1, True))
-        x = self.embed(tf.concat([nearest - 1, offsets, tf.norm(offsets, axis=-1, keepdims=True)], -1))
+        x = self.embed(
+            tf.concat([nearest - 1, offsets, tf.norm(offsets, axis=-1, keepdims=True)], -1)
+        )
         for block in self.blocks:
             x = block(x, distances / 2, MASKED * (1 - present)[:, None])
         return tf.reduce_sum((1 + 0.3 * self.share(x)[..., 0]) * present * spacing[..., 0], 1)

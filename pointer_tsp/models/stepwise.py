@@ -13,7 +13,9 @@ class Stepwise(Network):
     def __init__(self, config: Config, rng: np.random.Generator) -> None:
         width, self.window = config.hidden_dim, config.window
         self.embed = FeedForward(rng, view.TOKEN_FEATURES, width, width)
-        self.surround = FeedForward(rng, view.SECTORS * view.SECTOR_FEATURES, width, width, gain=0.5)
+        self.surround = FeedForward(
+            rng, view.SECTORS * view.SECTOR_FEATURES, width, width, gain=0.5
+        )
         self.roles = weight(rng, (FIRST_CITY + self.window, width), 0.2)
         # Layers take turns to look near and to look wide, at least to begin with.
         self.blocks = [
@@ -42,7 +44,9 @@ class Stepwise(Network):
         missing = tf.maximum(0, self.window + view.HALO - shape[2])
 
         def rows(x: tf.Tensor) -> tf.Tensor:
-            return tf.pad(tf.reshape(tf.broadcast_to(x, shape), [-1, shape[2]]), [[0, 0], [0, missing]])
+            return tf.pad(
+                tf.reshape(tf.broadcast_to(x, shape), [-1, shape[2]]), [[0, 0], [0, missing]]
+            )
 
         xs, ys = rows(points[:, None, :, 0]), rows(points[:, None, :, 1])
         current = tf.reshape(state.current, [-1, 1])

@@ -50,7 +50,9 @@ def squeeze(radius: tf.Tensor) -> tf.Tensor:
     return (1 + tf.math.log(radius)) / radius
 
 
-def look(xs: tf.Tensor, ys: tf.Tensor, current: tf.Tensor, unvisited: tf.Tensor, window: int) -> View:
+def look(
+    xs: tf.Tensor, ys: tf.Tensor, current: tf.Tensor, unvisited: tf.Tensor, window: int
+) -> View:
     """xs, ys and `unvisited` are (R, N), with N at least `window + HALO`; `current` is (R, 1)."""
     dx, dy = xs - take(xs, current), ys - take(ys, current)
     squares = tf.where(unvisited, dx * dx + dy * dy, FAR)
@@ -65,7 +67,10 @@ def look(xs: tf.Tensor, ys: tf.Tensor, current: tf.Tensor, unvisited: tf.Tensor,
     # At the start of a tour the destination is here, so the other cities' centre gives the axis.
     ax, ay = dx[:, DESTINATION, None], dy[:, DESTINATION, None]
     away, remaining = hypot(ax, ay, 0.0) > 1e-7, number(unvisited)
-    ax, ay = tf.where(away, ax, total(dx * remaining) + 1e-9), tf.where(away, ay, total(dy * remaining))
+    ax, ay = (
+        tf.where(away, ax, total(dx * remaining) + 1e-9),
+        tf.where(away, ay, total(dy * remaining)),
+    )
     scale = hypot(ax, ay, 1e-20) * unit
     cos, sin = ax / scale, ay / scale
     x, y = dx * cos + dy * sin, dy * cos - dx * sin
@@ -159,7 +164,7 @@ def _whole(
 
 
 def _sectors(x: tf.Tensor, y: tf.Tensor, beyond: tf.Tensor) -> tf.Tensor:
-    """(R, SECTORS, SECTOR_FEATURES): the cities beyond the window, in eight slices of the compass."""
+    """(R, SECTORS, SECTOR_FEATURES): the cities beyond the window, by eighths of the compass."""
     # The margin keeps rounding from moving the cities of a grid, which lie on the borders.
     sector = 4 * number(x > 1e-3) + 2 * number(y > 1e-3) + number(abs(x) > abs(y) + 1e-3)
     member = number(tf.where(beyond, sector, -1.0)[:, None] == tf.range(float(SECTORS))[:, None])

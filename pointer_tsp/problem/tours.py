@@ -46,7 +46,9 @@ def canonical(tours: Ints) -> Ints:
     """One spelling for each cycle: from city 0, towards the lower of its two neighbours."""
     forward = from_city_zero(tours)
     backward = np.roll(forward[..., ::-1], 1, axis=-1)
-    return np.where(forward[..., 1:2].sum(-1, keepdims=True) <= forward[..., -1:], forward, backward)
+    return np.where(
+        forward[..., 1:2].sum(-1, keepdims=True) <= forward[..., -1:], forward, backward
+    )
 
 
 def same_cycle(first: Ints, second: Ints) -> bool:

@@ -4,8 +4,6 @@ import time
 from collections.abc import Iterator
 from typing import Protocol
 
-import numpy as np
-
 from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
@@ -53,9 +51,7 @@ def run_network(network: Network, log: Logbook, deadline: Deadline, alone: bool)
     seconds = deadline.left
     if not alone:
         seconds = max(USUAL_SHARE * seconds, MARGIN * network.seconds_needed(size))
-    rows, closed = np.arange(size), route.start is None or route.end is None
-    if not closed:
-        rows = np.r_[route.start, np.setdiff1d(rows, [route.start, route.end]), route.end]
+    rows, closed = route.rows(), route.start is None or route.end is None
     log.begin("network")
     try:
         for method, path in network.paths(route.plane[rows], closed, time.monotonic() + seconds):

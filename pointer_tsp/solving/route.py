@@ -59,6 +59,13 @@ class Route:
         data = np.require(instance.data, float, ["C", "W"])  # the layout that is compiled
         return Circuit(instance.metric, data, fixed, plane, directed, instance.integral)
 
+    def rows(self) -> Ints:
+        """The cities as the network takes them: if both ends are given, they are first and last."""
+        rows = np.arange(self.instance.size)
+        if self.start is None or self.end is None:
+            return rows
+        return np.r_[self.start, np.setdiff1d(rows, [self.start, self.end]), self.end]
+
     def allows(self, order: Ints) -> bool:
         """Whether an order has the fixed edges and, if it is a path, the right ends."""
         if not self.closed and (

@@ -1,4 +1,4 @@
-"""Hooks into the training loop. Logging, validation and checkpoints are callbacks like any other."""
+"""Hooks into the training loop. Logging, validation and checkpoints use them too."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -47,11 +47,17 @@ class ConsoleReport(Callback):
         if not (report := run.fresh_report) or self.printed == run.step:
             return
         self.printed = run.step
-        figures = (f"{name.replace('_', ' ')} {value:.4f}" for name, value in report.figures.items())
+        figures = (
+            f"{name.replace('_', ' ')} {value:.4f}" for name, value in report.figures.items()
+        )
         log.info("step %d, validation: %s%%", run.step, ", ".join(figures))
         for sample in report.samples[: run.config.num_log_samples]:
             match = same_cycle(sample.predicted, sample.reference)
             log.info("  predicted %s", " ".join(map(str, sample.predicted)))
-            log.info("  true      %s (%s)", " ".join(map(str, sample.reference)), "match" if match else "no match")
+            log.info(
+                "  true      %s (%s)",
+                " ".join(map(str, sample.reference)),
+                "match" if match else "no match",
+            )
 
     on_train_end = on_step_end

@@ -18,7 +18,9 @@ class Devices:
         self.clustered, self.is_chief = config.strategy == "multi_worker", True
         if self.clustered:
             _check_cluster()
-            options = tf.distribute.experimental.CommunicationOptions(timeout_seconds=PEER_TIMEOUT_SECONDS)
+            options = tf.distribute.experimental.CommunicationOptions(
+                timeout_seconds=PEER_TIMEOUT_SECONDS
+            )
             self.strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
             self.is_chief = self.strategy.extended.should_checkpoint
         elif config.strategy == "mirrored":
@@ -32,7 +34,7 @@ class Devices:
         self._summed = tf.function(self._sum, [tf.TensorSpec([None], tf.float64)], autograph=False)
 
     def share(self, batch: Batch) -> Batch:
-        """Inside `strategy.run`: this replica's rows of the global batch, which all of them hold."""
+        """Inside `strategy.run`: this replica's rows of the global batch, which each one holds."""
         replica = tf.distribute.get_replica_context().replica_id_in_sync_group
         if self.replicas == 1:
             return batch

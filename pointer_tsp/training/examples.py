@@ -32,7 +32,7 @@ TensorBatch = Mapping[str, tf.Tensor]
 def viewed(points: Floats, rng: np.random.Generator) -> tuple[Floats, Ints]:
     """Problems that show each instance from a random city, mirrored at random; and those cities."""
     count, size = points.shape[:2]
-    firsts = rng.integers(size, size=count)
+    firsts = rng.integers(size, size=(count,))
     seen = in_order(points, rolled(np.tile(np.arange(size), (count, 1)), firsts))
     seen = seen * rng.choice([-1.0, 1.0], size=(count, 1, 2))
     return as_problems(np.where(rng.random((count, 1, 1)) < 0.5, seen, seen[..., ::-1])), firsts
@@ -77,7 +77,9 @@ def joined(batches: Sequence[Batch]) -> Batch:
 
     def join(arrays: list[np.ndarray]) -> np.ndarray:
         shape = np.max([array.shape for array in arrays], axis=0)[1:]
-        return np.concatenate([np.pad(a, [(0, 0), *((0, n) for n in shape - a.shape[1:])]) for a in arrays])
+        return np.concatenate(
+            [np.pad(a, [(0, 0), *((0, n) for n in shape - a.shape[1:])]) for a in arrays]
+        )
 
     return {name: join([batch[name] for batch in batches]) for name in batches[0]}
 
@@ -133,6 +135,8 @@ def label_terms(choices: Choices, batch: TensorBatch) -> tuple[tf.Tensor, tf.Ten
 def signature(batch: Batch) -> dict[str, tf.TensorSpec]:
     """Leave the sizes open, so that one graph serves every batch."""
     return {
-        name: tf.TensorSpec([None, None, 2] if name.endswith("points") else [None] * a.ndim, a.dtype)
+        name: tf.TensorSpec(
+            [None, None, 2] if name.endswith("points") else [None] * a.ndim, a.dtype
+        )
         for name, a in batch.items()
     }

@@ -33,7 +33,9 @@ class Optimizer(tf.Module):
     def directions(self, gradients: Tensors) -> Tensors:
         return gradients
 
-    def apply(self, weights: Sequence[tf.Variable], gradients: Tensors, rate: tf.Tensor) -> tf.Tensor:
+    def apply(
+        self, weights: Sequence[tf.Variable], gradients: Tensors, rate: tf.Tensor
+    ) -> tf.Tensor:
         """Update the weights, and return the norm that the gradients had before clipping."""
         norm, decay = tf.linalg.global_norm(gradients), self.config.weight_decay
         if self.config.max_grad_norm:

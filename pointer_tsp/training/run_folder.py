@@ -1,9 +1,9 @@
 """A run's folder: its settings, its checkpoints and its lock. Nothing here imports TensorFlow.
 
-    config.json          the format version and the settings
-    ckpt-<step>.npz      the newest checkpoints
-    best.npz             the checkpoint with the best validation gap
-    train/ validation/   TensorBoard's two runs
+config.json          the format version and the settings
+ckpt-<step>.npz      the newest checkpoints
+best.npz             the checkpoint with the best validation gap
+train/ validation/   TensorBoard's two runs
 """
 
 import json

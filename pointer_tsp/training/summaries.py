@@ -26,7 +26,9 @@ class Summaries(Callback):
         for name in ("train", "validation"):
             self.writers[name] = tf.summary.create_file_writer(str(run.folder / name))
         # Indented, it is a code block to TensorBoard's Markdown, so a path stays text.
-        settings = "\n".join(f"    {name} = {value!r}" for name, value in run.config.as_dict().items())
+        settings = "\n".join(
+            f"    {name} = {value!r}" for name, value in run.config.as_dict().items()
+        )
         with self.writers["train"].as_default(run.step):
             tf.summary.text("config", settings)
 
@@ -53,7 +55,9 @@ class Summaries(Callback):
                 for name, value in report.figures.items():
                     tf.summary.scalar(name, value)
                 tf.summary.image("tours", picture[None], description="Predicted, then reference.")
-            with atomic_write(Path(run.config.sample_model_dir or run.folder, f"{run.step}.png")) as file:
+            with atomic_write(
+                Path(run.config.sample_model_dir or run.folder, f"{run.step}.png")
+            ) as file:
                 iio.imwrite(file, picture, extension=".png")
         for writer in self.writers.values():
             writer.flush()

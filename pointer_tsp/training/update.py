@@ -26,7 +26,8 @@ class Update:
             for name, module in {"model": objective.network, **objective.helpers}.items()
         }
         self.optimizers = {
-            name: OPTIMIZERS[config.optimizer](weights, config) for name, weights in self.weights.items()
+            name: OPTIMIZERS[config.optimizer](weights, config)
+            for name, weights in self.weights.items()
         }
         self.compiled: Any = None
 

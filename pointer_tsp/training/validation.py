@@ -72,7 +72,10 @@ class Validation(Callback):
         if self.network.recurrent:
             free = map(_with_advice, self.problems, walked, self.paths)
             figures["free_loss"] = self.means(examples.joined(list(free)))[0]
-        figures["reference_length"], figures["length"] = float(reference.mean()), float(length.mean())
+        figures["reference_length"], figures["length"] = (
+            float(reference.mean()),
+            float(length.mean()),
+        )
         figures["gap"] = float(gaps(length, reference).mean())
         run.report = Report(run.step, figures, [samples[key] for key in sorted(samples)])
         run.stale_reports = 0 if figures["gap"] < run.best_gap else run.stale_reports + 1
@@ -81,7 +84,9 @@ class Validation(Callback):
     def means(self, batch: examples.Batch) -> tuple[float, float]:
         firsts = range(0, len(batch["points"]), ROWS)
         parts = ({name: array[k : k + ROWS] for name, array in batch.items()} for k in firsts)
-        loss, accuracy = np.sum([self.sums(part) for part in parts], axis=0) / batch["weights"].sum()
+        loss, accuracy = (
+            np.sum([self.sums(part) for part in parts], axis=0) / batch["weights"].sum()
+        )
         return float(loss), float(accuracy)
 
     def _sums(self, batch: examples.TensorBatch) -> list[tf.Tensor]:

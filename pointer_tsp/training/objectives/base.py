@@ -11,7 +11,14 @@ from pointer_tsp.data_loader import RUN, TSPDataLoader
 from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.seeds import Stream, generator
-from pointer_tsp.training.examples import Batch, TensorBatch, drawn_states, follow, joined, label_terms
+from pointer_tsp.training.examples import (
+    Batch,
+    TensorBatch,
+    drawn_states,
+    follow,
+    joined,
+    label_terms,
+)
 
 
 class Objective(ABC):
@@ -35,8 +42,12 @@ class Objective(ABC):
 
     def collect(self, number: int, rng: np.random.Generator) -> Batch:
         """All the examples of a round, with weights that add up to about 1."""
-        groups = self.loader.train(number * self.round_instances, self.round_instances, self.needs_labels)
-        runs = [part for group in reversed(groups) for part in _cut(group)]  # the slowest first
+        groups = self.loader.train(
+            number * self.round_instances, self.round_instances, self.needs_labels
+        )
+        runs = [
+            g[k : k + RUN] for g in groups[::-1] for k in range(0, len(g.rows), RUN)
+        ]  # slowest first
         batch = joined(thread_map(self.walker.workers, self.examples, runs, rng.spawn(len(runs))))
         batch["weights"] /= max(np.abs(batch["weights"]).sum(), 1e-9)
         return batch
@@ -71,11 +82,3 @@ class Objective(ABC):
         """About how many instances have so many states, in whole runs where there are several."""
         wanted = states / self.loader.mean_size
         return RUN * max(1, round(wanted / RUN))
-
-
-def _cut(group: Group) -> list[Group]:
-    parts = (slice(first, first + RUN) for first in range(0, len(group.rows), RUN))
-    return [
-        Group(group.rows[part], group.points[part], None if group.tours is None else group.tours[part])
-        for part in parts
-    ]

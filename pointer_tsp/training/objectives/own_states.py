@@ -47,8 +47,10 @@ class OwnStates(Objective):
         walks = self.walker.walk(problems)
         paths, chances = walks.paths[:, 0], walks.probabilities
         options = np.where(chances > LEAST_PROBABILITY, walks.options, NO_CITY)
-        rows = zip(problems.astype(np.float64), best, paths, options, strict=True)
-        priced = [regrets_along(*map(np.ascontiguousarray, row), KICKS) for row in rows]
+        rows = zip(
+            *map(np.ascontiguousarray, (problems.astype(float), best, paths, options)), strict=True
+        )
+        priced = [regrets_along(p, plan, path, some, KICKS) for p, plan, path, some in rows]
         planned, regrets = map(np.stack, zip(*priced, strict=True))
 
         edge = path_lengths(in_order(problems, best)) / (size - 1) + 1e-9

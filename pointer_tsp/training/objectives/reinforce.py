@@ -8,10 +8,10 @@ import tensorflow as tf
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.walker import Search, Walker
+from pointer_tsp.formats.sets import Group
 from pointer_tsp.model import Model
 from pointer_tsp.models.critic import Critic
 from pointer_tsp.models.interface import Problems
-from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import in_order, path_lengths
 from pointer_tsp.seeds import Stream, generator
@@ -125,7 +125,9 @@ class ActorCritic(PolicyGradient):
 
     def loss(self, batch: TensorBatch) -> tuple[tf.Tensor, tf.Tensor]:
         actor_loss, hits = super().loss(batch)
-        errors = self.critic(Problems(batch["tour_points"], batch["tour_sizes"])) - batch["tour_lengths"]
+        errors = (
+            self.critic(Problems(batch["tour_points"], batch["tour_sizes"])) - batch["tour_lengths"]
+        )
         return actor_loss + tf.reduce_sum(errors**2) / self.round_instances, hits
 
 

@@ -1,0 +1,3 @@
+from pointer_tsp.main import run
+
+run()

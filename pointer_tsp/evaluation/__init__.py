@@ -1,0 +1,1 @@
+"""Evaluating a model on a set of instances, beside references and classical baselines."""

@@ -1,0 +1,61 @@
+"""The tours that a model's are compared with. Nothing here imports TensorFlow."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from pointer_tsp.cache import cached, digest
+from pointer_tsp.classical.labels import LABEL_VERSION, label, label_all
+from pointer_tsp.config import Config
+from pointer_tsp.errors import RunError
+from pointer_tsp.formats.sets import Group
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.tours import from_city_zero
+from pointer_tsp.terminal import progress_bar
+
+EFFORT = 2  # twice that of training labels
+PROOF_SECONDS = 600.0  # for one instance
+
+
+def near_optimal(points: Floats) -> Ints:
+    return label(points, EFFORT)
+
+
+def proven(points: Floats) -> Ints:
+    from pointer_tsp.classical.exact import prove
+
+    tour, optimal = prove(points.astype(np.float64), near_optimal(points), PROOF_SECONDS)
+    if not optimal:
+        raise RunError(
+            f"no proof for {len(points)} cities in {PROOF_SECONDS:.0f} s; leave out --exact"
+        )
+    return from_city_zero(tour)
+
+
+def tours_by(method: Callable[[Floats], Ints], points: Floats, title: str) -> Ints:
+    with progress_bar(total=len(points), desc=title, unit=" tours", delay=2, leave=False) as bar:
+        return np.stack(label_all(points, lambda row: method(row.astype(np.float64)), bar.update))
+
+
+def reference_name(group: Group, config: Config) -> str:
+    if config.exact:
+        return "proven optimal by HiGHS"
+    if group.tours is not None:
+        return "the file's own tours, which may not be optimal"
+    return "Lin-Kernighan, near-optimal but not proven"
+
+
+def reference_tours(group: Group, config: Config) -> Ints:
+    """The file's own labels, else ours, cached by the instances' content and not by a file name."""
+    if group.tours is not None and not config.exact:
+        return group.tours
+
+    def make() -> list[Group]:
+        tours = tours_by(proven if config.exact else near_optimal, group.points, "references")
+        return [Group(np.arange(len(tours)), group.points, tours)]
+
+    key = digest(LABEL_VERSION, "proven" if config.exact else EFFORT, group.points)
+    tours = cached(Path(config.data_dir, "references", f"{key}.npz"), make)[0].tours
+    assert tours is not None
+    return tours

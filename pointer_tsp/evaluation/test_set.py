@@ -1,0 +1,59 @@
+"""Finding, and if need be making, the set to evaluate on. Nothing here imports TensorFlow."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from pointer_tsp.config import MAX_SET_CITIES, Config
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.sets import Group, read_set, write_set
+from pointer_tsp.formats.writing import check_extension, check_writable
+from pointer_tsp.problem.generators import standard_test_set
+
+DEFAULT_NAME = "test.data.npy"
+
+log = logging.getLogger(__name__)
+
+
+def locate(config: Config) -> Path:
+    if config.test_data:
+        return Path(config.test_data)
+    here = Path(DEFAULT_NAME)
+    return here if here.exists() else Path(config.data_dir, DEFAULT_NAME)
+
+
+def load(config: Config) -> list[Group]:
+    """Read the set, and refuse now any output that could not be written once it is decoded."""
+    path = locate(config)
+    _check_outputs(config, path)
+    if not config.test_data and not path.exists():
+        log.info("Making %s: 10,000 instances of 20 cities, from seed 1234", path)
+        write_set(path, [Group(np.arange(10_000), standard_test_set(10_000, 20), None)])
+    groups = read_set(path)
+    if (largest := groups[-1].points.shape[1]) > MAX_SET_CITIES:
+        raise InputError(
+            f"{path}: an instance has {largest:,} cities, and evaluation takes up to "
+            f"{MAX_SET_CITIES:,}; use `solve` for it"
+        )
+    if config.test_num is None:
+        return groups
+    if config.test_num > (count := sum(len(group.rows) for group in groups)):
+        log.warning("--test_num is %d, but %s has only %d instances", config.test_num, path, count)
+    heads = (group[: int(np.searchsorted(group.rows, config.test_num))] for group in groups)
+    return [group for group in heads if len(group.rows)]
+
+
+def _check_outputs(config: Config, path: Path) -> None:
+    inputs = [
+        path,
+        *map(Path, filter(None, [config.load_path, config.train_data, config.valid_data])),
+    ]
+    if config.plot and not config.worst:
+        raise InputError("--plot draws the worst instances, so it needs --worst, as in --worst=6")
+    for output, extension in ((config.tours_out, ".npy"), (config.plot, ".png")):
+        if output:
+            if Path(output).resolve() == path.resolve():
+                raise InputError(f"{output}: this is an input, and an output never replaces one")
+            check_extension(Path(output), [extension])
+            check_writable(output, inputs)

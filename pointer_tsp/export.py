@@ -1,0 +1,67 @@
+"""The `export` command: the whole greedy decoder as a SavedModel that needs only TensorFlow."""
+
+import logging
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from pointer_tsp.config import Config
+from pointer_tsp.decoding.steps import likeliest, shaped_like
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.writing import check_writable
+from pointer_tsp.model import Model
+from pointer_tsp.models.interface import Network, Problems, State
+from pointer_tsp.training.run_folder import find_checkpoint
+
+FORMAT_VERSION = 1
+SAVED_MODEL_FILES = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
+
+log = logging.getLogger(__name__)
+
+
+class GreedyDecoder(tf.Module):
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.format_version = tf.Variable(FORMAT_VERSION, trainable=False)
+
+    def tours(self, points: tf.Tensor) -> dict[str, tf.Tensor]:
+        """The same steps as `as_problems`, a greedy walk and `as_orders`, all inside the graph."""
+        count, size = tf.shape(points)[0], tf.shape(points)[1]
+        exact = tf.cast(tf.debugging.check_numerics(points, "points"), tf.float64)
+        exact -= tf.reduce_min(exact, 1, keepdims=True)
+        unit = tf.cast(tf.math.divide_no_nan(exact, tf.reduce_max(exact, [1, 2], True)), tf.float32)
+        problems = Problems(tf.concat([unit[:, :1], unit], 1), tf.fill([count], size + 1))
+        encoding, state = self.network.start(problems)
+
+        def step(t: tf.Tensor, state: State, tour: tf.TensorArray) -> tuple[Any, ...]:
+            choices = self.network.step(encoding, state)
+            moved = shaped_like(state.moved(likeliest(choices), choices.memory), state)
+            return t + 1, moved, tour.write(t, moved.current[:, 0] - 1)
+
+        tour = tf.TensorArray(tf.int32, size).write(0, tf.zeros([count], tf.int32))
+        *_, tour = tf.while_loop(lambda t, *_: t < size, step, (1, state, tour))
+        return {"tours": tf.transpose(tour.stack())}
+
+
+def check_export_folder(path: Path) -> None:
+    """An export may replace an earlier export, and nothing else."""
+    if path.is_dir() and {file.name for file in path.iterdir()} - SAVED_MODEL_FILES:
+        raise InputError(f"{path} holds other files than a SavedModel's; name a new folder")
+    check_writable(path / "saved_model.pb", [])
+
+
+def export(config: Config, path: Path) -> None:
+    check_export_folder(path)
+    decoder = GreedyDecoder(Model.load(find_checkpoint(config), config).network)
+    points = tf.TensorSpec([None, None, 2], tf.float32, name="points")
+    serve = tf.function(decoder.tours, [points], autograph=False).get_concrete_function()
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as scratch:
+        tf.saved_model.save(decoder, f"{scratch}/new", signatures={"serving_default": serve})
+        if path.exists():
+            path.rename(f"{scratch}/old")
+        Path(scratch, "new").rename(path)
+    log.info("Exported to %s", path)

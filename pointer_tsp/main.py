@@ -1,0 +1,115 @@
+"""Flags -> Config -> one command. The one place where errors become messages and exit statuses.
+
+Each command imports what it needs, and checks what it can before TensorFlow is loaded.
+"""
+
+import logging
+import os
+import shlex
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from pointer_tsp import flags
+from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, SOLVE, TRAIN, Config
+from pointer_tsp.errors import InputError, RunError
+from pointer_tsp.runtime import start_tensorflow
+from pointer_tsp.terminal import start_logging
+
+log = logging.getLogger(__name__)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    began = time.monotonic()
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if {"-h", "--help", "-help", "--helpfull", "--helpshort"} & set(arguments):
+        print(flags.help_text())
+        return 0
+    debug = False
+    try:
+        command, file, config = flags.parse(arguments)
+        debug = config.debug
+        start_logging(config.log_level)
+        config.warn_of_unused(command)
+        if command == TRAIN:
+            return _train(config, began)
+        if command == SOLVE:
+            from pointer_tsp.solving.command import solve_command
+
+            solve_command(file, config)
+        else:
+            {EVALUATE: _evaluate, GENERATE: _generate, EXPORT: _export}[command](config)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, RunError, OSError, MemoryError) as error:
+        if debug:
+            logging.getLogger("pointer_tsp").exception("Traceback, for --debug:")
+        print(f"error: {' '.join(str(error).split()) or 'out of memory'}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    return 0
+
+
+def run() -> None:
+    sys.exit(main())
+
+
+def _train(config: Config, began: float) -> int:
+    from pointer_tsp.evaluation import test_set
+
+    groups = test_set.load(config)  # a bad file should not be found only after training
+    start_tensorflow(config)
+    from pointer_tsp.trainer import Trainer
+
+    trainer = Trainer(config)
+    finished = trainer.train(began)
+    if finished.signal:
+        log.info(
+            "To resume, give the same command with --model_dir %s",
+            shlex.quote(str(finished.folder)),
+        )
+        return 128 + finished.signal
+    if trainer.devices.is_chief:
+        trainer.test(groups)
+        program = "python main.py" if Path(sys.argv[0]).name == "main.py" else "pointer-tsp"
+        again = ["--load_path", str(finished.folder)]
+        for name in sorted(config.given & {"test_data", "test_num", "data_dir"}):
+            again += [f"--{name}", str(getattr(config, name))]
+        print(f"\nTo evaluate again:   {program} {shlex.join(again)}")
+        print(f"To open TensorBoard: tensorboard --logdir {shlex.quote(str(finished.folder))}")
+    return 0
+
+
+def _evaluate(config: Config) -> None:
+    from pointer_tsp.evaluation import test_set
+    from pointer_tsp.training.run_folder import find_checkpoint
+
+    checkpoint = find_checkpoint(config)
+    config.with_architecture(checkpoint.meta["config"], checkpoint.source)
+    groups = test_set.load(config)
+    start_tensorflow(config)
+    from pointer_tsp.evaluation.evaluate import evaluate
+
+    evaluate(config, checkpoint, groups)
+
+
+def _generate(config: Config) -> None:
+    from pointer_tsp.generate import generate
+
+    generate(config)
+
+
+def _export(config: Config) -> None:
+    if not config.output:
+        raise InputError("export needs --output, the folder to write")
+    start_tensorflow(config)
+    from pointer_tsp.export import export
+
+    export(config, Path(config.output))
+    print(config.output)

@@ -1,0 +1,53 @@
+"""How one setting is declared, and how a value for it is checked. The settings are in config.py."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pointer_tsp.errors import InputError
+
+UNSET: Any = object()
+
+
+@dataclass(frozen=True)
+class Option:
+    group: str  # its heading in --help
+    default: Any  # None where other settings decide it, or where the setting is off
+    help: str
+    commands: tuple[str, ...]  # those that it applies to
+    choices: Collection[str] = ()
+    least: float = 0  # of a number
+    most: float = 2**31 - 1
+    only: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # other settings it needs
+
+    def checked(self, name: str, kind: Any, value: Any) -> Any:
+        """The value as a `kind`. Refuses one that is wrong whatever the other settings are."""
+        if value is None and kind in (bool | None, int | None, float | None):
+            return None
+        if self.choices:
+            for choice in self.choices:
+                if str(value).lower() == choice.lower():
+                    return choice
+            raise InputError(f"--{name} must be one of {', '.join(self.choices)}, not {value!r}")
+        if kind is str:
+            return str(value)
+        if kind in (bool, bool | None):
+            return bool(value)
+        if kind == tuple[int, ...]:
+            return tuple(self.checked(name, int, number) for number in value)
+        whole = kind in (int, int | None)
+        if not self.least <= value <= self.most or value == math.inf or (whole and value % 1):
+            wanted = f"{'a whole' if whole else 'a'} number from {self.least} to {self.most}"
+            raise InputError(f"--{name} must be {wanted}, not {value}")
+        return int(value) if whole else float(value)
+
+
+def group(name: str, *usual: str) -> Callable[..., Any]:
+    """A function that declares dataclass fields under one heading, for the `usual` commands."""
+
+    def option(default: Any, help: str, commands: tuple[str, ...] = usual, **rules: Any) -> Any:
+        metadata = {"option": Option(name, default, help, commands, **rules)}
+        return field(default=UNSET, metadata=metadata)
+
+    return option

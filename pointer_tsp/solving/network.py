@@ -1,0 +1,72 @@
+"""The network's side of `solve`. TensorFlow is imported only if the network is going to serve."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.config import Config
+from pointer_tsp.errors import InputError
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.runtime import start_tensorflow
+from pointer_tsp.training.run_folder import find_checkpoint
+
+# One greedy step of the shipped model on one core takes the first, plus the second for each city.
+STEP_SECONDS, SCAN_SECONDS = 3e-4, 5e-8
+XLA_FROM = 150  # cities; with fewer, and local search to follow, compiling costs more than it saves
+
+
+class NetworkSolver:
+    """What `solving.network_stage.Network` asks for, with the model that `--load_path` names."""
+
+    def __init__(self, config: Config, closed: bool) -> None:
+        self.checkpoint, self.closed = find_checkpoint(config), closed
+        self.config = config.with_architecture(
+            self.checkpoint.meta["config"], self.checkpoint.source
+        )
+        self.prepared = False
+
+    def seconds_needed(self, size: int) -> float:
+        return size * (STEP_SECONDS + SCAN_SECONDS * size)
+
+    def prepare(self, size: int) -> None:
+        start_tensorflow(self.config)
+        from pointer_tsp.decoding.decoder import Decoder
+        from pointer_tsp.decoding.walker import Walker
+        from pointer_tsp.model import Model
+
+        config, network = self.config, Model.load(self.checkpoint, self.config).network
+        if not (self.closed or network.open_paths):
+            raise InputError(f"--start with --end does not work with --model={config.model}")
+        if "decode" not in config.given and network.open_paths:
+            config = config.replace(decode="reconstruct")
+        xla = size >= XLA_FROM or (config.polish is False and config.decode != "greedy")
+        self.decoder = Decoder(Walker(network, size, xla), config, self.closed)
+        self.decoder.prepare(1, size)
+        self.prepared = True
+
+    def paths(self, points: Floats, closed: bool, deadline: float) -> Iterator[tuple[str, Ints]]:
+        from pointer_tsp.decoding.decoder import method_name
+
+        until, name = Deadline(deadline - time.monotonic()), method_name(self.decoder.config)
+        with suppress(OutOfTime):
+            greedy = self.decoder.greedy(points[None], until)
+            yield "network: greedy", greedy[0]
+            for orders in self.decoder.improvements(points[None], greedy, until):
+                yield f"network: {name}", orders[0, 0].copy()
+
+    def choices(self, points: Floats) -> tuple[Ints, Ints, Floats]:
+        """A greedy order, and each step's likeliest cities with their probabilities."""
+        from pointer_tsp.decoding.walker import as_orders, as_problems
+
+        if not self.prepared:
+            self.prepare(len(points))
+        walks = self.decoder.walker.walk(as_problems(points[None], self.closed))
+        order = as_orders(walks.paths[0, 0], self.closed)
+        options, probabilities = np.maximum(walks.options[0] - 1, 0), walks.probabilities[0]
+        if not self.closed:  # the step to the last city is no choice
+            options = np.vstack([options, np.full(options.shape[1], order[-1])])
+            probabilities = np.vstack([probabilities, np.eye(1, options.shape[1])])
+        return order, options, probabilities
