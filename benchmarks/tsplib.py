@@ -3,12 +3,10 @@
 python -m benchmarks.tsplib --rows small bound --peer_python PEERS/bin/python
 """
 
-import argparse
 import csv
 import json
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, fields
@@ -19,20 +17,14 @@ from typing import Any
 import numpy as np
 
 import pointer_tsp
+from benchmarks.common import parser, print_rows, run_main, run_peer
 from pointer_tsp.formats.reading import read_instance, read_tour
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.tours import check_tours
 
-ROOT = Path(__file__).resolve().parent.parent
 PEERS = {"LKH": ("lkh.py", "elkai"), "OR-Tools": ("ortools_gls.py", "ortools")}  # script, package
 SMALL, SMALL_SECONDS = 1_002, 5.0
 UNCOMPARABLE = "linhp318"  # its listed optimum leaves out its fixed edge
-# A child's peak memory starts from its parent's, so the command gets a small parent.
-WITH_PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 Line = tuple[str, str, str]  # what, target, measured
 
@@ -85,16 +77,13 @@ class Bench:
 
     def process(self, name: str, limit: float | None) -> Run:
         """Run the command, and measure its whole time and its peak memory."""
-        command = [sys.executable, str(ROOT / "main.py"), "solve", str(self.folder / f"{name}.tsp")]
-        command += ["--json"] + ([f"--time_limit={limit}"] if limit else [])
+        command = ["solve", self.folder / f"{name}.tsp", "--json"]
         began = time.perf_counter()
-        printed = subprocess.check_output([sys.executable, "-c", WITH_PEAK, *command], text=True)
+        text, peak = run_main(command + ([f"--time_limit={limit}"] if limit else []))
         seconds = time.perf_counter() - began
-        text, max_rss = printed.rsplit(maxsplit=1)
         answer = json.loads(text)
         rows = {city: row for row, city in enumerate(self.instances[name].ids)}
         order = np.array([rows[city] for city in answer["tour"]])
-        peak = int(max_rss) * (1 if sys.platform == "darwin" else 1024) / 1e9
         known = {key: answer[key] for key in ("lower_bound", "method")}
         return self._keep(name, "process", limit, seconds, order, peak_gigabytes=peak, **known)
 
@@ -109,13 +98,9 @@ class Bench:
             pairs = np.stack(np.meshgrid(cities, cities, indexing="ij"), axis=-1).ravel()
             matrix = instance.legs(pairs)[::2].reshape(instance.size, instance.size)
             job = {"matrices": matrix[None].astype(np.int64)}
-        with tempfile.TemporaryDirectory() as scratch:
-            source, target = Path(scratch, "in.npz"), Path(scratch, "out.npz")
-            np.savez(source, seconds=limit, **job)
-            script = ROOT / "benchmarks" / "peers" / PEERS[peer][0]
-            subprocess.run([str(self.peer_python), script, source, target], check=True)
-            with np.load(target) as answer:
-                return self._keep(name, peer, limit, float(answer["seconds"]), answer["tours"][0])
+        assert self.peer_python is not None
+        answer = run_peer(self.peer_python, PEERS[peer][0], seconds=limit, **job)
+        return self._keep(name, peer, limit, float(answer["seconds"]), answer["tours"][0])
 
     def _keep(
         self, name: str, solver: str, limit: float | None, seconds: float, order: Any, **more: Any
@@ -240,27 +225,21 @@ ROWS: dict[str, Callable[[Bench], Iterator[Line]]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add, data = parser.add_argument, ROOT.parent / "shared" / "data"
-    add("--rows", nargs="+", choices=ROWS, default=list(ROWS), help="what to measure")
-    add("--data", type=Path, default=data, help="the folder that holds tsplib/")
+    options = parser(__doc__, ROWS)
+    add = options.add_argument
     add("--only", nargs="+", metavar="NAME", help="use only these instances")
-    add("--peer_python", type=Path, help="a Python that has elkai and ortools")
     add("--csv", type=Path, help="write every run to this file")
-    flags = parser.parse_args()
+    flags = options.parse_args()
     if not (flags.data / "tsplib" / "optima.csv").exists():
-        parser.error(f"--data: there is no tsplib/optima.csv in {flags.data}")
+        options.error(f"--data: there is no tsplib/optima.csv in {flags.data}")
 
     bench = Bench(flags.data / "tsplib", flags.only, flags.peer_python)
-    print("| what | target | measured |\n| --- | --- | --- |")
-    for row in flags.rows:
-        for line in ROWS[row](bench):
-            print("|", " | ".join(line), "|", flush=True)
-        if flags.csv:
-            with flags.csv.open("w", newline="") as file:
-                writer = csv.DictWriter(file, [field.name for field in fields(Run)])
-                writer.writeheader()
-                writer.writerows(map(asdict, bench.runs.values()))
+    print_rows(line for row in flags.rows for line in ROWS[row](bench))
+    if flags.csv:
+        with flags.csv.open("w", newline="") as file:
+            writer = csv.DictWriter(file, [field.name for field in fields(Run)])
+            writer.writeheader()
+            writer.writerows(map(asdict, bench.runs.values()))
 
 
 if __name__ == "__main__":

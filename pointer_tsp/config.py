@@ -22,8 +22,8 @@ MODELS: dict[str, dict[str, Any]] = {
 _SMALL = {"min_data_length": 20, "max_data_length": 20}
 OBJECTIVES: dict[str, dict[str, Any]] = {
     "imitation": {"lr_start": 0.004},
-    "reinforce": {"lr_start": 0.001, **_SMALL},
-    "actor_critic": {"lr_start": 0.001, **_SMALL},
+    "reinforce": {"lr_start": 0.002, **_SMALL},
+    "actor_critic": {"lr_start": 0.002, **_SMALL},
     "self_improve": {"lr_start": 0.004, **_SMALL},
 }
 ARCHITECTURE = ("model", "hidden_dim", "num_layers", "num_glimpse", "window")
@@ -102,7 +102,7 @@ class Config:
                               only={"objective": ("reinforce",)})
     batch_size: int = _training(128, "Examples in one update, over all devices: single steps for "
                                 "the stepwise model, tours for the LSTM.", least=1, most=65536)
-    max_step: int = _training(5000, "Stop at this step.")
+    max_step: int = _training(3000, "Stop at this step.")
     max_minutes: float | None = _training(None, "Stop after this much wall time. Given alone, it "
                                           "lifts the step limit.", least=1e-6)
     target_gap: float | None = _training(None, "Stop at this validation gap, in percent.",

@@ -107,9 +107,14 @@ def _generate(config: Config) -> None:
 
 def _export(config: Config) -> None:
     if not config.output:
-        raise InputError("export needs --output, the folder to write")
-    start_tensorflow(config)
-    from pointer_tsp.export import export
+        raise InputError("export needs --output: a folder for a SavedModel, or .npz for weights")
+    if config.output.endswith(".npz"):
+        from pointer_tsp.training.run_folder import export_weights
 
-    export(config, Path(config.output))
+        export_weights(config, Path(config.output))
+    else:
+        start_tensorflow(config)
+        from pointer_tsp.export import export
+
+        export(config, Path(config.output))
     print(config.output)

@@ -126,7 +126,7 @@ class Trainer:
         return self.objective.instances_used(self.run.step) // self.loader.train_num
 
     def _goes_on(self) -> bool:
-        """Whether to take another step. In a cluster, all follow the chief's clock, and any stop."""
+        """Whether to go on. In a cluster, the chief's clock counts, and anyone's stop."""
         run, chief = self.run, self.devices.is_chief
         progress = self.clock.progress(run.step) if chief else 0.0
         run.progress, stops, signals = self.devices.total(

@@ -16,3 +16,32 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data is not in ../shared/data; see docs/development.md")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    """Default paths are relative, so no test can write into the checkout."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process: cli("--flag") -> (status, stdout, stderr)."""
+    from pointer_tsp.main import main
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return (status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    from pointer_tsp.config import Config
+    from pointer_tsp.model import Model
+    from pointer_tsp.runtime import start_tensorflow
+    from pointer_tsp.training.run_folder import find_checkpoint
+
+    start_tensorflow(Config())
+    return Model.load(find_checkpoint(Config()))

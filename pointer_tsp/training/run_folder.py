@@ -26,6 +26,7 @@ from pointer_tsp.formats.checkpoint import (
     read_checkpoint,
     write_checkpoint,
 )
+from pointer_tsp.formats.writing import check_writable
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent.parent / "weights" / "stepwise.npz"
@@ -123,3 +124,10 @@ def find_checkpoint(config: Config) -> Checkpoint:
     if checkpoint is None:
         raise InputError(f"--load_path: there is no checkpoint in {path}")
     return checkpoint
+
+
+def export_weights(config: Config, path: Path) -> None:
+    """Write what `--load_path` names without its training state, as the shipped model is."""
+    checkpoint = find_checkpoint(config)
+    check_writable(path, [Path(checkpoint.source)])
+    write_checkpoint(path, checkpoint.weights_only())

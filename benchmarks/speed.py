@@ -1,0 +1,128 @@
+"""Measure the speed targets: labels, decoding beside rl4co, scaling, and use of the processor.
+
+python -m benchmarks.speed --peer_python PEERS/bin/python --rl4co_python RL4CO/bin/python
+"""
+
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import parser, print_rows, run_main, run_peer, test_set
+from benchmarks.results import network
+from pointer_tsp.classical.labels import label
+from pointer_tsp.config import Config
+from pointer_tsp.data_loader import TSPDataLoader
+from pointer_tsp.decoding.walker import Walker
+from pointer_tsp.model import Model
+from pointer_tsp.models.interface import FIRST_CITY
+from pointer_tsp.training.devices import Devices
+from pointer_tsp.training.objectives.own_states import OwnStates
+from pointer_tsp.training.update import Update
+from pointer_tsp.variables import to_arrays
+
+Lines = Iterator[tuple[str, str, str]]
+
+
+def seconds_of(work: Callable[[], object], repeats: int) -> float:
+    work()
+    began = time.perf_counter()
+    for _ in range(repeats):
+        work()
+    return (time.perf_counter() - began) / repeats
+
+
+def labels(flags: Namespace) -> Lines:
+    for name, target in (("20", "0.005%"), ("100", "0.03%")):
+        test = test_set(name, flags.data)
+        label(test.points[0])
+        began = time.perf_counter()
+        tours = np.stack([label(points) for points in test.points])
+        rate = len(tours) / (time.perf_counter() - began)
+        measured = f"{test.gaps(tours).mean():.4f}%, {rate:.0f} a second"
+        if flags.peer_python:
+            few = test.points[: len(tours) // 16]
+            peer = (
+                len(few) / run_peer(flags.peer_python, "lkh.py", points=few, seconds=0)["seconds"]
+            )
+            measured += f", {rate / peer:.1f} times LKH's {peer:.0f}"
+        yield f"labels at n={name}, on one core", f"{target}, 3 times LKH's rate", measured
+
+
+def attention_model(flags: Namespace) -> Lines:
+    for name, target in (("100", "no slower"), ("1000", "3 times faster")):
+        test = test_set(name, flags.data).first(640)
+        ours = network(test)[1]
+        measured = f"{1000 * ours:.1f} ms"
+        if flags.rl4co_python:
+            answer = run_peer(
+                flags.rl4co_python, "rl4co_models.py", points=test.points, model="am", minutes=0
+            )
+            peer = answer["seconds"] / len(test.points)
+            measured += f" against {1000 * peer:.1f} ms: {peer / ours:.2f} times as fast"
+        yield f"greedy at n={name}, against rl4co's Attention Model", target, measured
+
+
+def evaluated(count: int, size: int) -> tuple[float, float]:
+    """The seconds that a fresh process reports, and its peak gigabytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(Path(folder, "test.data.npy"), np.random.default_rng(0).random((count, size, 2)))
+        text, peak = run_main(["--noreferences", "--log_level=ERROR"], folder)
+    return float(text.split()[3]), peak
+
+
+def scaling(_: Namespace) -> Lines:
+    for what, target, small, large in (
+        (
+            "20,000 instances of 20 cities, against 2,000",
+            "11 times; flat",
+            (2000, 20),
+            (20_000, 20),
+        ),
+        (
+            "one instance of 10,000 cities, against 1,000",
+            "15 times; 1.5 GB",
+            (1, 1000),
+            (1, 10_000),
+        ),
+    ):
+        (seconds, peak), (more, higher) = evaluated(*small), evaluated(*large)
+        times = f"{more:.2f} s against {seconds:.2f} s: {more / seconds:.1f} times"
+        yield what, target, f"{times}; {higher:.2f} GB against {peak:.2f} GB"
+
+
+def utilisation(flags: Namespace) -> Lines:
+    """Counts the matrix products alone, so features, softmax and the optimiser are overhead."""
+    import tensorflow as tf
+
+    square = np.ones((2048, 2048), np.float32)
+    tensor = tf.constant(square)
+    products = (lambda: square @ square, lambda: tf.matmul(tensor, tensor))
+    peak = 2 * 2048**3 / min(seconds_of(product, 5) for product in products)
+    yield "matrix-multiply rate, float32", "", f"{peak / 1e9:.0f} GFLOP/s"
+
+    with tempfile.TemporaryDirectory() as folder:
+        config = Config(data_dir=folder)
+        model, tokens = Model(config), FIRST_CITY + config.window
+        objective = OwnStates(config, Walker(model.network, 100), TSPDataLoader(config))
+        update, batch = Update(config, objective, Devices(config)), objective.batch(0)
+    flops = config.num_layers * 4 * tokens**2 * config.hidden_dim
+    for name, array in to_arrays(model.network).items():
+        flops += 2 * array.size * (1 if "surround" in name else tokens) * name.endswith("kernel")
+    step = network(test_set("100", flags.data).first(640))[1] / 99
+    trained = seconds_of(lambda: update(batch, 0.0), 30) / config.batch_size
+    for what, seconds, work in (
+        ("decoding at n=100", step, flops),
+        ("the update", trained, 3 * flops),
+    ):
+        yield what, "", f"{1e6 * seconds:.0f} µs a state, {work / seconds / peak:.0%} of that rate"
+
+
+ROWS = {row.__name__: row for row in (labels, attention_model, scaling, utilisation)}
+
+if __name__ == "__main__":
+    arguments = parser(__doc__, ROWS).parse_args()
+    print_rows(line for name in arguments.rows for line in ROWS[name](arguments))

@@ -1,0 +1,76 @@
+import re
+from pathlib import Path
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+
+from pointer_tsp.config import Config
+from pointer_tsp.evaluation import test_set
+from tests.support import cities, length, optimum
+
+
+def result(out):
+    return float(re.fullmatch(r"test result (\S+) [\d.]+", out.splitlines()[0])[1])
+
+
+def gap(out):
+    return float(re.search(r"network: .* (-?[\d.]+)%", out)[1])
+
+
+def test_the_default_set_is_made_and_one_in_the_current_folder_comes_first():
+    (group,) = test_set.load(Config())
+    assert np.array_equal(group.points, np.random.RandomState(1234).uniform(size=(10000, 20, 2)))
+    np.save("test.data.npy", cities(3, 5))
+    assert test_set.load(Config())[0].points.shape == (3, 5, 2)
+
+
+def test_every_row_is_decoded_and_the_figures_can_be_recomputed(cli):
+    points = (cities(37, 7) * 1000).astype(np.int32)
+    np.save("test.data.npy", points)
+    status, out, _ = cli("--tours_out=tours.npy", "--worst=2", "--plot=worst.png")
+    tours = np.load("tours.npy")
+    assert status == 0
+    assert tours.shape == (37, 7)
+    assert (tours[:, 0] == 0).all()
+    lengths = np.array([length(p, tour) for p, tour in zip(points, tours, strict=True)])
+    gaps = 100 * (lengths / [optimum(row) for row in points] - 1)
+    assert result(out) == pytest.approx(lengths.mean(), rel=1e-8)
+    assert gap(out) == pytest.approx(gaps.mean(), abs=1e-3)
+    assert f"gap {gaps.max():.3f}%".replace("-", "") in out.split("worst: ")[1].replace("-", "")
+    assert "nearest neighbour" in out
+    assert "farthest insertion" in out
+    assert iio.imread("worst.png").std() > 10
+
+
+def test_references_follow_the_content_and_not_the_name(cli):
+    for seed in (1, 2):
+        points = cities(1, 7, seed)[0]
+        np.save("mine.npy", points)
+        out = cli("--test_data=mine.npy", "--exact" if seed == 2 else "--noexact")[1]
+        reference = float(re.search(r"reference +([\d.]+)\n", out)[1])
+        assert reference == pytest.approx(optimum(points), rel=1e-6)
+    assert "proven optimal" in out
+
+
+def test_mixed_sizes_with_poor_labels_give_a_negative_gap(cli):
+    rows = [cities(1, size, size)[0] for size in (9, 5, 9, 2)]
+    lines = [
+        f"{' '.join(map(str, row.ravel()))} output {' '.join(map(str, range(1, len(row) + 1)))} 1\n"
+        for row in rows
+    ]
+    Path("set.txt").write_text("".join(lines))
+    out = cli("--test_data=set.txt", "--tours_out=tours.npy")[1]
+    lengths = [length(row, t[t >= 0]) for row, t in zip(rows, np.load("tours.npy"), strict=True)]
+    assert result(out) == pytest.approx(np.mean(lengths))
+    assert gap(out) < 0
+    assert "the file's own tours" in out
+
+
+def test_polishing_is_named_and_references_can_be_skipped(cli):
+    points = cities(2, 8)
+    np.save("test.data.npy", points)
+    out = cli("--polish", "--noreferences")[1]
+    assert result(out) == pytest.approx(np.mean([optimum(row) for row in points]))
+    assert "classical: Lin-Kernighan" in out
+    assert not Path("data").exists()

@@ -1,0 +1,88 @@
+import json
+import math
+import re
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import pointer_tsp
+from tests.support import ROOT, cities, length, optimum, path_length, shortest_path, spawn, wait_for
+
+SQUARE = "name,x,y\nA,0,0\nB,2,2\nC,2,0\nD,0,2\nE,1,-1\n"
+SQUARE_OPTIMUM = 6 + 2 * math.sqrt(2)
+
+
+def test_solve_in_python_finds_the_optimum():
+    points = cities(1, 8)[0] * 1e5
+    solution = pointer_tsp.solve(points.tolist(), time_limit=2)
+    assert isinstance(solution, pointer_tsp.Solution)
+    assert solution.length == pytest.approx(length(points, solution.tour))
+    assert solution.length == pytest.approx(optimum(points))
+
+
+def test_the_network_alone_keeps_both_ends_and_is_named():
+    points = cities(1, 8, seed=3)[0]
+    solution = pointer_tsp.solve(points, start=0, end=5, polish=False, decode="beam", augment=4)
+    assert (solution.tour[0], solution.tour[-1]) == (0, 5)
+    assert solution.length == pytest.approx(path_length(points, solution.tour))
+    assert solution.length < 1.1 * shortest_path(points, 0, [1, 2, 3, 4, 6, 7], 5)
+    assert all(stage.method.startswith("network: ") for stage in solution.stages)
+
+
+def test_json_a_table_and_an_animation_then_scoring_the_table(cli):
+    Path("in.csv").write_text(SQUARE)
+    status, out, _ = cli("solve", "in.csv", "--json", "--start=B", "--output=o.csv", "--plot=o.gif")
+    answer = json.loads(out)
+    assert status == 0
+    assert answer["tour"] in (list("BDAEC"), list("BCEAD"))
+    assert answer["length"] == pytest.approx(SQUARE_OPTIMUM)
+    assert answer["lower_bound"] <= answer["length"]
+    assert Image.open("o.gif").n_frames == 5
+    scored = json.loads(cli("solve", "in.csv", "--tour=o.csv", "--json")[1])
+    assert (scored["tour"], scored["method"]) == (answer["tour"], "given: tour")
+
+
+def test_a_given_tour_is_scored_as_it_is_with_an_honest_bound(cli):
+    Path("in.csv").write_text(SQUARE)
+    Path("mine.txt").write_text("A\nB\nC\nD\nE\n")
+    out = cli("solve", "in.csv", "--tour=mine.txt")[1]
+    true = 2 + 5 * math.sqrt(2) + math.sqrt(10)
+    assert f"length {true:.9g}" in out
+    assert float(re.search(r"at most ([\d.]+)%", out)[1]) >= 100 * (true / SQUARE_OPTIMUM - 1)
+
+
+def test_a_matrix_is_classical_work_and_says_so(cli):
+    np.save("roads.npy", np.abs(np.subtract.outer(np.arange(6), np.arange(6))))
+    out = cli("solve", "roads.npy")[1]
+    assert "length 10, proven optimal" in out
+    assert "network was not used" in out
+
+
+@pytest.mark.parametrize("flag", ["--output=in.csv", "--plot=a.bmp", "--start=Z", "--time_limit=0"])
+def test_bad_flags_leave_the_input_whole(cli, flag):
+    Path("in.csv").write_text(SQUARE)
+    status, out, err = cli("solve", "in.csv", flag)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert Path("in.csv").read_text() == SQUARE
+
+
+def test_ctrl_c_returns_the_best_tour_so_far():
+    points = cities(1, 60)[0]
+    np.save("in.npy", points)
+    process = spawn("solve", "in.npy", "--json", "--nopolish", "--time_limit=600")
+    wait_for(lambda: re.search(r"left, .*\d", Path("log.txt").read_text()), process)
+    process.send_signal(signal.SIGINT)
+    answer = json.loads(process.communicate()[0])
+    assert process.returncode == 0
+    assert answer["length"] == pytest.approx(length(points, answer["tour"]))
+    assert "Interrupted" in answer["notes"][-1]
+
+
+def test_the_example_is_solved_and_drawn(cli):
+    status, out, _ = cli("solve", ROOT / "data" / "example.csv", "--exact", "--plot=tour.svg")
+    assert status == 0
+    assert "proven optimal" in out
+    assert "<svg" in Path("tour.svg").read_text()

@@ -1,0 +1,86 @@
+"""Independent answers, and settings small enough to train in a test."""
+
+import math
+import os
+import subprocess
+import sys
+import time
+from itertools import pairwise, permutations
+from pathlib import Path
+
+import numpy as np
+
+from pointer_tsp.config import Config
+from pointer_tsp.formats.checkpoint import read_checkpoint
+
+ROOT = Path(__file__).resolve().parent.parent
+TINY = {
+    "hidden_dim": 24,
+    "num_layers": 1,
+    "window": 6,
+    "min_data_length": 7,
+    "max_data_length": 9,
+    "batch_size": 16,
+    "valid_num": 16,
+    "test_num": 4,
+    "model_dir": "run",
+}
+
+
+def tiny(**changes):
+    return Config(**TINY | changes)
+
+
+def tiny_flags(**changes):
+    return ["--is_train", *(f"--{name}={value}" for name, value in (TINY | changes).items())]
+
+
+def train(callbacks=(), **changes):
+    from pointer_tsp.trainer import Trainer
+
+    return Trainer(tiny(**changes), callbacks=callbacks).train()
+
+
+def spawn(*arguments, log="log.txt", **environment):
+    """Start main.py in a process of its own, with its standard error in the file `log`."""
+    with Path(log).open("w") as errors:
+        command = [sys.executable, ROOT / "main.py", *map(str, arguments)]
+        return subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, text=True, env=os.environ | environment
+        )
+
+
+def wait_for(condition, *processes):
+    while not condition():
+        assert all(process.poll() is None for process in processes), "a process ended too soon"
+        time.sleep(0.05)
+
+
+def checkpoints(folder="run"):
+    return sorted(Path(folder).glob("ckpt-*.npz"))
+
+
+def last_weights(folder="run"):
+    weights = read_checkpoint(checkpoints(folder)[-1]).part("model")
+    return np.concatenate([weights[name].ravel() for name in sorted(weights)])
+
+
+def path_length(points, order):
+    return sum(math.dist(points[a], points[b]) for a, b in pairwise(order))
+
+
+def length(points, tour):
+    assert sorted(tour) == list(range(len(points)))
+    return path_length(points, [*tour, tour[0]])
+
+
+def shortest_path(points, first, between, last):
+    return min(path_length(points, [first, *middle, last]) for middle in permutations(between))
+
+
+def optimum(points):
+    return shortest_path(points, 0, range(1, len(points)), 0)
+
+
+def cities(count, size, seed=0):
+    return np.random.default_rng(seed).uniform(size=(count, size, 2))

@@ -1,0 +1,73 @@
+import dataclasses
+import math
+import re
+from pathlib import Path
+
+import pytest
+
+from pointer_tsp import flags
+from pointer_tsp.config import OPTIONS, Config
+from pointer_tsp.errors import InputError
+from tests.support import ROOT
+
+FIXED_NAMES = """task is_train load_path model_dir log_dir data_dir max_step log_step
+num_log_samples checkpoint_secs gpu_memory_fraction random_seed batch_size hidden_dim num_layers
+num_glimpse min_data_length max_data_length train_num valid_num test_num optimizer lr_start
+lr_decay_step lr_decay_rate max_grad_norm log_level debug"""
+
+
+def test_the_flags_of_earlier_pointer_network_code_exist():
+    assert set(FIXED_NAMES.split()) <= set(OPTIONS)
+
+
+def test_a_config_is_frozen():
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        Config().batch_size = 1
+
+
+def test_minutes_alone_lift_the_step_limit():
+    assert Config(max_minutes=1).step_limit == math.inf
+    assert Config(max_minutes=1, max_step=7).step_limit == 7
+
+
+def test_defaults_follow_what_was_given():
+    assert Config(max_data_length=10).min_data_length == 10
+    assert Config(min_data_length=200).max_data_length == 200
+    assert Config(lr_decay_step=10).lr_schedule == "exponential"
+    assert Config(train_data="mine.txt").states == "reference"
+    assert Config().replace(model="lstm").hidden_dim == Config(model="lstm").hidden_dim
+    assert Config(hidden_dim=8).replace(model="lstm").hidden_dim == 8
+
+
+def test_stored_weights_decide_the_architecture_unless_contradicted():
+    stored = Config(hidden_dim=32, num_layers=2).as_dict()
+    assert Config(num_layers=2).with_architecture(stored, "x").hidden_dim == 32
+    with pytest.raises(InputError, match="x has --hidden_dim=32, not 48"):
+        Config(hidden_dim=48).with_architecture(stored, "x")
+
+
+@pytest.mark.parametrize("task", ["tsp", "TSP", "Tsp20"])
+def test_tsp_in_any_case(task):
+    assert Config(task=task).task == task
+
+
+def test_flags_as_people_type_them():
+    Path("flags.txt").write_text("# a comment\n--batch_size=4\n")
+    arguments = "--is_train=True --optimizer Adam --sample_image_grid 2x4 --flagfile flags.txt"
+    command, _, config = flags.parse(arguments.split())
+    assert (command, config.optimizer) == ("train", "adam")
+    assert (config.sample_image_grid, config.batch_size) == ((2, 4), 4)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "runs").glob("*.flags")), ids=lambda p: p.name)
+def test_each_flag_file_is_a_training_run_with_no_idle_flag(path, cli, monkeypatch):
+    monkeypatch.setattr("pointer_tsp.main._train", lambda *_: 17)
+    assert cli(f"--flagfile={path}") == (17, "", "")
+
+
+def test_the_docs_name_only_flags_that_exist():
+    elsewhere = {"help", "flagfile", "logdir", "extra", "locked", "group", "python", "rows"}
+    elsewhere |= {"peer_python", "rl4co_python", "small", "data", "only", "csv", "minutes"}
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for name in re.findall(r"(?<![\w-])--([a-z][a-z0-9_]+)", page.read_text()):
+            assert {name, name.removeprefix("no")} & (set(OPTIONS) | elsewhere), (page.name, name)

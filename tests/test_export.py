@@ -1,0 +1,52 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pointer_tsp.config import Config
+from pointer_tsp.decoding.decoder import Decoder
+from pointer_tsp.decoding.walker import Walker
+from pointer_tsp.formats.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from pointer_tsp.model import Model
+from pointer_tsp.variables import to_arrays
+from tests.support import cities, tiny
+
+ALONE = """
+import sys
+sys.modules["pointer_tsp"] = None  # so that importing it fails
+import numpy as np, tensorflow as tf
+model = tf.saved_model.load("saved")
+serve = model.signatures["serving_default"]
+np.savez("tours", **{k: serve(points=points)["tours"] for k, points in np.load("sets.npz").items()})
+"""
+
+
+@pytest.mark.parametrize("name", ["shipped", "lstm.npz"])
+def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, shipped, name):
+    model = shipped
+    if name != "shipped":
+        model = Model(tiny(model="lstm"))
+        meta = {"step": 0, "config": model.config.as_dict()}
+        write_checkpoint(Path(name), Checkpoint(meta, to_arrays({"model": model.network})))
+    shapes = [(5, 20), (3, 70), (4, 3), (3, 1)]
+    sets = {str(n): (cities(count, n) * 300 - 9).astype(np.float32) for count, n in shapes}
+    np.savez("sets", **sets)
+    assert cli("export", "--output=saved", f"--load_path={name}")[0] == 0
+    subprocess.run([sys.executable, "-c", ALONE], check=True)
+    decoder = Decoder(Walker(model.network, 100), Config())
+    for key, tours in np.load("tours.npz").items():
+        assert np.array_equal(tours, decoder.decode(sets[key])[:, 0])
+
+
+def test_an_export_does_not_replace_other_files(cli):
+    Path("notes.txt").write_text("mine")
+    assert cli("export", "--output=.")[0] == 2
+    assert Path("notes.txt").read_text() == "mine"
+
+
+def test_weights_alone_can_be_exported(cli, shipped):
+    assert cli("export", "--output=w.npz")[0] == 0
+    weights = read_checkpoint(Path("w.npz")).part("model")
+    assert all(np.array_equal(weights[k], v) for k, v in to_arrays(shipped.network).items())

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from pointer_tsp.config import Config
+from pointer_tsp.decoding.walker import as_paths, as_problems
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.checkpoint import Checkpoint
+from pointer_tsp.model import Model
+from pointer_tsp.training import examples
+from pointer_tsp.utils import show_all_variables
+from pointer_tsp.variables import to_arrays
+from tests.support import cities, tiny
+
+BOTH = pytest.mark.parametrize("name", ["stepwise", "lstm"])
+
+
+@BOTH
+def test_all_the_probability_is_on_unvisited_cities(name):
+    visited = np.array([[3, 0, 5], [1, 2, 6]])
+    probabilities = np.exp(Model(tiny(model=name))(cities(2, 7), visited))
+    assert (np.take_along_axis(probabilities, visited, 1) == 0).all()
+    assert ((probabilities > 0).sum(1) == 4).all()
+    assert probabilities.sum(1) == pytest.approx(1, abs=1e-5)
+
+
+def test_the_stepwise_model_ignores_position_scale_angle_and_numbering(shipped):
+    points, visited = cities(4, 60), np.tile([0, 1, 2], (4, 1))
+    turn = np.array([[np.cos(1), -np.sin(1)], [np.sin(1), np.cos(1)]])
+    order = np.r_[0:3, 59:2:-1]
+    moved = shipped((points @ turn * 1e4 + 5e6)[:, order], visited)[:, np.argsort(order)]
+    assert np.exp(moved) == pytest.approx(np.exp(shipped(points, visited)), abs=1e-3)
+
+
+@BOTH
+def test_teacher_forcing_on_a_padded_batch_equals_stepping_through_one_tour(name):
+    model, small = Model(tiny(model=name, num_layers=2, num_glimpse=2)), cities(1, 6)
+    tour = np.array([[0, 4, 2, 5, 1, 3]])
+    parts = [(small, tour), (cities(1, 9), np.arange(9)[None])]
+    batch = examples.joined([examples.along(as_problems(p), as_paths(t)) for p, t in parts])
+    if name == "stepwise":
+        batch["steps"], batch["options"] = batch["steps"][:, 2:3], batch["options"][:, 2:3]
+    batch = {key: tf.constant(value) for key, value in batch.items()}
+    losses, _ = examples.label_terms(examples.follow(model.network, batch), batch)
+    expected = -model(small, tour[:, :3])[0, tour[0, 3]]
+    assert float(losses[0, 0 if name == "stepwise" else 2]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_weights_that_do_not_fit_are_refused():
+    arrays = {f"model/{k}": v for k, v in to_arrays(Model(tiny()).network).items()}
+    del arrays["model/roles"]
+    with pytest.raises(InputError, match="roles"):
+        Model.load(Checkpoint({"config": tiny().as_dict()}, arrays), Config())
+
+
+def test_the_parameter_count_is_tensorflows():
+    model = Model(tiny())
+    assert show_all_variables(model) == sum(np.prod(v.shape) for v in model.trainable_variables)

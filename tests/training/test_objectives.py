@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from pointer_tsp.config import Config
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.checkpoint import read_checkpoint
+from pointer_tsp.trainer import Trainer
+from pointer_tsp.training import examples
+from pointer_tsp.training.callbacks import Callback
+from pointer_tsp.variables import to_arrays
+from tests.support import checkpoints, cities, last_weights, train
+
+# On nine cities, a random tour is about 70% above the optimum, and nearest neighbour about 9%.
+NINE = {"min_data_length": 9, "valid_num": 64, "lr_start": 0.006, "batch_size": 64}
+
+
+@pytest.mark.parametrize(
+    ("settings", "gap"),
+    [
+        ({"states": "reference"}, 5),
+        ({"objective": "self_improve"}, 5),
+        ({"objective": "reinforce", "baseline": "shared"}, 9),
+        ({"objective": "reinforce", "baseline": "rollout"}, 9),
+        ({"objective": "reinforce", "baseline": "exponential"}, 9),
+        ({"objective": "actor_critic"}, 9),
+        ({"model": "lstm"}, 15),
+        ({"model": "lstm", "objective": "reinforce"}, 35),
+    ],
+    ids=lambda value: "-".join(value.values()) if isinstance(value, dict) else "",
+)
+def test_each_objective_learns_from_scratch(settings, gap):
+    assert train(max_step=150, **NINE, **settings).report.figures["gap"] < gap
+
+
+class StopsAt(Callback):
+    def on_step_end(self, run):
+        if run.step == 3:
+            run.stop()
+
+
+def test_the_critic_and_its_optimiser_resume_with_the_actor():
+    settings = {"objective": "actor_critic", "max_step": 6}
+    train([StopsAt()], **settings)
+    train(**settings)
+    train(**settings, model_dir="unbroken")
+    assert np.array_equal(last_weights(), last_weights("unbroken"))
+    first, last = (read_checkpoint(path) for path in checkpoints())
+    assert last.arrays["optimizer/critic/updates"] == 6
+    assert (
+        first.part("objective")["critic/share/bias"] != last.part("objective")["critic/share/bias"]
+    ).all()
+
+
+def test_training_can_start_from_the_shipped_weights(shipped):
+    config = Config(load_path="shipped", objective="reinforce", max_step=0, valid_num=2)
+    weights = to_arrays(Trainer(config).train().model.network)
+    assert all(np.array_equal(weights[k], v) for k, v in to_arrays(shipped.network).items())
+
+
+def test_the_lstm_refuses_self_improvement_by_name():
+    with pytest.raises(InputError, match=r"self_improve.*lstm"):
+        train(model="lstm", objective="self_improve")
+
+
+def test_drawn_states_estimate_the_whole_batch_whatever_their_interest():
+    rng = np.random.default_rng(0)
+    problems, paths = examples.viewed_with_tours(cities(8, 9), np.tile(np.arange(9), (8, 1)), rng)
+    weights, interest = rng.normal(size=(8, 8)), rng.uniform(0.1, 1, (8, 8))
+    batch = examples.along(problems, paths, weights=weights, interest=interest)
+    drawn = examples.drawn_states(batch, 50_000, rng)
+    estimate = (drawn["weights"] * drawn["options"][..., 0]).sum()
+    assert estimate == pytest.approx((weights * paths[:, 1:-1]).sum(), abs=0.3)
