@@ -30,7 +30,7 @@ def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, shipped
         model = Model(tiny(model="lstm"))
         meta = {"step": 0, "config": model.config.as_dict()}
         write_checkpoint(Path(name), Checkpoint(meta, to_arrays({"model": model.network})))
-    shapes = [(5, 20), (3, 70), (4, 3), (3, 1)]
+    shapes = [(5, 20), (3, 70), (4, 3), (3, 1), (1, 600)]
     sets = {str(n): (cities(count, n) * 300 - 9).astype(np.float32) for count, n in shapes}
     np.savez("sets", **sets)
     assert cli("export", "--output=saved", f"--load_path={name}")[0] == 0

@@ -56,3 +56,12 @@ def test_weights_that_do_not_fit_are_refused():
 def test_the_parameter_count_is_tensorflows():
     model = Model(tiny())
     assert show_all_variables(model) == sum(np.prod(v.shape) for v in model.trainable_variables)
+
+
+def test_far_blocks_as_single_points_change_the_choices_little(shipped, monkeypatch):
+    points, visited = cities(8, 1500), np.tile(np.arange(300), (8, 1))
+    coarse = np.exp(shipped(points, visited))
+    monkeypatch.setattr("pointer_tsp.models.stepwise.EXACT_SLOTS", 10_000)
+    exact = np.exp(shipped(points, visited))
+    assert np.array_equal(coarse > 0, exact > 0)
+    assert 0 < np.abs(coarse - exact).max() < 0.1

@@ -6,7 +6,10 @@ import tensorflow as tf
 from pointer_tsp.config import Config
 from pointer_tsp.layers import MASKED, AttentionBlock, FeedForward, Linear, normalise, weight
 from pointer_tsp.models import view
-from pointer_tsp.models.interface import FIRST_CITY, Choices, Network, State
+from pointer_tsp.models.blocks import EXACT_SLOTS, Blocks, blocks_of, coarsened
+from pointer_tsp.models.interface import FIRST_CITY, Choices, Network, Problems, State
+
+Encoding = tuple[tf.Tensor, Blocks]
 
 
 class Stepwise(Network):
@@ -24,7 +27,10 @@ class Stepwise(Network):
         ]
         self.point = Linear(rng, width, 1, gain=0.3)
 
-    def step(self, encoding: tf.Tensor, state: State) -> Choices:
+    def encode(self, problems: Problems) -> Encoding:
+        return problems.points, blocks_of(problems)
+
+    def step(self, encoding: Encoding, state: State) -> Choices:
         seen = self.look(encoding, state)
         x = self.embed(seen.tokens) + self.surround(seen.surroundings)[:, None] + self.roles
         mask = tf.where(seen.present, 0.0, MASKED)[:, None] - 3 * tf.eye(self.roles.shape[0])
@@ -38,16 +44,23 @@ class Stepwise(Network):
             state.memory,
         )
 
-    def look(self, points: tf.Tensor, state: State) -> view.View:
-        """Give each state a row of its own, with enough slots for a window and its halo."""
+    def look(self, encoding: Encoding, state: State) -> view.View:
+        """Give each state a row of its own, and look at it."""
+        points, blocks = encoding
         shape = tf.shape(state.unvisited)
         missing = tf.maximum(0, self.window + view.HALO - shape[2])
 
         def rows(x: tf.Tensor) -> tf.Tensor:
-            return tf.pad(
-                tf.reshape(tf.broadcast_to(x, shape), [-1, shape[2]]), [[0, 0], [0, missing]]
-            )
+            x = tf.reshape(tf.broadcast_to(x, shape), [-1, shape[2]])
+            return tf.pad(x, [[0, 0], [0, missing]])
 
         xs, ys = rows(points[:, None, :, 0]), rows(points[:, None, :, 1])
-        current = tf.reshape(state.current, [-1, 1])
-        return view.look(xs, ys, current, rows(state.unvisited), self.window)
+        current, unvisited = tf.reshape(state.current, [-1, 1]), rows(state.unvisited)
+        scene = view.Scene(rows(tf.range(shape[2])), xs, ys, current, unvisited, tf.zeros_like(xs))
+
+        def coarse() -> view.Scene:
+            return coarsened(scene, Blocks(*(tf.repeat(x, shape[1], 0) for x in blocks)))
+
+        if points.shape[1] is None:
+            return view.look(tf.cond(shape[2] > EXACT_SLOTS, coarse, lambda: scene), self.window)
+        return view.look(coarse() if points.shape[1] > EXACT_SLOTS else scene, self.window)

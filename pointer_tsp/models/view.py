@@ -24,6 +24,17 @@ FAR = 1e9  # the squared distance of a visited city
 TINY = 1e-12
 
 
+class Scene(NamedTuple):
+    """One state in each row. All but `current` are (R, N); column 1 is the destination."""
+
+    slots: tf.Tensor  # the problem's slot for each column
+    xs: tf.Tensor
+    ys: tf.Tensor
+    current: tf.Tensor  # (R, 1): a column
+    unvisited: tf.Tensor
+    crowds: tf.Tensor  # how many far, unvisited cities a column stands for; see blocks.py
+
+
 class View(NamedTuple):
     cities: tf.Tensor  # (R, T): current, destination, then the window, nearest first
     present: tf.Tensor  # (R, T): false where too few cities are left to fill the window
@@ -50,10 +61,9 @@ def squeeze(radius: tf.Tensor) -> tf.Tensor:
     return (1 + tf.math.log(radius)) / radius
 
 
-def look(
-    xs: tf.Tensor, ys: tf.Tensor, current: tf.Tensor, unvisited: tf.Tensor, window: int
-) -> View:
-    """xs, ys and `unvisited` are (R, N), with N at least `window + HALO`; `current` is (R, 1)."""
+def look(scene: Scene, window: int) -> View:
+    """The scene must have at least `window + HALO` slots."""
+    slots, xs, ys, current, unvisited, crowds = scene
     dx, dy = xs - take(xs, current), ys - take(ys, current)
     squares = tf.where(unvisited, dx * dx + dy * dy, FAR)
     closeness, nearest = tf.math.top_k(-squares, window + HALO)
@@ -66,7 +76,7 @@ def look(
 
     # At the start of a tour the destination is here, so the other cities' centre gives the axis.
     ax, ay = dx[:, DESTINATION, None], dy[:, DESTINATION, None]
-    away, remaining = hypot(ax, ay, 0.0) > 1e-7, number(unvisited)
+    away, remaining = hypot(ax, ay, 0.0) > 1e-7, number(unvisited) + crowds
     ax, ay = (
         tf.where(away, ax, total(dx * remaining) + 1e-9),
         tf.where(away, ay, total(dy * remaining)),
@@ -81,7 +91,7 @@ def look(
     near = squeeze(hypot(tx, ty))
     distances = hypot(*(z[:, :, None] - z[:, None] for z in (tx * near, ty * near)))
     rim = take(squares, nearest[:, window - 1, None])
-    sectors = _sectors(x, y, unvisited & (squares > rim))
+    sectors = _sectors(x, y, number(unvisited & (squares > rim)) + crowds)
     halo = nearest[:, window:]
     features = [
         *_position(tx, ty),
@@ -91,7 +101,7 @@ def look(
     ]
     tokens = tf.concat([tf.stack(features, -1), _facing(tx, ty) @ sectors], -1)
     surroundings = tf.reshape(sectors, [-1, SECTORS * SECTOR_FEATURES])
-    return View(cities, present > 0, tokens, surroundings, distances)
+    return View(take(slots, cities), present > 0, tokens, surroundings, distances)
 
 
 def _position(x: tf.Tensor, y: tf.Tensor) -> list[tf.Tensor]:
@@ -164,15 +174,15 @@ def _whole(
 
 
 def _sectors(x: tf.Tensor, y: tf.Tensor, beyond: tf.Tensor) -> tf.Tensor:
-    """(R, SECTORS, SECTOR_FEATURES): the cities beyond the window, by eighths of the compass."""
+    """(R, SECTORS, SECTOR_FEATURES): the cities that `beyond` counts, by eighths of the compass."""
     # The margin keeps rounding from moving the cities of a grid, which lie on the borders.
     sector = 4 * number(x > 1e-3) + 2 * number(y > 1e-3) + number(abs(x) > abs(y) + 1e-3)
-    member = number(tf.where(beyond, sector, -1.0)[:, None] == tf.range(float(SECTORS))[:, None])
+    member = number(tf.where(beyond > 0, sector, -1.0)[:, None] == tf.range(float(SECTORS))[:, None])
     pull = 1 / (hypot(x, y) + 0.5)
     wide = pull * pull
     sharp = wide * wide
     columns = [tf.ones_like(x), pull, wide, sharp, x * pull * sharp, y * pull * sharp, x, y]
-    sums = tf.matmul(member, tf.stack(columns, 1), transpose_b=True)
+    sums = tf.matmul(member, tf.stack([beyond * z for z in columns], 1), transpose_b=True)
     count, pulls, wides, sharps, near_x, near_y, sum_x, sum_y = tf.unstack(sums, 8, -1)
     strongest = tf.reduce_max(member * pull[:, None], -1)
     centre_x, centre_y = sum_x / (count + 1e-9), sum_y / (count + 1e-9)
