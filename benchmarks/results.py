@@ -33,7 +33,7 @@ from pointer_tsp.config import Config
 from pointer_tsp.evaluation.evaluate import BASELINES, make_tours
 from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.training.run_folder import find_checkpoint
+from pointer_tsp.stored import find_checkpoint
 
 # The shipped model's greedy gap on the validation set of `check_shipped_model`. Lower it with each
 # better model. The margin is for near-ties that another processor rounds the other way.
@@ -57,8 +57,9 @@ PUBLISHED = [
 PAGE = """\
 # Results
 
-`python -m benchmarks.results` writes this page. Measured on {hardware}; [benchmarks.md](benchmarks.md)
-describes the machine and has the figures for training, speed and TSPLIB.
+`python -m benchmarks.results` writes this page. Measured on {hardware};
+[benchmarks.md](benchmarks.md) describes the machine, and has the figures for training, speed and
+TSPLIB.
 
 The numbered sets are the first instances of `RandomState(1234).uniform(size=(count, n, 2))`, with
 {references} as references. `clustered` has 100 cities in 3 to 8 Gaussian blobs, and our

@@ -18,7 +18,7 @@ from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.model import Model
-from pointer_tsp.models.interface import FIRST_CITY
+from pointer_tsp.problem.slots import FIRST_CITY
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.objectives.own_states import OwnStates
 from pointer_tsp.training.update import Update

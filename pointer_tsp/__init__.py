@@ -25,7 +25,7 @@ def solve(points_or_path: Any, **settings: Any) -> "Solution":
     """
     from pointer_tsp.solving.command import solve_source
 
-    config = Config(**{name: value for name, value in settings.items() if value is not None})
+    config = Config(**settings)
     config.warn_of_unused(SOLVE)
     return solve_source(points_or_path, config)
 

@@ -52,7 +52,7 @@ _generate = group("generate", GENERATE)
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """All settings, under the names of their flags. `given` names those that were not left out."""
+    """All settings, under the names of their flags. None is the same as leaving one out."""
 
     # fmt: off
     task: str = _general("tsp", "The problem. Must start with 'tsp'; names the run folder.")
@@ -96,7 +96,9 @@ class Config:
     states: str = _training("own", "Imitate in the states that the model reaches, or in those of "
                             "the reference tours (the default with --train_data).",
                             choices=("own", "reference"),
-                            only={"objective": ("imitation",), "model": ("stepwise",)})
+                            only={"objective": ("imitation",)})
+    regret_weight: float = _training(15.0, "Of the expected regret, beside the cross-entropy.",
+                                     only={"objective": ("imitation",), "states": ("own",)})
     baseline: str = _training("shared", "What a tour's length is compared with.",
                               choices=("shared", "rollout", "exponential"),
                               only={"objective": ("reinforce",)})
@@ -187,13 +189,13 @@ class Config:
     labels: bool = _generate(False, "Write reference tours too (.npz or .txt).")
     # fmt: on
 
-    given: frozenset[str] = field(init=False, repr=False, compare=False)
+    given: frozenset[str] = field(init=False, repr=False, compare=False)  # those not left out
 
     def __post_init__(self) -> None:
         given = {
             name: option.checked(name, TYPES[name], getattr(self, name))
             for name, option in OPTIONS.items()
-            if getattr(self, name) is not UNSET
+            if getattr(self, name) is not UNSET and getattr(self, name) is not None
         }
         defaults = {name: option.default for name, option in OPTIONS.items()} | _implied(given)
         for name, value in {**defaults, **given, "given": frozenset(given)}.items():
@@ -206,13 +208,17 @@ class Config:
 
     def with_architecture(self, stored: Mapping[str, Any], source: object) -> "Config":
         """Take the architecture of stored weights, unless that contradicts a given setting."""
-        for name in ARCHITECTURE:
-            asked, needs = getattr(self, name), OPTIONS[name].only.get("model")
-            matters = needs is None or stored["model"] in needs
-            if name in self.given and matters and asked != stored[name]:
-                raise InputError(f"{source} has --{name}={stored[name]}, not {asked}")
+        if stored["model"] not in MODELS:
+            raise InputError(f"{source} needs register_model({stored['model']!r}, ...) first")
+        for name in self.given.intersection(ARCHITECTURE):
+            if not _matters(name, stored["model"]):
+                log.warning("--%s has no effect with --model=%s", name, stored["model"])
+            elif getattr(self, name) != stored[name]:
+                raise InputError(f"{source} has --{name}={stored[name]}, not {getattr(self, name)}")
         new = [name for name in ARCHITECTURE if name not in self.given]
-        return self.replace(**{name: stored[name] for name in new})
+        return self.replace(
+            **{name: stored[name] for name in new if _matters(name, stored["model"])}
+        )
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in OPTIONS}
@@ -224,20 +230,58 @@ class Config:
 
     def warn_of_unused(self, command: str) -> None:
         """Say, of each given setting that `command` will not use, why not."""
+        # Stored weights may yet decide the model; `with_architecture` then does the warning.
+        model_known = "model" in self.given or (command == TRAIN and not self.load_path)
         for name in sorted(self.given):
-            option = OPTIONS[name]
-            if command not in option.commands:
+            if command not in OPTIONS[name].commands:
                 log.warning("--%s has no effect: it does not apply to %s", name, command)
                 continue
-            for other, values in option.only.items():
-                if getattr(self, other) not in values:
+            for other, values in OPTIONS[name].only.items():
+                if getattr(self, other) not in values and (model_known or other != "model"):
                     log.warning("--%s has no effect without --%s=%s", name, other, "|".join(values))
+        for names, reason in _idle(self, command):
+            for name in sorted(self.given.intersection(names.split())):
+                log.warning("--%s has no effect %s", name, reason)
 
 
 OPTIONS: dict[str, Option] = {
     item.name: item.metadata["option"] for item in dataclasses.fields(Config) if item.init
 }
 TYPES: dict[str, Any] = {item.name: item.type for item in dataclasses.fields(Config)}
+
+
+def _matters(name: str, model: str) -> bool:
+    return model in OPTIONS[name].only.get("model", MODELS)
+
+
+def _idle(config: Config, command: str) -> list[tuple[str, str]]:
+    """Settings that other settings have left without a job, and the reason."""
+    train, testing = command == TRAIN, command in TESTING
+    searching = config.decode != "greedy" or config.augment > 1 or config.polish
+    animated = config.plot.lower().endswith(".gif")
+    cases = [
+        (
+            "distribution min_data_length max_data_length",
+            "with --train_data",
+            train and config.train_data,
+        ),
+        ("states regret_weight", "with --model=lstm", train and config.model == "lstm"),
+        (
+            "log_dir",
+            "with --model_dir",
+            train and config.model_dir and config.load_path != "latest",
+        ),
+        ("log_dir", "without --load_path=latest", not train and config.load_path != "latest"),
+        ("profile", "after --max_step", config.profile[:1] > (config.step_limit,)),
+        ("time_limit", "on greedy decoding", testing and not searching),
+        ("exact", "with --noreferences", testing and not config.references),
+        (
+            "decode width temperature augment load_path",
+            "with --tour",
+            command == SOLVE and config.tour and not animated,
+        ),
+    ]
+    return [(names, reason) for names, reason, holds in cases if holds]
 
 
 def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -277,6 +321,9 @@ def _check_together(config: Config) -> None:
         "--sample_image_grid takes rows and columns, as 2,3": len(config.sample_image_grid) != 2,
         "--profile takes a first and a later last step, as 10,20": (
             profile and (len(profile) != 2 or profile[0] >= profile[1])
+        ),
+        "--strategy=multi_worker needs a --model_dir that all workers share": (
+            config.is_train and config.strategy == "multi_worker" and not config.model_dir
         ),
         "--top_k cannot be above --width": config.decode == "beam" and config.top_k > config.width,
         "--worst does not go with --noreferences": config.worst and not config.references,

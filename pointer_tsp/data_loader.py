@@ -1,6 +1,5 @@
 """Training and validation instances, made and labelled on demand or read from the user's sets."""
 
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -17,6 +16,7 @@ from pointer_tsp.formats.sets import Group, read_set
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.seeds import AnyRandom, Stream, draw_seed, generator
+from pointer_tsp.terminal import progress_bar
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -25,8 +25,6 @@ DATA_VERSION = 1  # part of every cache key: raise it when a change gives other 
 RUN = 32  # consecutive generated instances have one size, and so fill a decoding batch
 SHARD = 8 * RUN  # instances in one cache file
 MIN_TRAINING_CITIES = 4  # with fewer, every tour is optimal
-
-log = logging.getLogger(__name__)
 
 
 class Row(NamedTuple):
@@ -57,7 +55,9 @@ def as_rows(groups: Sequence[Group]) -> list[Row]:
 
 def with_labels(rows: Sequence[Row]) -> list[Group]:
     points = [row.points for row in rows]
-    return by_size([Row(*pair) for pair in zip(points, label_all(points), strict=True)])
+    with progress_bar(total=len(points), desc="labelling", delay=5, leave=False) as bar:
+        tours = label_all(points, advanced=bar.update)
+    return by_size(list(map(Row, points, tours)))
 
 
 def overlap(rows: Sequence[Row], others: Sequence[Row]) -> list[bool]:
@@ -102,10 +102,7 @@ class TSPDataLoader:
             epoch, number = divmod(position, self.train_num)
             if self.own_rows:
                 number = int(self._order(epoch)[number])
-            if self.own_rows and (self.own_rows[0].tour is not None or not labelled):
-                rows.append(self.own_rows[number])
-            elif self.own_rows:
-                rows.append(self._own_labelled[number])
+                rows.append(self._own_row(self.own_rows, number, labelled))
             else:
                 rows.append(self._shard(Stream.TRAIN, number // SHARD, labelled)[number % SHARD])
         return by_size(rows)
@@ -170,16 +167,20 @@ class TSPDataLoader:
     def _labelled(self, rows: list[Row]) -> list[Row]:
         if rows[0].tour is not None:
             return rows
-        log.info("Labelling %d instances that came without tours", len(rows))
         key = digest(LABEL_VERSION, *(row.points for row in rows))
         return as_rows(cached(self._cache_path(key), lambda: with_labels(rows), self.writes))
 
-    @cached_property
-    def _own_labelled(self) -> list[Row]:
-        return self._labelled(self.own_rows or [])
+    def _own_row(self, rows: list[Row], number: int, labelled: bool) -> Row:
+        if labelled and rows[number].tour is None:
+            shard = slice(number - number % SHARD, number - number % SHARD + SHARD)
+            rows[shard] = self._labelled(rows[shard])
+        return rows[number]
 
     def _shuffled(self, epoch: int) -> Ints:
-        return generator(self.seed, Stream.ORDER, epoch).permutation(self.train_num)
+        """The first epoch goes shard by shard, so that missing labels are made as training goes."""
+        rng, numbers = generator(self.seed, Stream.ORDER, epoch), np.arange(self.train_num)
+        shards = rng.permutation(self.train_num // SHARD + 1)[numbers // SHARD]
+        return np.argsort(rng.random(self.train_num) + (shards if epoch == 0 else 0))
 
     def _read(self, path: str) -> list[Row]:
         groups = read_set(path)

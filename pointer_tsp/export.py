@@ -13,10 +13,15 @@ from pointer_tsp.errors import InputError
 from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.model import Model
 from pointer_tsp.models.interface import Network, Problems, State
-from pointer_tsp.training.run_folder import find_checkpoint
+from pointer_tsp.stored import find_checkpoint
 
 FORMAT_VERSION = 1
-SAVED_MODEL_FILES = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
+SAVED_MODEL_FILES = {
+    "saved_model.pb",
+    "fingerprint.pb",
+    "variables/variables.index",
+    "variables/variables.data-00000-of-00001",
+}
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +52,8 @@ class GreedyDecoder(tf.Module):
 
 def check_export_folder(path: Path) -> None:
     """An export may replace an earlier export, and nothing else."""
-    if path.is_dir() and {file.name for file in path.iterdir()} - SAVED_MODEL_FILES:
+    files = {file.relative_to(path).as_posix() for file in path.rglob("*") if not file.is_dir()}
+    if files - SAVED_MODEL_FILES:
         raise InputError(f"{path} holds other files than a SavedModel's; name a new folder")
     check_writable(path / "saved_model.pb", [])
 

@@ -55,7 +55,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, str, Config]:
     values = define_flags()
     try:
         words = values(["pointer-tsp", *arguments])[1:]
-    except flags.Error as error:
+    except (flags.Error, UnicodeDecodeError) as error:
         raise InputError(f"{error} (see --help)") from error
     given: dict[str, Any] = {name: values[name].value for name in OPTIONS if values[name].present}
     config = Config(**given)

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pointer_tsp import flags
-from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, SOLVE, TRAIN, Config
+from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, OPTIONS, SOLVE, TRAIN, Config
 from pointer_tsp.errors import InputError, RunError
 from pointer_tsp.runtime import start_tensorflow
 from pointer_tsp.terminal import start_logging
@@ -63,7 +63,7 @@ def run() -> None:
 def _train(config: Config, began: float) -> int:
     from pointer_tsp.evaluation import test_set
 
-    groups = test_set.load(config)  # a bad file should not be found only after training
+    test_set.load(config, keep=False)  # a bad file should not be found only after training
     start_tensorflow(config)
     from pointer_tsp.trainer import Trainer
 
@@ -76,11 +76,15 @@ def _train(config: Config, began: float) -> int:
         )
         return 128 + finished.signal
     if trainer.devices.is_chief:
-        trainer.test(groups)
+        trainer.test()
         program = "python main.py" if Path(sys.argv[0]).name == "main.py" else "pointer-tsp"
-        again = ["--load_path", str(finished.folder)]
-        for name in sorted(config.given & {"test_data", "test_num", "data_dir"}):
-            again += [f"--{name}", str(getattr(config, name))]
+        again = [f"--load_path={finished.folder}"]
+        for name in sorted(config.given):
+            if OPTIONS[name].group in ("Making tours", "Evaluation") or name in (
+                "data_dir",
+                "random_seed",
+            ):
+                again.append(f"--{name}={getattr(config, name)}")
         print(f"\nTo evaluate again:   {program} {shlex.join(again)}")
         print(f"To open TensorBoard: tensorboard --logdir {shlex.quote(str(finished.folder))}")
     return 0
@@ -88,7 +92,7 @@ def _train(config: Config, began: float) -> int:
 
 def _evaluate(config: Config) -> None:
     from pointer_tsp.evaluation import test_set
-    from pointer_tsp.training.run_folder import find_checkpoint
+    from pointer_tsp.stored import find_checkpoint
 
     checkpoint = find_checkpoint(config)
     config.with_architecture(checkpoint.meta["config"], checkpoint.source)
@@ -109,7 +113,7 @@ def _export(config: Config) -> None:
     if not config.output:
         raise InputError("export needs --output: a folder for a SavedModel, or .npz for weights")
     if config.output.endswith(".npz"):
-        from pointer_tsp.training.run_folder import export_weights
+        from pointer_tsp.stored import export_weights
 
         export_weights(config, Path(config.output))
     else:

@@ -7,14 +7,13 @@ import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.config import MODELS, Config
-from pointer_tsp.decoding.walker import as_problems
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.layers import MASKED
 from pointer_tsp.models.interface import Network, Problems
 from pointer_tsp.models.lstm import ClassicPointer
 from pointer_tsp.models.stepwise import Stepwise
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.slots import as_problems
 from pointer_tsp.variables import restore
 
 Builder = Callable[[Config, np.random.Generator], Network]
@@ -38,8 +37,6 @@ class Model(tf.Module):
     @classmethod
     def load(cls, checkpoint: Checkpoint, config: Config | None = None) -> "Model":
         stored = checkpoint.meta["config"]
-        if stored["model"] not in NETWORKS:
-            raise InputError(f"{checkpoint.source} needs register_model({stored['model']!r}, ...)")
         model = cls((config or Config()).with_architecture(stored, checkpoint.source))
         restore(model.network, checkpoint.part("model"), checkpoint.source)
         return model

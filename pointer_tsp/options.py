@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 from pointer_tsp.errors import InputError
@@ -23,8 +24,6 @@ class Option:
 
     def checked(self, name: str, kind: Any, value: Any) -> Any:
         """The value as a `kind`. Refuses one that is wrong whatever the other settings are."""
-        if value is None and kind in (bool | None, int | None, float | None):
-            return None
         if self.choices:
             for choice in self.choices:
                 if str(value).lower() == choice.lower():
@@ -33,13 +32,16 @@ class Option:
         if kind is str:
             return str(value)
         if kind in (bool, bool | None):
+            if value not in (True, False):
+                raise InputError(f"--{name} must be True or False, not {value!r}")
             return bool(value)
         if kind == tuple[int, ...]:
             return tuple(self.checked(name, int, number) for number in value)
         whole = kind in (int, int | None)
-        if not self.least <= value <= self.most or value == math.inf or (whole and value % 1):
+        within = isinstance(value, Real) and self.least <= float(value) <= self.most
+        if not within or value == math.inf or (whole and value % 1):
             wanted = f"{'a whole' if whole else 'a'} number from {self.least} to {self.most}"
-            raise InputError(f"--{name} must be {wanted}, not {value}")
+            raise InputError(f"--{name} must be {wanted}, not {value!r}")
         return int(value) if whole else float(value)
 
 

@@ -31,12 +31,15 @@ def start_tensorflow(config: Config) -> None:
     """Import TensorFlow and set it up. Call this before any module that imports it."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if config.log_level == "DEBUG" else "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # a fifth off the training step
+    first = "tensorflow" not in sys.modules
     with _native_stderr_muted():
         import tensorflow as tf
 
         gpus = tf.config.list_physical_devices("GPU")
-    tf.get_logger().setLevel(logging.INFO if config.log_level == "DEBUG" else logging.ERROR)
-    tf.config.run_functions_eagerly(config.debug)
+    if first and config.log_level != "DEBUG":  # a host program's own settings are left alone
+        tf.get_logger().setLevel(logging.ERROR)
+    if "debug" in config.given:
+        tf.config.run_functions_eagerly(config.debug)
     try:
         for index, gpu in enumerate(gpus):
             if config.gpu_memory_fraction == 1:

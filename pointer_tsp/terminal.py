@@ -10,9 +10,19 @@ package_log = logging.getLogger("pointer_tsp")
 
 
 class _AboveBars(logging.Handler):
+    """Gives each warning once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno == logging.WARNING else ""
-        tqdm.write(prefix + self.format(record), file=sys.stderr)
+        text = self.format(record)
+        if record.levelno != logging.WARNING:
+            tqdm.write(text, file=sys.stderr)
+        elif text not in self.warned:
+            self.warned.add(text)
+            tqdm.write(f"warning: {text}", file=sys.stderr)
 
 
 def start_logging(level: str) -> None:

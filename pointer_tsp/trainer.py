@@ -2,6 +2,7 @@
 
 import logging
 import math
+import signal
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -11,7 +12,7 @@ from typing import Any
 import tensorflow as tf
 
 from pointer_tsp.cache import digest
-from pointer_tsp.config import Config
+from pointer_tsp.config import TRAIN, Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.decoder import check_support
 from pointer_tsp.decoding.walker import Walker
@@ -19,21 +20,20 @@ from pointer_tsp.errors import RunError
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import evaluate
 from pointer_tsp.evaluation.result import Evaluation
-from pointer_tsp.export import check_export_folder, export
+from pointer_tsp.export import export
 from pointer_tsp.formats.checkpoint import Checkpoint
-from pointer_tsp.formats.sets import Group
-from pointer_tsp.formats.writing import check_writable
+from pointer_tsp.formats.run_folder import RunFolder
 from pointer_tsp.model import Model
 from pointer_tsp.runtime import device_name, start_tensorflow
 from pointer_tsp.seeds import AnyRandom, Stream, generator
+from pointer_tsp.stored import find_checkpoint
 from pointer_tsp.training.callbacks import Callback, Run
 from pointer_tsp.training.checkpointing import Checkpointing
 from pointer_tsp.training.console import ConsoleReport, ProgressBar
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.objectives import objective_class
-from pointer_tsp.training.resuming import resumed_config
-from pointer_tsp.training.run_folder import RunFolder, find_checkpoint
 from pointer_tsp.training.schedules import learning_rate
+from pointer_tsp.training.starting import check_folders, starting_point
 from pointer_tsp.training.stopping import Clock, signals_stop
 from pointer_tsp.training.summaries import Profiler, Summaries
 from pointer_tsp.training.update import Update
@@ -58,6 +58,7 @@ class Trainer:
 
     def train(self, began: float | None = None) -> Run:
         """Train to the limit. `began` is the `time.monotonic()` from which minutes count."""
+        self.config.warn_of_unused(TRAIN)
         self.clock = Clock(self.config, time.monotonic() if began is None else began)
         try:
             with ExitStack() as stack:
@@ -74,9 +75,9 @@ class Trainer:
             export(self._own_config(), Path(self.config.export_dir))
         return self.run
 
-    def test(self, groups: list[Group] | None = None) -> Evaluation:
-        """Evaluate this trainer's run, or else `--load_path`, on `groups` or else `--test_data`."""
-        groups = groups or test_set.load(self.config)
+    def test(self) -> Evaluation:
+        """Evaluate this trainer's run, or else `--load_path`, on `--test_data`."""
+        groups = test_set.load(self.config)
         if self.trained and self.loader.has_seen(groups):
             log.warning("The test set shares instances with the training or validation data")
         return evaluate(config := self._own_config(), find_checkpoint(config), groups)
@@ -135,79 +136,63 @@ class Trainer:
         if run.progress >= 1:
             run.stop("the limit is reached")
         elif stops:
-            run.signal = run.signal or (15 if signals else 0)
+            run.signal = run.signal or (signal.SIGTERM if signals else 0)
             run.stop("another worker stopped")
         return run.progress < 1 and not stops
 
     def _set_up(self, stack: ExitStack) -> None:
-        """Build everything, and only then touch the run folder: bad input must change nothing."""
-        self._check_folders()
+        """Build everything, and only then write to the run folder: bad input changes nothing."""
+        check_folders(self.config)
         self.devices = Devices(self.config)  # a cluster has to form before any other operation
-        resumed = None
-        if self.folder:
-            if self.devices.is_chief:
-                stack.enter_context(self.folder.claimed())
-            resumed = self.folder.newest()
-        initial = find_checkpoint(self.config) if self.config.load_path and not resumed else None
-        if resumed:
-            self.config = resumed_config(self.config, resumed)
-        elif initial:
-            self.config = self.config.with_architecture(initial.meta["config"], initial.source)
+        chief, existed = self.devices.is_chief, bool(self.folder and self.folder.path.exists())
+        if self.folder and existed and chief:
+            stack.enter_context(self.folder.claimed())
+        self.config, start, resuming = starting_point(self.config, self.folder)
+        self._build(start)
 
+        self.folder = self.folder or RunFolder.new(self.config)
+        if not existed and chief:
+            stack.enter_context(self.folder.claimed())
+        self.run = Run(self.config, self.model, self.folder.path, self._checkpoint)
+        self.valid_key = digest(*(group.points for group in self.loader.valid))
+        stack.enter_context(signals_stop(self.run))
+        if start and resuming:
+            self._resume(start)
+        steps, workers = self.devices.total(self.run.step, 1)
+        if steps != workers * self.run.step:
+            raise RunError("the workers resumed from different steps; they must share --model_dir")
+        if chief:
+            log.info("Run folder: %s", self.folder.path)
+            self.folder.write_settings(self.config)
+            callbacks = [*self._own_callbacks(self.folder), *self.extra_callbacks]
+            self.callbacks = [stack.enter_context(closing(callback)) for callback in callbacks]
+
+    def _build(self, start: Checkpoint | None) -> None:
         config = self.config
         self.loader = TSPDataLoader(config, self.rng)
         self.loader.writes = self.devices.is_chief
         with self.devices.strategy.scope():
             self.model = Model(config, generator(self.loader.seed, Stream.WEIGHTS))
-            walker = Walker(self.model.network, self.loader.max_size)
-            check_support(config, walker)
-            self.objective = objective_class(config, self.model.network)(
-                config, walker, self.loader
-            )
+            network = self.model.network
+            self.walker = Walker(network, self.loader.max_size)
+            check_support(config, self.walker)
+            self.objective = objective_class(config, network)(config, self.walker, self.loader)
             self.update = Update(config, self.objective, self.devices)
-        if initial:
-            restore(self.model.network, initial.part("model"), initial.source)
+        if start:
+            restore(network, start.part("model"), start.source)
         log.info("Training on %s, %d replica(s)", device_name(), self.devices.replicas)
-        show_all_variables(self.model.network)
+        show_all_variables(network)
 
-        if self.folder is None:
-            self.folder = RunFolder.new(config)
-            stack.enter_context(self.folder.claimed())
-        self.run = Run(config, self.model, self.folder.path, self._checkpoint)
-        stack.enter_context(signals_stop(self.run))
-        self.valid_key = digest(*(group.points for group in self.loader.valid))
-        if resumed:
-            self._resume(resumed, self.folder)
-        steps, workers = self.devices.total(self.run.step, 1)
-        if steps != workers * self.run.step:
-            raise RunError("the workers resumed from different steps; they must share --model_dir")
-        if self.devices.is_chief:
-            log.info("Run folder: %s", self.folder.path)
-            self.folder.write_settings(config)
-            watchers = [
-                ProgressBar(),
-                Validation(walker, self.loader),
-                ConsoleReport(),
-                Summaries(),
-            ]
-            if config.profile:
-                watchers.append(Profiler(*config.profile))
-            self.callbacks = [
-                *watchers,
-                EarlyStopping(),
-                Checkpointing(self.folder),
-                *self.extra_callbacks,
-            ]
-            for callback in self.callbacks:
-                stack.enter_context(closing(callback))
-
-    def _check_folders(self) -> None:
-        config = self.config
-        for folder in (config.model_dir or config.log_dir, config.sample_model_dir):
-            if folder:
-                check_writable(Path(folder, "config.json"), [])
-        if config.export_dir:
-            check_export_folder(Path(config.export_dir))
+    def _own_callbacks(self, folder: RunFolder) -> list[Callback]:
+        return [
+            ProgressBar(),
+            Validation(self.walker, self.loader),  # those that follow read its report
+            ConsoleReport(),
+            Summaries(),
+            EarlyStopping(),
+            Checkpointing(folder, self.valid_key),
+            *([Profiler(*self.config.profile)] if self.config.profile else []),
+        ]
 
     def _state(self) -> dict[str, Any]:
         helpers = {**self.objective.helpers, **self.objective.kept}
@@ -222,9 +207,12 @@ class Trainer:
         meta = {
             "step": run.step,
             "seconds": self.clock.seconds,
+            "ended": run.progress >= 1 or bool(run.stop_reason and not run.signal),
+            "seed": self.loader.seed,
             "config": self.config.as_dict(),
             "validation": {
                 "key": self.valid_key,
+                "gap": run.report and run.report.figures["gap"],
                 "best_gap": run.best_gap,
                 "stale": run.stale_reports,
             },
@@ -232,16 +220,18 @@ class Trainer:
         pool = {f"pool/{name}": array for name, array in self.objective.pool.items()}
         return Checkpoint(meta, to_arrays(self._state()) | pool)
 
-    def _resume(self, checkpoint: Checkpoint, folder: RunFolder) -> None:
-        run = self.run
+    def _resume(self, checkpoint: Checkpoint) -> None:
+        run, meta = self.run, checkpoint.meta
         for name, module in self._state().items():
             restore(module, checkpoint.part(name), checkpoint.source)
         self.objective.pool = checkpoint.part("pool")
-        self.clock.resume(checkpoint.meta["seconds"])
-        run.step = checkpoint.meta["step"]
+        self.clock.resume(meta["seconds"], meta["ended"])
+        run.step = meta["step"]
         run.epoch, run.progress = self._epochs_done(), self.clock.progress(run.step)
-        best = folder.finest() or checkpoint  # which may be newer than the checkpoint
-        if best.source == str(folder.best) and best.meta["validation"]["key"] == self.valid_key:
-            run.best_gap = best.meta["validation"]["best_gap"]
-            run.stale_reports = checkpoint.meta["validation"]["stale"]
+        if meta["validation"]["key"] == self.valid_key:
+            run.best_gap, run.stale_reports = (meta["validation"][k] for k in ("best_gap", "stale"))
+        if meta["seed"] != self.loader.seed:
+            log.warning(
+                "The seed differs from the one that the run began with, and so will the data"
+            )
         log.info("Resuming from step %d", run.step)

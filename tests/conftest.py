@@ -4,11 +4,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from pointer_tsp.config import Config
+from pointer_tsp.runtime import start_tensorflow
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 # A shell's background jobs ignore Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+start_tensorflow(Config())  # before any test imports it: rounding then matches main.py's
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -42,10 +47,7 @@ def cli(capsys):
 
 @pytest.fixture(scope="session")
 def shipped():
-    from pointer_tsp.config import Config
     from pointer_tsp.model import Model
-    from pointer_tsp.runtime import start_tensorflow
-    from pointer_tsp.training.run_folder import find_checkpoint
+    from pointer_tsp.stored import find_checkpoint
 
-    start_tensorflow(Config())
     return Model.load(find_checkpoint(Config()))

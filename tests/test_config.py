@@ -25,6 +25,16 @@ def test_a_config_is_frozen():
         Config().batch_size = 1
 
 
+@pytest.mark.parametrize("settings", [{"polish": "false"}, {"time_limit": "10"}, {"max_step": 1.5}])
+def test_a_value_of_the_wrong_type_is_refused(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        Config(**settings)
+
+
+def test_none_is_the_default():
+    assert Config(load_path=None, batch_size=None) == Config()
+
+
 def test_minutes_alone_lift_the_step_limit():
     assert Config(max_minutes=1).step_limit == math.inf
     assert Config(max_minutes=1, max_step=7).step_limit == 7

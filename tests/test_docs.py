@@ -18,5 +18,5 @@ def test_the_code_on_the_extending_page_trains_stops_and_evaluates():
 
 def test_every_link_between_pages_leads_to_a_file():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        for target in re.findall(r"\]\((?!http)([^)#=]+)[)#]", page.read_text()):
             assert (page.parent / target).exists(), (page.name, target)

@@ -33,17 +33,20 @@ def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, shipped
     shapes = [(5, 20), (3, 70), (4, 3), (3, 1), (1, 600)]
     sets = {str(n): (cities(count, n) * 300 - 9).astype(np.float32) for count, n in shapes}
     np.savez("sets", **sets)
-    assert cli("export", "--output=saved", f"--load_path={name}")[0] == 0
+    for _ in range(1 if name == "shipped" else 2):  # an export may replace an earlier one
+        assert cli("export", "--output=saved", f"--load_path={name}")[0] == 0
     subprocess.run([sys.executable, "-c", ALONE], check=True)
     decoder = Decoder(Walker(model.network, 100), Config())
     for key, tours in np.load("tours.npz").items():
         assert np.array_equal(tours, decoder.decode(sets[key])[:, 0])
 
 
-def test_an_export_does_not_replace_other_files(cli):
-    Path("notes.txt").write_text("mine")
-    assert cli("export", "--output=.")[0] == 2
-    assert Path("notes.txt").read_text() == "mine"
+@pytest.mark.parametrize("name", ["site/notes.txt", "site/assets/notes.txt"])
+def test_an_export_does_not_replace_other_files(cli, name):
+    Path(name).parent.mkdir(parents=True)
+    Path(name).write_text("mine")
+    assert cli("export", "--output=site")[0] == 2
+    assert Path(name).read_text() == "mine"
 
 
 def test_weights_alone_can_be_exported(cli, shipped):

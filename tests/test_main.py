@@ -76,6 +76,20 @@ def test_a_flag_that_does_not_apply_is_warned_of(cli):
     assert "--width has no effect" in err
 
 
+@pytest.mark.parametrize(
+    ("arguments", "idle"),
+    [
+        ("--is_train --train_data=a.npy --distribution=mixed", "--distribution"),
+        ("--is_train --model=lstm --window=5", "--window"),
+        ("--time_limit=3", "--time_limit"),
+        ("--num_glimpse=2", "--num_glimpse"),
+        ("--exact --noreferences", "--exact"),
+    ],
+)
+def test_a_flag_that_another_leaves_idle_is_warned_of_once(cli, arguments, idle):
+    assert cli(*arguments.split(), "--test_data=absent.npy")[2].count(f"{idle} has no effect") == 1
+
+
 def test_generate_can_write_the_published_test_sets(cli):
     cli("generate", "--output=a.npy", "--test_num=5", "--max_data_length=50", "--random_seed=1234")
     assert np.array_equal(np.load("a.npy"), np.random.RandomState(1234).uniform(size=(5, 50, 2)))

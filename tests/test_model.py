@@ -3,10 +3,10 @@ import pytest
 import tensorflow as tf
 
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.walker import as_paths, as_problems
 from pointer_tsp.errors import InputError
 from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.model import Model
+from pointer_tsp.problem.slots import as_paths, as_problems
 from pointer_tsp.training import examples
 from pointer_tsp.utils import show_all_variables
 from pointer_tsp.variables import to_arrays

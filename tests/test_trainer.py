@@ -86,7 +86,7 @@ def test_signals_kills_and_damage_all_lead_to_the_weights_of_an_unbroken_run(cli
     process.send_signal(signal.SIGCONT)
     assert process.wait() == 128 + signal.SIGTERM
     text = Path("log.txt").read_text()
-    assert text.startswith("Making data/test.data.npy")
+    assert text.startswith("Training on ")
     assert not re.search(r"oneDNN|cuda|XLA|Traceback|WARNING", text)
     stopped = checkpoints()[-1]
     assert f"Stopped at step {read_checkpoint(stopped).meta['step']} " in text
@@ -149,12 +149,12 @@ def test_callbacks_see_epochs_and_steps_and_can_stop_the_run():
 
 
 def test_debug_runs_eagerly_with_the_same_losses_and_one_trace_serves_otherwise():
-    eager, compiled = Recorder(), Recorder()
-    train([eager], max_step=3, debug=True, model_dir="eager")
+    eager, compiled = Recorder(stop_at=3), Recorder()
+    train([eager], max_step=40, debug=True, model_dir="eager")
     assert tf.config.functions_run_eagerly()
-    trainer = Trainer(tiny(max_step=40), callbacks=[compiled])
+    trainer = Trainer(tiny(max_step=40, debug=False), callbacks=[compiled])
     trainer.train()
-    assert eager.losses == pytest.approx(compiled.losses[:3], rel=1e-3)
+    assert eager.losses == pytest.approx(compiled.losses[:3], rel=1e-4)
     assert trainer.update.compiled.experimental_get_tracing_count() == 1
 
 

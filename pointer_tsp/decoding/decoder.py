@@ -8,9 +8,10 @@ import numpy as np
 from pointer_tsp.classical.deadline import Deadline, OutOfTime
 from pointer_tsp.config import Config
 from pointer_tsp.decoding import reconstruction
-from pointer_tsp.decoding.walker import GREEDY, Search, Walker, as_orders, as_problems
+from pointer_tsp.decoding.walker import GREEDY, Search, Walker
 from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.problem.tours import (
     canonical,
     from_city_zero,
@@ -29,6 +30,12 @@ def check_support(config: Config, walker: Walker) -> None:
             f"--decode=reconstruct does not work with --model={config.model}, which learns only "
             "closed tours; use greedy, sample or beam"
         )
+
+
+def seconds_each(config: Config) -> float:
+    if config.time_limit is not None:
+        return config.time_limit
+    return RECONSTRUCT_SECONDS if config.decode == "reconstruct" else np.inf
 
 
 def method_name(config: Config) -> str:
@@ -54,6 +61,7 @@ class Decoder:
         }.get(config.decode, GREEDY)
         # View 0 with GREEDY is the greedy tour, which is always made first.
         self.views = range(self.search == GREEDY, config.augment)
+        self.cut_short = 0  # instances on which `decode` had no time for every view
 
     def block(self, size: int, cities: int) -> int:
         """How many instances to decode at once, so as to hold about so many cities."""
@@ -79,14 +87,14 @@ class Decoder:
         paths = self.walker.walk(problems, deadline=deadline, advanced=advanced).paths
         return as_orders(paths[:, 0], self.closed)
 
-    def decode(self, points: Floats, advanced: Callable[[float], object] = lambda _: None) -> Ints:
+    def decode(
+        self, points: Floats, advanced: Callable[[float], object] = lambda _: None, share: float = 1
+    ) -> Ints:
         """(count, top_k, n): the shortest tours found, best first. None is longer than greedy.
 
-        The greedy tour is always finished; what follows it stops at the time limit.
+        The greedy tour is always finished; what follows it stops at this share of the time limit.
         """
-        limit, rebuild = self.config.time_limit, self.config.decode == "reconstruct"
-        if limit is None:
-            limit = RECONSTRUCT_SECONDS if rebuild else np.inf
+        limit, rebuild = share * seconds_each(self.config), self.config.decode == "reconstruct"
         deadline = Deadline(limit * len(points))
         passes = 1 + len(self.views) * self.search.width
 
@@ -95,11 +103,13 @@ class Decoder:
 
         greedy, left = self.greedy(points, advanced=walked(1)), limit * len(points)
         best = self.shortest(points, greedy[:, None])
+        finished = 0
         with suppress(OutOfTime):
             for better in self.improvements(points, greedy, deadline, walked(self.search.width)):
-                best = better
+                best, finished = better, finished + 1
                 if rebuild:
                     advanced((left - (left := deadline.left)) / limit)
+        self.cut_short += len(points) * (finished < len(self.views))
         return from_city_zero(best) if rebuild else best
 
     def improvements(

@@ -4,8 +4,9 @@ import numpy as np
 from numba import njit
 
 from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.decoding.walker import Search, Walker, as_orders, as_problems
+from pointer_tsp.decoding.walker import Search, Walker
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.slots import as_orders, as_problems
 
 SHORTEST, LONGEST = 8, 128  # cities in a stretch
 SEARCH = Search(temperature=0.5)

@@ -15,9 +15,10 @@ from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.threads import thread_map, usable_cores
 from pointer_tsp.decoding.steps import CHUNK, OPTIONS, Trace, advance
 from pointer_tsp.errors import RunError
-from pointer_tsp.models.interface import DESTINATION, Network, Problems
+from pointer_tsp.models.interface import Network, Problems
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import are_permutations, normalised
+from pointer_tsp.problem.slots import DESTINATION
+from pointer_tsp.problem.tours import are_permutations
 
 CPU_STATES = 32  # states in one call: more would leave a core's cache
 GPU_STATES = 4096
@@ -40,27 +41,6 @@ class Walks(NamedTuple):
     paths: Ints  # (count, width, size): slots in visiting order, from START to DESTINATION
     options: Ints  # (count, size - 2, OPTIONS): the likeliest slots at each step of the first path
     probabilities: Floats  # of those options
-
-
-def as_problems(points: Floats, closed: bool = True) -> Floats:
-    """Put (count, n, 2) cities in a network's slots. Open paths run from the first to the last."""
-    points = normalised(points).astype(np.float32)
-    if closed:
-        return np.concatenate([points[:, :1], points], axis=1)
-    return np.concatenate([points[:, :1], points[:, -1:], points[:, 1:-1]], axis=1)
-
-
-def as_orders(paths: Ints, closed: bool = True) -> Ints:
-    """The inverse of `as_problems`, for paths: from slots back to the cities' own numbers."""
-    if closed:
-        return np.maximum(paths[..., :-1] - 1, 0)
-    return np.where(paths == DESTINATION, paths.shape[-1] - 1, np.maximum(paths - 1, 0))
-
-
-def as_paths(tours: Ints) -> Ints:
-    """The slots of closed tours that start at city 0."""
-    ends = np.full((*tours.shape[:-1], 1), DESTINATION)
-    return np.concatenate([tours[..., :1], tours[..., 1:] + 1, ends], axis=-1)
 
 
 class Walker:
@@ -119,18 +99,21 @@ class Walker:
         if size <= 2:
             nothing = np.zeros((count, 0, OPTIONS), np.int64)
             return Walks(np.tile(np.arange(2), (count, search.width, 1)), nothing, nothing * 0.0)
-        self.prepare(count, size, search)
         rows, stop = self.rows(count, search.width), Deadline(whole=deadline)
         # Each problem has its own random numbers, so that batching cannot change a result.
         seeds = np.zeros(count, np.int64) if rng is None else rng.integers(2**62, size=(count,))
 
         def batch(first: int) -> Walks:
+            self.prepare(count, size, search)
             part = slice(first, first + rows)
             slots = self.slots(size)
             return self._batch(problems[part], seeds[part], rows, slots, search, stop, advanced)
 
         firsts = range(0, count, rows)
-        parts = thread_map(min(self.workers, len(firsts)), batch, firsts, on_error=stop.cancel)
+        try:
+            parts = thread_map(min(self.workers, len(firsts)), batch, firsts, on_error=stop.cancel)
+        except tf.errors.ResourceExhaustedError as error:
+            raise RunError("out of memory while decoding; lower --width") from error
         return Walks(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _batch(

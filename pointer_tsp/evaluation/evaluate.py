@@ -14,7 +14,7 @@ from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.polish import polish_points
 from pointer_tsp.classical.threads import thread_map, usable_cores
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.decoder import Decoder, method_name
+from pointer_tsp.decoding.decoder import Decoder, method_name, seconds_each
 from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.drawing.tiles import pairs_picture
 from pointer_tsp.evaluation.references import reference_name, reference_tours, tours_by
@@ -29,7 +29,7 @@ from pointer_tsp.runtime import device_name
 from pointer_tsp.terminal import progress_bar
 
 BLOCK_CITIES = 200_000  # decoded or measured at once, which keeps memory flat
-XLA_FROM = 3_000  # steps in a whole job; below that, compiling costs more than it saves
+XLA_STEPS = 3_000  # in a whole job; below that, compiling costs more than it saves
 BASELINES = {
     "classical: nearest neighbour": nearest_neighbour,
     "classical: farthest insertion": farthest_insertion,
@@ -46,6 +46,8 @@ def evaluate(config: Config, checkpoint: Checkpoint, groups: list[Group]) -> Eva
     found, seconds = make_tours(model, groups)
 
     method = f"network: {method_name(config)}" + " + classical: Lin-Kernighan" * bool(config.polish)
+    if seconds_each(config) < np.inf:
+        method += f", within {seconds_each(config):g} s each"
     best = [tours[:, 0] for tours in found]
     score, tours = Score(method, _lengths(groups, best), seconds), _in_file_order(groups, found)
     if config.tours_out:
@@ -68,7 +70,7 @@ def make_tours(model: Model, groups: list[Group]) -> tuple[list[Ints], float]:
     config = model.config
     cities = sum(group.points[..., 0].size for group in groups)
     searches = config.decode != "greedy" or config.augment > 1
-    xla = cities * (config.width if searches else 1) >= XLA_FROM or config.decode == "reconstruct"
+    xla = cities * (config.width if searches else 1) >= XLA_STEPS or config.decode == "reconstruct"
     decoder = Decoder(Walker(model.network, groups[-1].points.shape[1], xla), config)
     if config.polish:
         compile_kernels()
@@ -76,22 +78,29 @@ def make_tours(model: Model, groups: list[Group]) -> tuple[list[Ints], float]:
     seconds, total = 0.0, sum(len(group.rows) for group in groups)
     layout = "{desc} {percentage:3.0f}%|{bar}| [{elapsed}<{remaining}]"
     with progress_bar(total=total, desc="decoding", bar_format=layout, delay=2, leave=False) as bar:
+
+        def advanced(instances: float) -> None:
+            bar.update(min(instances, total - bar.n))
+
         for group in groups:
             blocks = []
             for part in _blocks(group, decoder.block(group.points.shape[1], BLOCK_CITIES)):
                 points = group.points[part]
                 decoder.prepare(*points.shape[:2])
                 began = time.perf_counter()
-                tours = decoder.decode(points, lambda done: bar.update(min(done, total - bar.n)))
+                tours = decoder.decode(points, advanced, 0.5 if config.polish else 1.0)
                 if config.polish:
-                    tours[:, 0] = _polished(
-                        points, tours[:, 0], config, time.perf_counter() - began
-                    )
+                    left = seconds_each(config) * len(points) - (time.perf_counter() - began)
+                    tours[:, 0] = _polished(points, tours[:, 0], max(0.0, left))
                 seconds += time.perf_counter() - began
                 check_tours(tours[:, 0])
                 check_tours(tours[tours[..., 0] >= 0])
                 blocks.append(tours.astype(np.int32))
             found.append(np.concatenate(blocks))
+    if decoder.cut_short:
+        log.warning(
+            "--time_limit cut the search short on %d of %d instances", decoder.cut_short, total
+        )
     return found, seconds
 
 
@@ -102,12 +111,11 @@ def _blocks(group: Group, most: int) -> list[slice]:
     return list(map(slice, edges, edges[1:]))
 
 
-def _polished(points: Floats, tours: Ints, config: Config, spent: float) -> Ints:
-    """Local search gets what the network left of the time limit, or one kick for each city."""
+def _polished(points: Floats, tours: Ints, seconds: float) -> Ints:
+    """Without a time limit, local search makes one kick for each city."""
     workers, polish = min(usable_cores(), len(points)), polish_points
-    if config.time_limit is not None and config.decode != "reconstruct":
-        left = max(0.0, config.time_limit * len(points) - spent)
-        polish = partial(polish_points, seconds=left / -(-len(points) // workers))
+    if seconds < np.inf:
+        polish = partial(polish_points, seconds=seconds / -(-len(points) // workers))
     return from_city_zero(np.stack(thread_map(workers, polish, points.astype(np.float64), tours)))
 
 

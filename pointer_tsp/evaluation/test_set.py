@@ -11,6 +11,7 @@ from pointer_tsp.formats.sets import Group, read_set, write_set
 from pointer_tsp.formats.writing import check_extension, check_writable
 from pointer_tsp.problem.generators import standard_test_set
 
+MAX_SEARCH_CITIES = 20_000_000
 DEFAULT_NAME = "test.data.npy"
 
 log = logging.getLogger(__name__)
@@ -23,19 +24,27 @@ def locate(config: Config) -> Path:
     return here if here.exists() else Path(config.data_dir, DEFAULT_NAME)
 
 
-def load(config: Config) -> list[Group]:
-    """Read the set, and refuse now any output that could not be written once it is decoded."""
+def load(config: Config, keep: bool = True) -> list[Group]:
+    """Read the set, and refuse now any output that could not be written once it is decoded.
+
+    A default set that has to be made is also saved, if `keep`.
+    """
     path = locate(config)
     _check_outputs(config, path)
-    if not config.test_data and not path.exists():
-        log.info("Making %s: 10,000 instances of 20 cities, from seed 1234", path)
-        write_set(path, [Group(np.arange(10_000), standard_test_set(10_000, 20), None)])
-    groups = read_set(path)
+    if config.test_data or path.exists():
+        groups = read_set(path)
+    else:
+        groups = [Group(np.arange(10_000), standard_test_set(10_000, 20), None)]
+        if keep:
+            log.info("Making %s: 10,000 instances of 20 cities, from seed 1234", path)
+            write_set(path, groups)
     if (largest := groups[-1].points.shape[1]) > MAX_SET_CITIES:
         raise InputError(
             f"{path}: an instance has {largest:,} cities, and evaluation takes up to "
             f"{MAX_SET_CITIES:,}; use `solve` for it"
         )
+    if config.decode in ("sample", "beam") and config.width * largest > MAX_SEARCH_CITIES:
+        raise InputError(f"--width times the cities may be {MAX_SEARCH_CITIES:,} at most")
     if config.test_num is None:
         return groups
     if config.test_num > (count := sum(len(group.rows) for group in groups)):

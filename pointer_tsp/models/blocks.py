@@ -10,8 +10,9 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pointer_tsp.layers import take
-from pointer_tsp.models.interface import DESTINATION, Problems
+from pointer_tsp.models.interface import Problems
 from pointer_tsp.models.view import FAR, Scene, number
+from pointer_tsp.problem.slots import DESTINATION
 
 BLOCK, NEAR = 32, 16
 EXACT_SLOTS = BLOCK * NEAR

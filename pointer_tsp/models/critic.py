@@ -4,7 +4,8 @@ import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.layers import MASKED, AttentionBlock, FeedForward, Linear
-from pointer_tsp.models.interface import DESTINATION, Problems
+from pointer_tsp.models.interface import Problems
+from pointer_tsp.problem.slots import DESTINATION
 
 NEIGHBOURS = 6
 WIDTH = 32

@@ -1,7 +1,6 @@
 """The step interface: all that a decoder or an objective knows of a network.
 
-A network finds paths. Slot 0 of a problem is the city where the path starts, slot 1 the city where
-it must end, and the other cities follow. A closed tour has the same city in both slots.
+A network finds a path from slot START to slot DESTINATION through the rest: see problem/slots.py.
 
 Shapes: B problems, padded to N slots; S states of each (samples, beams); W cities to choose from.
 """
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-START, DESTINATION, FIRST_CITY = 0, 1, 2
+from pointer_tsp.problem.slots import FIRST_CITY, START
 
 
 class Problems(NamedTuple):

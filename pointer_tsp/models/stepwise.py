@@ -7,7 +7,8 @@ from pointer_tsp.config import Config
 from pointer_tsp.layers import MASKED, AttentionBlock, FeedForward, Linear, normalise, weight
 from pointer_tsp.models import view
 from pointer_tsp.models.blocks import EXACT_SLOTS, Blocks, blocks_of, coarsened
-from pointer_tsp.models.interface import FIRST_CITY, Choices, Network, Problems, State
+from pointer_tsp.models.interface import Choices, Network, Problems, State
+from pointer_tsp.problem.slots import FIRST_CITY
 
 Encoding = tuple[tf.Tensor, Blocks]
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pointer_tsp.layers import take
-from pointer_tsp.models.interface import DESTINATION
+from pointer_tsp.problem.slots import DESTINATION
 
 HALO = 20
 SECTORS, SECTOR_FEATURES = 8, 12
@@ -177,7 +177,9 @@ def _sectors(x: tf.Tensor, y: tf.Tensor, beyond: tf.Tensor) -> tf.Tensor:
     """(R, SECTORS, SECTOR_FEATURES): the cities that `beyond` counts, by eighths of the compass."""
     # The margin keeps rounding from moving the cities of a grid, which lie on the borders.
     sector = 4 * number(x > 1e-3) + 2 * number(y > 1e-3) + number(abs(x) > abs(y) + 1e-3)
-    member = number(tf.where(beyond > 0, sector, -1.0)[:, None] == tf.range(float(SECTORS))[:, None])
+    member = number(
+        tf.where(beyond > 0, sector, -1.0)[:, None] == tf.range(float(SECTORS))[:, None]
+    )
     pull = 1 / (hypot(x, y) + 0.5)
     wide = pull * pull
     sharp = wide * wide

@@ -29,7 +29,7 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
     """Solve a file or an array, and write `--output` and `--plot`, which are checked first."""
     instance = read_instance(source, columns=config.columns or None, kind=config.input_kind)
     named = [source if isinstance(source, str | Path) else "", config.tour, config.load_path]
-    inputs = [Path(name) for name in named if name]
+    inputs = [Path("/dev/stdin" if name == "-" else name) for name in named if name]
     animated = config.plot.lower().endswith(".gif")
     if config.output:
         check_output(config.output, instance, inputs)
@@ -42,7 +42,8 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
 
     start = find_city(instance, config.start, "--start") if config.start else None
     end = find_city(instance, config.end, "--end") if config.end else None
-    network = NetworkSolver(config, closed=start is None or end is None or start == end)
+    route = Route(instance, start, end, config.open)
+    network = NetworkSolver(config, closed=not route.has_both_ends)
     solution = solve_instance(
         instance,
         network=network,
@@ -59,7 +60,7 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
     if config.output:
         write_solution(config.output, solution)
     if animated:
-        _animate(config.plot, network, Route(instance, start, end, config.open))
+        _animate(config.plot, network, route)
     elif config.plot:
         save_plot(config.plot, solution)
     return solution

@@ -11,11 +11,11 @@ from pointer_tsp.config import Config
 from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.runtime import start_tensorflow
-from pointer_tsp.training.run_folder import find_checkpoint
+from pointer_tsp.stored import find_checkpoint
 
 # One greedy step of the shipped model on one core takes the first, plus the second for each city.
-STEP_SECONDS, SCAN_SECONDS = 3e-4, 5e-8
-XLA_FROM = 150  # cities; with fewer, and local search to follow, compiling costs more than it saves
+STEP_SECONDS, SCAN_SECONDS = 3e-4, 1e-8
+XLA_CITIES = 150  # with fewer, and local search to follow, compiling costs more than it saves
 
 
 class NetworkSolver:
@@ -42,7 +42,7 @@ class NetworkSolver:
             raise InputError(f"--start with --end does not work with --model={config.model}")
         if "decode" not in config.given and network.open_paths:
             config = config.replace(decode="reconstruct")
-        xla = size >= XLA_FROM or (config.polish is False and config.decode != "greedy")
+        xla = size >= XLA_CITIES or (config.polish is False and config.decode != "greedy")
         self.decoder = Decoder(Walker(network, size, xla), config, self.closed)
         self.decoder.prepare(1, size)
         self.prepared = True
@@ -50,6 +50,7 @@ class NetworkSolver:
     def paths(self, points: Floats, closed: bool, deadline: float) -> Iterator[tuple[str, Ints]]:
         from pointer_tsp.decoding.decoder import method_name
 
+        assert closed == self.closed  # what `prepare` compiled for
         until, name = Deadline(deadline - time.monotonic()), method_name(self.decoder.config)
         with suppress(OutOfTime):
             greedy = self.decoder.greedy(points[None], until)
@@ -59,7 +60,7 @@ class NetworkSolver:
 
     def choices(self, points: Floats) -> tuple[Ints, Ints, Floats]:
         """A greedy order, and each step's likeliest cities with their probabilities."""
-        from pointer_tsp.decoding.walker import as_orders, as_problems
+        from pointer_tsp.problem.slots import as_orders, as_problems
 
         if not self.prepared:
             self.prepare(len(points))

@@ -51,7 +51,7 @@ def run_network(network: Network, log: Logbook, deadline: Deadline, alone: bool)
     seconds = deadline.left
     if not alone:
         seconds = max(USUAL_SHARE * seconds, MARGIN * network.seconds_needed(size))
-    rows, closed = route.rows(), route.start is None or route.end is None
+    rows, closed = route.rows(), not route.has_both_ends
     log.begin("network")
     try:
         for method, path in network.paths(route.plane[rows], closed, time.monotonic() + seconds):

@@ -32,6 +32,7 @@ class Route:
             raise InputError("fixed edges are not supported in an asymmetric instance")
         self.instance, self.start, self.end = instance, start, end
         self.closed = end is None and not open_path
+        self.has_both_ends = start is not None and end is not None
         self._joint = instance.size
         self._size = instance.size + (not self.closed)
         ends = [

@@ -1,1 +1,1 @@
-"""What the Trainer is made of: objectives, optimisers, callbacks, the run folder, devices."""
+"""What the Trainer is made of: objectives, optimisers, callbacks and devices."""

@@ -1,17 +1,25 @@
 """When checkpoints are written."""
 
+import math
 import time
 
 from pointer_tsp.formats.checkpoint import write_checkpoint
+from pointer_tsp.formats.run_folder import RunFolder
 from pointer_tsp.training.callbacks import Callback, Run
-from pointer_tsp.training.run_folder import RunFolder
 
 
 class Checkpointing(Callback):
     """By seconds, steps or epochs; at the end; and as best.npz when validation improves."""
 
-    def __init__(self, folder: RunFolder) -> None:
-        self.folder, self.saved_at, self.best_step = folder, time.monotonic(), -1
+    def __init__(self, folder: RunFolder, validation_key: str) -> None:
+        self.folder, self.saved_at, self.best_gap = folder, time.monotonic(), math.inf
+        best = folder.finest()  # after a crash it can be ahead of the checkpoint that was resumed
+        if (
+            best
+            and best.source == str(folder.best)
+            and best.meta["validation"]["key"] == validation_key
+        ):
+            self.best_gap = best.meta["validation"]["gap"]
 
     def on_step_end(self, run: Run) -> None:
         self.save_best(run)
@@ -32,6 +40,6 @@ class Checkpointing(Callback):
         self.saved_at = time.monotonic()
 
     def save_best(self, run: Run) -> None:
-        if run.fresh_report and run.stale_reports == 0 and self.best_step != run.step:
+        if run.fresh_report and run.fresh_report.figures["gap"] < self.best_gap:
             write_checkpoint(self.folder.best, run.checkpoint())
-            self.best_step = run.step
+            self.best_gap = run.fresh_report.figures["gap"]

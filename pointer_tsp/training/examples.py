@@ -19,10 +19,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.decoding.walker import as_paths, as_problems
 from pointer_tsp.layers import MASKED
 from pointer_tsp.models.interface import Choices, Network, Problems, State
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.slots import as_paths, as_problems
 from pointer_tsp.problem.tours import in_order, rolled
 
 Batch = dict[str, np.ndarray]

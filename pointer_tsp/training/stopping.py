@@ -22,9 +22,9 @@ class Clock:
     def seconds(self) -> float:
         return time.monotonic() - self.began
 
-    def resume(self, seconds: float) -> None:
+    def resume(self, seconds: float, ended: bool) -> None:
         """A run that was cut short gets the time that it had left; one that ended starts anew."""
-        if self.config.max_minutes is None or seconds < 60 * self.config.max_minutes:
+        if not ended:
             self.began -= seconds
 
     def progress(self, step: int) -> float:

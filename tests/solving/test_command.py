@@ -2,6 +2,8 @@ import json
 import math
 import re
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -86,3 +88,11 @@ def test_the_example_is_solved_and_drawn(cli):
     assert status == 0
     assert "proven optimal" in out
     assert "<svg" in Path("tour.svg").read_text()
+
+
+def test_an_output_does_not_replace_the_file_behind_standard_input():
+    Path("in.csv").write_text(SQUARE)
+    with Path("in.csv").open() as source:
+        command = [sys.executable, ROOT / "main.py", "solve", "-", "--output=in.csv"]
+        assert subprocess.run(command, stdin=source).returncode == 2
+    assert Path("in.csv").read_text() == SQUARE

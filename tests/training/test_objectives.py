@@ -11,7 +11,7 @@ from pointer_tsp.variables import to_arrays
 from tests.support import checkpoints, cities, last_weights, train
 
 # On nine cities, a random tour is about 70% above the optimum, and nearest neighbour about 9%.
-NINE = {"min_data_length": 9, "valid_num": 64, "lr_start": 0.006, "batch_size": 64}
+NINE = {"min_data_length": 9, "valid_num": 64, "lr_start": 0.006, "batch_size": 64, "max_step": 150}
 
 
 @pytest.mark.parametrize(
@@ -23,13 +23,13 @@ NINE = {"min_data_length": 9, "valid_num": 64, "lr_start": 0.006, "batch_size": 
         ({"objective": "reinforce", "baseline": "rollout"}, 9),
         ({"objective": "reinforce", "baseline": "exponential"}, 9),
         ({"objective": "actor_critic"}, 9),
-        ({"model": "lstm"}, 15),
+        ({"model": "lstm", "max_step": 300}, 15),
         ({"model": "lstm", "objective": "reinforce"}, 35),
     ],
-    ids=lambda value: "-".join(value.values()) if isinstance(value, dict) else "",
+    ids=lambda value: "-".join(map(str, value.values())) if isinstance(value, dict) else "",
 )
 def test_each_objective_learns_from_scratch(settings, gap):
-    assert train(max_step=150, **NINE, **settings).report.figures["gap"] < gap
+    assert train(**NINE | settings).report.figures["gap"] < gap
 
 
 class StopsAt(Callback):

@@ -33,7 +33,7 @@ def test_progress_follows_the_nearer_limit_and_the_clock_resumes(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: 60.0)
     clock = Clock(Config(max_minutes=10, max_step=100), began=0.0)
     assert (clock.progress(0), clock.progress(50)) == (0.1, 0.5)
-    clock.resume(600)  # that run had ended
+    clock.resume(300, ended=True)
     assert clock.progress(0) == 0.1
-    clock.resume(120)
+    clock.resume(120, ended=False)
     assert clock.progress(0) == 0.3

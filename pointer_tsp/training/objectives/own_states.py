@@ -9,9 +9,9 @@ import tensorflow as tf
 
 from pointer_tsp.classical.graph import NO_CITY
 from pointer_tsp.classical.regrets import regrets_along
-from pointer_tsp.decoding.walker import as_problems
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.layers import MASKED
+from pointer_tsp.problem.slots import as_problems
 from pointer_tsp.problem.tours import in_order, path_lengths
 from pointer_tsp.training.examples import Batch, TensorBatch, along, follow, viewed_with_tours
 from pointer_tsp.training.objectives.base import Objective
@@ -25,7 +25,6 @@ KICKS = 1  # for each price
 # Regrets are in units of the reference tour's mean edge.
 UNPRICED = 1.0
 SHARPNESS = 8.0  # the target gives each city a probability in proportion to exp(-this * regret)
-REGRET_WEIGHT = 3.0  # of the expected regret, beside the cross-entropy
 
 
 class OwnStates(Objective):
@@ -78,5 +77,7 @@ class OwnStates(Objective):
         cross_entropy = -tf.reduce_sum(targets * tf.where(allowed, choices.log_probs, 0.0), -1)
         expected = tf.reduce_sum(tf.exp(choices.log_probs) * regrets, -1)
         chosen = tf.gather(priced, tf.argmax(choices.log_probs, -1), batch_dims=2)
-        loss = tf.reduce_sum(batch["weights"] * (cross_entropy + REGRET_WEIGHT * expected))
+        loss = tf.reduce_sum(
+            batch["weights"] * (cross_entropy + self.config.regret_weight * expected)
+        )
         return loss, tf.cast(chosen < 1e-4, tf.float32)

@@ -26,10 +26,8 @@ from pointer_tsp.formats.checkpoint import (
     read_checkpoint,
     write_checkpoint,
 )
-from pointer_tsp.formats.writing import check_writable
 
 FORMAT_VERSION = 1
-SHIPPED = Path(__file__).parent.parent / "weights" / "stepwise.npz"
 
 log = logging.getLogger(__name__)
 
@@ -89,10 +87,21 @@ class RunFolder:
         """The best checkpoint on validation, or the newest if there was no validation yet."""
         return self._first_whole([self.best, *self.checkpoints()])
 
+    def _check_settings(self) -> None:
+        try:
+            version = json.loads(self.settings.read_bytes())["format_version"]
+        except FileNotFoundError:
+            return
+        except (ValueError, LookupError, TypeError):
+            if self.checkpoints():  # which describe themselves
+                return
+            raise InputError(
+                f"{self.path} is not a run folder: its config.json is not ours"
+            ) from None
+        check_version(version, FORMAT_VERSION, self.settings)
+
     def _first_whole(self, paths: Sequence[Path]) -> Checkpoint | None:
-        with suppress(FileNotFoundError, json.JSONDecodeError):  # checkpoints describe themselves
-            settings = json.loads(self.settings.read_bytes())
-            check_version(settings.get("format_version"), FORMAT_VERSION, self.settings)
+        self._check_settings()
         damaged: list[Path] = []
         for path in filter(Path.exists, paths):
             try:
@@ -106,28 +115,3 @@ class RunFolder:
         if damaged:
             raise DamagedCheckpoint(f"every checkpoint in {self.path} is damaged")
         return None
-
-
-def find_checkpoint(config: Config) -> Checkpoint:
-    """What `--load_path` names. There is no falling back to random weights."""
-    if config.load_path in ("", "shipped"):
-        return read_checkpoint(SHIPPED)
-    path = Path(config.load_path)
-    if config.load_path == "latest":
-        runs = [file.parent for file in Path(config.log_dir).glob("*/config.json")]
-        if not runs:
-            raise InputError(f"--load_path=latest: there is no run in {config.log_dir}")
-        path = max(runs, key=lambda run: (run / "config.json").stat().st_mtime_ns)
-    if not path.exists():
-        raise InputError(f"--load_path: {path} does not exist")
-    checkpoint = RunFolder(path).finest() if path.is_dir() else read_checkpoint(path)
-    if checkpoint is None:
-        raise InputError(f"--load_path: there is no checkpoint in {path}")
-    return checkpoint
-
-
-def export_weights(config: Config, path: Path) -> None:
-    """Write what `--load_path` names without its training state, as the shipped model is."""
-    checkpoint = find_checkpoint(config)
-    check_writable(path, [Path(checkpoint.source)])
-    write_checkpoint(path, checkpoint.weights_only())

@@ -8,7 +8,8 @@ import pytest
 from pointer_tsp.config import Config
 from pointer_tsp.errors import InputError
 from pointer_tsp.formats.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from pointer_tsp.training.run_folder import SHIPPED, RunFolder, find_checkpoint
+from pointer_tsp.formats.run_folder import RunFolder
+from pointer_tsp.stored import SHIPPED, find_checkpoint
 
 
 def at(step):
@@ -56,3 +57,10 @@ def test_a_newer_format_and_a_pickle_are_refused():
 def test_the_shipped_model_is_small_and_holds_only_weights():
     assert SHIPPED.stat().st_size < 10e6
     assert all(name.startswith("model/") for name in read_checkpoint(SHIPPED).arrays)
+
+
+@pytest.mark.parametrize("text", [b"\xff\xfe", b"[1]", b'{"theme": "dark"}', b"// mine"])
+def test_a_folder_with_someone_elses_config_is_no_run_folder(text):
+    Path("config.json").write_bytes(text)
+    with pytest.raises(InputError, match="not a run folder"):
+        RunFolder(Path()).newest()

@@ -1,0 +1,36 @@
+"""Finding the weights that `--load_path` names. Nothing here imports TensorFlow."""
+
+from pathlib import Path
+
+from pointer_tsp.config import Config
+from pointer_tsp.errors import InputError
+from pointer_tsp.formats.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from pointer_tsp.formats.run_folder import RunFolder
+from pointer_tsp.formats.writing import check_writable
+
+SHIPPED = Path(__file__).parent / "weights" / "stepwise.npz"
+
+
+def find_checkpoint(config: Config) -> Checkpoint:
+    """What `--load_path` names. There is no falling back to random weights."""
+    if config.load_path in ("", "shipped"):
+        return read_checkpoint(SHIPPED)
+    path = Path(config.load_path)
+    if config.load_path == "latest":
+        runs = [file.parent for file in Path(config.log_dir).glob("*/config.json")]
+        if not runs:
+            raise InputError(f"--load_path=latest: there is no run in {config.log_dir}")
+        path = max(runs, key=lambda run: (run / "config.json").stat().st_mtime_ns)
+    if not path.exists():
+        raise InputError(f"--load_path: {path} does not exist")
+    checkpoint = RunFolder(path).finest() if path.is_dir() else read_checkpoint(path)
+    if checkpoint is None:
+        raise InputError(f"--load_path: there is no checkpoint in {path}")
+    return checkpoint
+
+
+def export_weights(config: Config, path: Path) -> None:
+    """Write what `--load_path` names without its training state, as the shipped model is."""
+    checkpoint = find_checkpoint(config)
+    check_writable(path, [Path(checkpoint.source)])
+    write_checkpoint(path, checkpoint.weights_only())

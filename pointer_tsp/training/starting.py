@@ -1,0 +1,62 @@
+"""Before the first step: where the weights come from, and whether the settings allow it."""
+
+import json
+import logging
+from pathlib import Path
+
+from pointer_tsp.config import OPTIONS, Config
+from pointer_tsp.errors import InputError
+from pointer_tsp.export import check_export_folder
+from pointer_tsp.formats.checkpoint import Checkpoint
+from pointer_tsp.formats.run_folder import RunFolder
+from pointer_tsp.formats.writing import check_writable
+from pointer_tsp.stored import find_checkpoint
+
+# These decide which variables a checkpoint holds, or how its unused examples are dealt out.
+FIXED = ("objective", "states", "baseline", "optimizer", "batch_size")
+
+log = logging.getLogger(__name__)
+
+
+def check_folders(config: Config) -> None:
+    """Refuse now what could otherwise fail only after the training."""
+    run = config.model_dir or config.log_dir
+    for folder in filter(None, (run, config.sample_model_dir)):
+        check_writable(Path(folder, "config.json"), [])
+    if config.export_dir:
+        check_export_folder(Path(config.export_dir))
+        for folder in filter(None, (run, config.sample_model_dir, config.data_dir)):
+            if Path(folder).resolve().is_relative_to(Path(config.export_dir).resolve()):
+                raise InputError(f"--export_dir needs a folder of its own, but would hold {folder}")
+
+
+def starting_point(
+    config: Config, folder: RunFolder | None
+) -> tuple[Config, Checkpoint | None, bool]:
+    """The settings to train with, the weights to start from, and whether that is resuming."""
+    if folder and (newest := folder.newest()):
+        if config.load_path:
+            log.info("%s has a checkpoint, so --load_path is not needed", folder.path)
+        return _resumed_config(config, newest), newest, True
+    if config.load_path:
+        weights = find_checkpoint(config)
+        return config.with_architecture(weights.meta["config"], weights.source), weights, False
+    return config, None, False
+
+
+def _resumed_config(config: Config, checkpoint: Checkpoint) -> Config:
+    """The settings to go on with: the checkpoint's architecture, and the given flags."""
+    stored = checkpoint.meta["config"]
+    config = config.with_architecture(stored, checkpoint.source)
+    now = json.loads(json.dumps(config.as_dict()))
+    for name in FIXED:
+        if now[name] != stored[name]:
+            raise InputError(
+                f"{config.model_dir} was trained with --{name}={stored[name]}, not {now[name]}. "
+                "To change that, start a new run from it with --load_path"
+            )
+    for name, value in now.items():
+        matters = OPTIONS[name].group in ("Data", "Optimiser") or name == "random_seed"
+        if matters and value != stored.get(name, value):
+            log.warning("--%s was %s, and is now %s", name, stored[name], value)
+    return config
