@@ -8,8 +8,8 @@ from pointer_tsp.decoding.walker import Search, Walker
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_orders, as_problems
 
-SHORTEST, LONGEST = 8, 128  # cities in a stretch
-SEARCH = Search(temperature=0.5)
+SHORTEST, LONGEST = 16, 128  # cities in a stretch
+SEARCH = Search(temperature=0.4)  # a little variety; at 1 and above, most stretches are wasted
 
 
 def stretch_count(walker: Walker, tours: int) -> int:

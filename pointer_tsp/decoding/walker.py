@@ -22,6 +22,7 @@ from pointer_tsp.problem.tours import are_permutations
 
 CPU_STATES = 32  # states in one call: more would leave a core's cache
 GPU_STATES = 4096
+SMALL_SLOTS, USUAL_SLOTS = 32, 128
 PAUSE_SECONDS = 0.05  # under a deadline, the time between looks at the clock
 
 
@@ -53,7 +54,7 @@ class Walker:
     def __init__(self, network: Network, largest: int, xla: bool = True) -> None:
         """`largest` is the most cities expected. It only affects the padding."""
         self.network = network
-        self.least_slots = 32 if largest < 32 else 128
+        self.least_slots = SMALL_SLOTS if largest < SMALL_SLOTS else USUAL_SLOTS
         on_gpu = bool(tf.config.list_logical_devices("GPU"))
         self.states = GPU_STATES if on_gpu else CPU_STATES
         self.workers = 1 if on_gpu else usable_cores()

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
+from pointer_tsp.cache import digest
 from pointer_tsp.classical.deadline import Deadline, OutOfTime
 from pointer_tsp.config import Config
 from pointer_tsp.errors import InputError
@@ -16,6 +18,8 @@ from pointer_tsp.stored import find_checkpoint
 # One greedy step of the shipped model on one core takes the first, plus the second for each city.
 STEP_SECONDS, SCAN_SECONDS = 3e-4, 1e-8
 XLA_CITIES = 150  # with fewer, and local search to follow, compiling costs more than it saves
+
+_walkers: dict[tuple[str, str, bool, bool], Any] = {}  # so that a second solve() compiles nothing
 
 
 class NetworkSolver:
@@ -34,16 +38,22 @@ class NetworkSolver:
     def prepare(self, size: int) -> None:
         start_tensorflow(self.config)
         from pointer_tsp.decoding.decoder import Decoder
-        from pointer_tsp.decoding.walker import Walker
+        from pointer_tsp.decoding.walker import SMALL_SLOTS, Walker
         from pointer_tsp.model import Model
 
-        config, network = self.config, Model.load(self.checkpoint, self.config).network
+        config, weights = self.config, digest(*self.checkpoint.part("model").values())
+        only_greedy = "decode" in config.given and config.decode == "greedy"
+        xla = size >= XLA_CITIES or (config.polish is False and not only_greedy)
+        if (key := (weights, config.model, xla, size < SMALL_SLOTS)) not in _walkers:
+            if any(other[0] != weights for other in _walkers):
+                _walkers.clear()
+            _walkers[key] = Walker(Model.load(self.checkpoint, config).network, size, xla)
+        network = _walkers[key].network
         if not (self.closed or network.open_paths):
             raise InputError(f"--start with --end does not work with --model={config.model}")
         if "decode" not in config.given and network.open_paths:
             config = config.replace(decode="reconstruct")
-        xla = size >= XLA_CITIES or (config.polish is False and config.decode != "greedy")
-        self.decoder = Decoder(Walker(network, size, xla), config, self.closed)
+        self.decoder = Decoder(_walkers[key], config, self.closed)
         self.decoder.prepare(1, size)
         self.prepared = True
 
