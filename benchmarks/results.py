@@ -112,12 +112,10 @@ def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Me
     yield by_network("network: greedy", COUNTS[name])
     if name == "100" and not flags.small:
         for method, settings in SEARCHES.items():
-            yield by_network(method, 128, **settings)
-        yield by_network(
-            "network: reconstruction, 0.1 s", 128, decode="reconstruct", time_limit=0.1
-        )
+            yield by_network(method, 64, **settings)
+        yield by_network("network: reconstruction, 0.1 s", 64, decode="reconstruct", time_limit=0.1)
     if size != 500 and not flags.small:
-        count, limit = (4, 30) if size == 1000 else (64, 1)
+        count, limit = (2, 30) if size == 1000 else (32, 1)
         yield by_network(RECONSTRUCT, count, decode="reconstruct", time_limit=limit)
     for method, construct in {**BASELINES, "classical: our Lin-Kernighan": label}.items():
         construct(test.points[0])  # compiles

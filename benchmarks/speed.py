@@ -19,6 +19,7 @@ from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.model import Model
 from pointer_tsp.problem.slots import FIRST_CITY
+from pointer_tsp.runtime import start_tensorflow
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.objectives.own_states import OwnStates
 from pointer_tsp.training.update import Update
@@ -96,13 +97,9 @@ def scaling(_: Namespace) -> Lines:
 
 def utilisation(flags: Namespace) -> Lines:
     """Counts the matrix products alone, so features, softmax and the optimiser are overhead."""
-    import tensorflow as tf
-
     square = np.ones((2048, 2048), np.float32)
-    tensor = tf.constant(square)
-    products = (lambda: square @ square, lambda: tf.matmul(tensor, tensor))
-    peak = 2 * 2048**3 / min(seconds_of(product, 5) for product in products)
-    yield "matrix-multiply rate, float32", "", f"{peak / 1e9:.0f} GFLOP/s"
+    peak = 2 * 2048**3 / seconds_of(lambda: square @ square, 5)
+    yield "matrix-multiply rate, float32, NumPy", "", f"{peak / 1e9:.0f} GFLOP/s"
 
     with tempfile.TemporaryDirectory() as folder:
         config = Config(data_dir=folder)
@@ -124,5 +121,6 @@ def utilisation(flags: Namespace) -> Lines:
 ROWS = {row.__name__: row for row in (labels, attention_model, scaling, utilisation)}
 
 if __name__ == "__main__":
+    start_tensorflow(Config(is_train=True))  # the threads that the update has in training
     arguments = parser(__doc__, ROWS).parse_args()
     print_rows(line for name in arguments.rows for line in ROWS[name](arguments))

@@ -5,10 +5,15 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from pointer_tsp.classical.threads import usable_cores
 from pointer_tsp.config import Config
 from pointer_tsp.errors import InputError
+
+# A graph that runs in order (see training/update.py) holds one of TensorFlow's threads for each
+# loop or branch that it is inside, and hangs if there is none left.
+THREADS_PER_CORE = 4
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +43,10 @@ def start_tensorflow(config: Config) -> None:
         gpus = tf.config.list_physical_devices("GPU")
     if first and config.log_level != "DEBUG":  # a host program's own settings are left alone
         tf.get_logger().setLevel(logging.ERROR)
+    if config.is_train and config.strategy == "auto":  # training shares out the work by itself
+        with suppress(RuntimeError):  # too late, if a host program has already run an operation
+            tf.config.threading.set_inter_op_parallelism_threads(THREADS_PER_CORE * usable_cores())
+            tf.config.threading.set_intra_op_parallelism_threads(1)
     if "debug" in config.given:
         tf.config.run_functions_eagerly(config.debug)
     try:
@@ -76,8 +85,6 @@ def _gpu_megabytes(index: int) -> float:
 
 def device_name() -> str:
     import tensorflow as tf
-
-    from pointer_tsp.classical.threads import usable_cores
 
     gpus = tf.config.get_visible_devices("GPU")
     if not gpus:

@@ -54,7 +54,7 @@ def advance(
     temperature: tf.Tensor,
     uniforms: tf.Tensor,
 ) -> tuple[State, tf.Tensor, Trace]:
-    """Take up to CHUNK steps. A problem with no city left idles, and its trace means nothing."""
+    """Take up to CHUNK steps, each with its own `uniforms` (B, CHUNK, S)."""
 
     def body(t: tf.Tensor, state: State, scores: tf.Tensor, traces: Trace) -> tuple[Any, ...]:
         choices = network.step(encoding, state)
@@ -62,10 +62,8 @@ def advance(
             cities, parents, new_scores = extended(choices, scores)
             kept = state._replace(unvisited=take(state.unvisited, parents))
             moved = kept.moved(cities, take(choices.memory, parents))
-            busy = tf.reduce_any(state.unvisited[:, :1], -1)
-            parents = tf.where(busy, parents, tf.range(tf.shape(parents)[1]))
         else:
-            cities, new_scores = drawn(choices, temperature, uniforms[t]), scores
+            cities, new_scores = drawn(choices, temperature, uniforms[:, t]), scores
             moved, parents = state.moved(cities, choices.memory), tf.zeros_like(cities)
         spare = [[0, 0], [0, OPTIONS]]
         padded = tf.pad(tf.exp(choices.log_probs[:, 0]), spare)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -44,6 +44,24 @@ class Walks(NamedTuple):
     probabilities: Floats  # of those options
 
 
+class AnyRows:
+    """A `tf.function` whose trace leaves every tensor's first axis open: tracing takes seconds."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = tf.function(function, autograph=False)
+
+    def __call__(self, *arguments: Any) -> Any:
+        def opened(x: Any) -> Any:
+            if not tf.is_tensor(x):
+                return x
+            return tf.TensorSpec([None, *x.shape[1:]] if x.shape.rank else [], x.dtype)
+
+        if tf.config.functions_run_eagerly():
+            return self.function(*arguments)
+        specs = tf.nest.map_structure(opened, arguments)
+        return self.function.get_concrete_function(*specs)(*arguments)
+
+
 class Walker:
     """Makes a network walk through problems.
 
@@ -58,7 +76,7 @@ class Walker:
         on_gpu = bool(tf.config.list_logical_devices("GPU"))
         self.states = GPU_STATES if on_gpu else CPU_STATES
         self.workers = 1 if on_gpu else usable_cores()
-        compiled = partial(tf.function, autograph=False, jit_compile=xla)
+        compiled = partial(tf.function, autograph=False, jit_compile=True) if xla else AnyRows
         self._start = compiled(network.start)
         self._advance = compiled(partial(advance, network))
         self._ready: set[tuple[int, int, int, bool]] = set()
@@ -130,10 +148,10 @@ class Walker:
         count, size = problems.shape[:2]
         steps = size - 2
         points = np.pad(problems, [(0, rows - count), (0, slots - size), (0, 0)], mode="edge")
-        uniforms = np.zeros((steps + CHUNK, rows, search.width), np.float32)
+        uniforms = np.zeros((rows, steps + CHUNK, search.width), np.float32)
         if search.temperature > 0:
             for row, seed in enumerate(np.atleast_1d(seeds)):
-                uniforms[:steps, row] = np.random.default_rng(seed).random((steps, search.width))
+                uniforms[row, :steps] = np.random.default_rng(seed).random((steps, search.width))
         sizes = tf.constant(np.full(rows, size, np.int32))
         encoding, state = self._start(Problems(tf.constant(points), sizes), search.width)
         scores = np.full((rows, search.width), -np.inf, np.float32)
@@ -144,7 +162,7 @@ class Walker:
         while done < steps:
             deadline.check()
             began, taken = time.monotonic(), min(stride, steps - done)
-            noise = tf.constant(uniforms[done : done + CHUNK])
+            noise = tf.constant(uniforms[:, done : done + CHUNK])
             state, scores, trace = self._advance(
                 search.beam, encoding, state, scores, tf.constant(taken), temperature, noise
             )

@@ -139,8 +139,8 @@ def test_batching_changes_nothing_and_one_trace_serves_many_sizes(shipped):
     walker.workers = 1
     whole = decode(walker, points)
     assert np.array_equal(decode(walker, points[20:]), whole[20:])
-    decode(walker, cities(20, 17))
-    assert walker._advance.experimental_get_tracing_count() == 1
+    decode(walker, cities(1, 17))
+    assert walker._advance.function.experimental_get_tracing_count() == 1
 
 
 def test_the_lstm_refuses_reconstruction_by_name():
