@@ -32,7 +32,7 @@ def _native_stderr_muted() -> Iterator[None]:
         os.close(saved)
 
 
-def start_tensorflow(config: Config) -> None:
+def start_tensorflow(config: Config, own_threads: bool = True) -> None:
     """Import TensorFlow and set it up. Call this before any module that imports it."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if config.log_level == "DEBUG" else "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # a fifth off the training step
@@ -43,7 +43,7 @@ def start_tensorflow(config: Config) -> None:
         gpus = tf.config.list_physical_devices("GPU")
     if first and config.log_level != "DEBUG":  # a host program's own settings are left alone
         tf.get_logger().setLevel(logging.ERROR)
-    if config.is_train and config.strategy == "auto":  # training shares out the work by itself
+    if own_threads and config.strategy == "auto":  # we share the work among the cores ourselves
         with suppress(RuntimeError):  # too late, if a host program has already run an operation
             tf.config.threading.set_inter_op_parallelism_threads(THREADS_PER_CORE * usable_cores())
             tf.config.threading.set_intra_op_parallelism_threads(1)

@@ -54,7 +54,7 @@ class Trainer:
         self.folder = RunFolder(Path(config.model_dir)) if config.model_dir else None
         self.callbacks: list[Callback] = []
         self.trained = False
-        start_tensorflow(config.replace(is_train=True))
+        start_tensorflow(config)
 
     def train(self, began: float | None = None) -> Run:
         """Train to the limit. `began` is the `time.monotonic()` from which minutes count."""

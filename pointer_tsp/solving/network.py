@@ -36,7 +36,7 @@ class NetworkSolver:
         return size * (STEP_SECONDS + SCAN_SECONDS * size)
 
     def prepare(self, size: int) -> None:
-        start_tensorflow(self.config)
+        start_tensorflow(self.config, own_threads=False)  # solve() may be a guest in a program
         from pointer_tsp.decoding.decoder import Decoder
         from pointer_tsp.decoding.walker import SMALL_SLOTS, Walker
         from pointer_tsp.model import Model
