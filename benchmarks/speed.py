@@ -19,7 +19,6 @@ from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.model import Model
 from pointer_tsp.problem.slots import FIRST_CITY
-from pointer_tsp.runtime import start_tensorflow
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.objectives.own_states import OwnStates
 from pointer_tsp.training.update import Update
@@ -121,6 +120,5 @@ def utilisation(flags: Namespace) -> Lines:
 ROWS = {row.__name__: row for row in (labels, attention_model, scaling, utilisation)}
 
 if __name__ == "__main__":
-    start_tensorflow(Config(is_train=True))  # the threads that the update has in training
     arguments = parser(__doc__, ROWS).parse_args()
     print_rows(line for name in arguments.rows for line in ROWS[name](arguments))

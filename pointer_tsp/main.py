@@ -3,6 +3,7 @@
 Each command imports what it needs, and checks what it can before TensorFlow is loaded.
 """
 
+import gc
 import logging
 import os
 import shlex
@@ -57,7 +58,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def run() -> None:
-    sys.exit(main())
+    # TensorFlow's import and tracing make millions of lasting objects. Collecting seldom, and not
+    # at exit, saves seconds.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _train(config: Config, began: float) -> int:

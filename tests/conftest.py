@@ -13,9 +13,7 @@ settings.load_profile("seeded")
 # A shell's background jobs ignore Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-start_tensorflow(
-    Config(is_train=True)
-)  # before any test imports it: rounding then matches main.py's
+start_tensorflow(Config())  # before any test imports it, so that rounding matches main.py's
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -13,11 +13,13 @@ from pointer_tsp.config import Config
 from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.runtime import start_tensorflow
+from pointer_tsp.solving.network_stage import USUAL_SHARE
+from pointer_tsp.solving.pipeline import default_time_limit
 from pointer_tsp.stored import find_checkpoint
 
 # One greedy step of the shipped model on one core takes the first, plus the second for each city.
 STEP_SECONDS, SCAN_SECONDS = 3e-4, 1e-8
-XLA_CITIES = 150  # with fewer, and local search to follow, compiling costs more than it saves
+GRAPH_STEP_SECONDS = 6e-3  # the most that a step takes without XLA, which needs seconds to compile
 
 _walkers: dict[tuple[str, str, bool, bool], Any] = {}  # so that a second solve() compiles nothing
 
@@ -43,7 +45,8 @@ class NetworkSolver:
 
         config, weights = self.config, digest(*self.checkpoint.part("model").values())
         only_greedy = "decode" in config.given and config.decode == "greedy"
-        xla = size >= XLA_CITIES or (config.polish is False and not only_greedy)
+        share = min(0.5, USUAL_SHARE * (config.time_limit or default_time_limit(size)))
+        xla = size * GRAPH_STEP_SECONDS > share or (config.polish is False and not only_greedy)
         if (key := (weights, config.model, xla, size < SMALL_SLOTS)) not in _walkers:
             if any(other[0] != weights for other in _walkers):
                 _walkers.clear()

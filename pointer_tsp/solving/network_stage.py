@@ -14,6 +14,7 @@ from pointer_tsp.solving.logbook import Logbook
 # Shares of the time limit, where a classical search follows.
 USUAL_SHARE = 0.15
 MAX_GREEDY_SHARE = 0.25
+ENOUGH_PER_CITY = 0.01  # seconds; more would only delay a proof
 MARGIN = 1.5  # a greedy pass may take this many times its estimate
 
 
@@ -50,7 +51,8 @@ def run_network(network: Network, log: Logbook, deadline: Deadline, alone: bool)
     assert route.plane is not None
     seconds = deadline.left
     if not alone:
-        seconds = max(USUAL_SHARE * seconds, MARGIN * network.seconds_needed(size))
+        seconds = min(USUAL_SHARE * seconds, max(0.5, ENOUGH_PER_CITY * size))
+        seconds = max(seconds, MARGIN * network.seconds_needed(size))
     rows, closed = route.rows(), not route.has_both_ends
     log.begin("network")
     try:
