@@ -44,6 +44,7 @@ SEARCHES: dict[str, dict[str, Any]] = {  # at 100 cities
     "network: best of 16 samples": {"decode": "sample", "width": 16},
     "network: beam search, width 16": {"decode": "beam", "width": 16},
 }
+CLASSICAL: dict[str, Any] = {**BASELINES, "classical: our Lin-Kernighan": label}
 RECONSTRUCT = "network: reconstruction, 1 s (30 s at 1000)"
 PUBLISHED = [
     ("Pointer Network (Vinyals et al. 2015)", 1.3, 6.8, "", "", ""),
@@ -117,7 +118,7 @@ def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Me
     if size != 500 and not flags.small:
         count, limit = (2, 30) if size == 1000 else (32, 1)
         yield by_network(RECONSTRUCT, count, decode="reconstruct", time_limit=limit)
-    for method, construct in {**BASELINES, "classical: our Lin-Kernighan": label}.items():
+    for method, construct in CLASSICAL.items():
         construct(test.points[0])  # compiles
         began = time.perf_counter()
         tours = np.stack(label_all(test.points, construct))
