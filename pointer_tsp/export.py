@@ -1,6 +1,7 @@
 """The `export` command: the whole greedy decoder as a SavedModel that needs only TensorFlow."""
 
 import logging
+import math
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.steps import likeliest, shaped_like
+from pointer_tsp.decoding.steps import TURN, likeliest, moved_or_turned, shaped_like
 from pointer_tsp.errors import InputError
 from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.model import Model
@@ -40,14 +41,25 @@ class GreedyDecoder(tf.Module):
         problems = Problems(tf.concat([unit[:, :1], unit], 1), tf.fill([count], size + 1))
         encoding, state = self.network.start(problems)
 
-        def step(t: tf.Tensor, state: State, tour: tf.TensorArray) -> tuple[Any, ...]:
+        def step(state: State, bar: tf.Tensor, counter: tf.Tensor, places: tf.Tensor) -> Any:
+            """`counter` counts the moves, and is negative while the path grows from its end."""
             choices = self.network.step(encoding, state)
-            moved = shaped_like(state.moved(likeliest(choices), choices.memory), state)
-            return t + 1, moved, tour.write(t, moved.current[:, 0] - 1)
+            moved, cities, new_bar = moved_or_turned(state, choices, likeliest(choices), bar)
+            new_places = tf.where(tf.range(1, size + 1) == cities, counter % (2 * size), places)
+            new_counter = tf.where(cities == TURN, -counter, counter + tf.sign(counter))
+            return shaped_like(
+                (moved, new_bar, new_counter, new_places), (state, bar, counter, places)
+            )
 
-        tour = tf.TensorArray(tf.int32, size).write(0, tf.zeros([count], tf.int32))
-        *_, tour = tf.while_loop(lambda t, *_: t < size, step, (1, state, tour))
-        return {"tours": tf.transpose(tour.stack())}
+        bar = tf.fill([count, 1], 1.0 if self.network.reversible else -math.inf)
+        first = (state, bar, tf.ones([count, 1], tf.int32), tf.zeros([count, size], tf.int32))
+        *_, places = tf.while_loop(
+            lambda state, *_: tf.reduce_any(state.unvisited),
+            step,
+            first,
+            maximum_iterations=3 * size,
+        )
+        return {"tours": tf.argsort(places)}
 
 
 def check_export_folder(path: Path) -> None:

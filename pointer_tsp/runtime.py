@@ -43,10 +43,10 @@ def start_tensorflow(config: Config, own_threads: bool = True) -> None:
         gpus = tf.config.list_physical_devices("GPU")
     if first and config.log_level != "DEBUG":  # a host program's own settings are left alone
         tf.get_logger().setLevel(logging.ERROR)
-    if own_threads and config.strategy == "auto":  # we share the work among the cores ourselves
+    # Leave the intra-op pool alone: XLA runs in it, so with one thread all decoding shares a core.
+    if own_threads and config.strategy == "auto":
         with suppress(RuntimeError):  # too late, if a host program has already run an operation
             tf.config.threading.set_inter_op_parallelism_threads(THREADS_PER_CORE * usable_cores())
-            tf.config.threading.set_intra_op_parallelism_threads(1)
     if "debug" in config.given:
         tf.config.run_functions_eagerly(config.debug)
     try:

@@ -6,15 +6,20 @@ import tensorflow as tf
 
 from pointer_tsp.layers import MASKED, take
 from pointer_tsp.models.interface import Choices, Network, State
+from pointer_tsp.problem.slots import START
 
 CHUNK = 32  # the most steps in one call; between calls come progress, deadlines and Ctrl-C
 OPTIONS = 4  # how many of the likeliest cities of each step are reported
+TURN = -1  # in place of a city: the walk went over to its other end
+SURE_ENOUGH = 0.9  # a choice that is so likely never waits
+FADING = 0.005  # with each move, this much is forgotten of the other end's doubt
 
 
 class Trace(NamedTuple):
     """What happened in one step. A chunk stacks these along a new first axis."""
 
-    cities: tf.Tensor  # (B, S): where each state went
+    origins: tf.Tensor  # (B, S): where each state was
+    cities: tf.Tensor  # (B, S): where it went, or TURN
     parents: tf.Tensor  # (B, S): which of the states before it that state continues
     options: tf.Tensor  # (B, OPTIONS): the likeliest cities for each problem's first state
     probabilities: tf.Tensor  # (B, OPTIONS)
@@ -23,6 +28,27 @@ class Trace(NamedTuple):
 def likeliest(choices: Choices) -> tf.Tensor:
     best = tf.argmax(choices.log_probs, -1, tf.int32)
     return tf.gather(choices.cities, best, batch_dims=2)
+
+
+def moved_or_turned(
+    state: State, choices: Choices, cities: tf.Tensor, bar: tf.Tensor
+) -> tuple[State, tf.Tensor, tf.Tensor]:
+    """Go to `cities`, unless the network was surer at the other end of the path: then turn to it.
+
+    So the hardest choice waits, while the other end uses up its alternatives. `bar` (B, S) is how
+    sure the network was there: start it at 1, or at -inf to keep to one end. Each turn lowers it,
+    so at most two turns come in a row. A finished path turns on the spot until the others are done.
+    The first step never turns, since both ends of a tour are then the same city.
+    Returns the new state, the cities or TURN, and the new bar.
+    """
+    sureness = tf.exp(tf.reduce_max(choices.log_probs, -1))
+    doubtful = (sureness < tf.minimum(bar, SURE_ENOUGH)) & (state.current != START)
+    turning = doubtful | ~tf.reduce_any(state.unvisited, -1)
+    cities = tf.where(turning, TURN, cities)
+    state = state.moved(cities, choices.memory)._replace(
+        current=tf.where(turning, state.current, cities)
+    )
+    return state.turned(turning), cities, tf.where(doubtful, sureness, bar + FADING)
 
 
 def drawn(choices: Choices, temperature: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
@@ -54,7 +80,10 @@ def advance(
     temperature: tf.Tensor,
     uniforms: tf.Tensor,
 ) -> tuple[State, tf.Tensor, Trace]:
-    """Take up to CHUNK steps, each with its own `uniforms` (B, CHUNK, S)."""
+    """Take up to CHUNK steps, each with its own `uniforms` (B, CHUNK, S).
+
+    `scores` (B, S) are those of `extended` in a beam search, and otherwise the bar for turning.
+    """
 
     def body(t: tf.Tensor, state: State, scores: tf.Tensor, traces: Trace) -> tuple[Any, ...]:
         choices = network.step(encoding, state)
@@ -63,19 +92,20 @@ def advance(
             kept = state._replace(unvisited=take(state.unvisited, parents))
             moved = kept.moved(cities, take(choices.memory, parents))
         else:
-            cities, new_scores = drawn(choices, temperature, uniforms[:, t]), scores
-            moved, parents = state.moved(cities, choices.memory), tf.zeros_like(cities)
+            wanted = drawn(choices, temperature, uniforms[:, t])
+            moved, cities, new_scores = moved_or_turned(state, choices, wanted, scores)
+            parents = tf.zeros_like(cities)
         spare = [[0, 0], [0, OPTIONS]]
         padded = tf.pad(tf.exp(choices.log_probs[:, 0]), spare)
         probabilities, best = tf.math.top_k(padded, OPTIONS)
         options = take(tf.pad(choices.cities[:, 0], spare), best)
-        trace = Trace(cities, parents, options, probabilities)
+        trace = Trace(state.current, cities, parents, options, probabilities)
         traces = Trace(*(array.write(t, new) for array, new in zip(traces, trace, strict=True)))
         moved, new_scores = shaped_like((moved, new_scores), (state, scores))
         return t + 1, moved, new_scores, traces
 
-    shapes = (state.current.shape,) * 2 + ([state.current.shape[0], OPTIONS],) * 2
-    types = (tf.int32, tf.int32, tf.int32, tf.float32)
+    shapes = (state.current.shape,) * 3 + ([state.current.shape[0], OPTIONS],) * 2
+    types = (tf.int32,) * 4 + (tf.float32,)
     empty = Trace(
         *(tf.TensorArray(t, CHUNK, element_shape=s) for t, s in zip(types, shapes, strict=True))
     )

@@ -6,19 +6,18 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.threads import thread_map, usable_cores
-from pointer_tsp.decoding.steps import CHUNK, OPTIONS, Trace, advance
+from pointer_tsp.decoding.steps import CHUNK, OPTIONS, TURN, Trace, advance
+from pointer_tsp.decoding.walks import Walks, assembled
 from pointer_tsp.errors import RunError
 from pointer_tsp.models.interface import Network, Problems
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import DESTINATION
-from pointer_tsp.problem.tours import are_permutations
 
 CPU_STATES = 32  # states in one call: more would leave a core's cache
 GPU_STATES = 4096
@@ -28,20 +27,15 @@ PAUSE_SECONDS = 0.05  # under a deadline, the time between looks at the clock
 
 @dataclass(frozen=True)
 class Search:
-    """How each next city is picked. The default is greedy."""
+    """How each next city is picked. The default is the likeliest, from the start onwards."""
 
     width: int = 1  # paths for each problem
     temperature: float = 0.0
     beam: bool = False
+    both_ends: bool = False  # where the network can; see steps.moved_or_turned
 
 
-GREEDY = Search()
-
-
-class Walks(NamedTuple):
-    paths: Ints  # (count, width, size): slots in visiting order, from START to DESTINATION
-    options: Ints  # (count, size - 2, OPTIONS): the likeliest slots at each step of the first path
-    probabilities: Floats  # of those options
+GREEDY = Search(both_ends=True)
 
 
 class AnyRows:
@@ -117,7 +111,8 @@ class Walker:
         count, size = problems.shape[:2]
         if size <= 2:
             nothing = np.zeros((count, 0, OPTIONS), np.int64)
-            return Walks(np.tile(np.arange(2), (count, search.width, 1)), nothing, nothing * 0.0)
+            paths = np.tile(np.arange(2), (count, search.width, 1))
+            return Walks(paths, nothing[..., :2], nothing, nothing * 0.0)
         rows, stop = self.rows(count, search.width), Deadline(whole=deadline)
         # Each problem has its own random numbers, so that batching cannot change a result.
         seeds = np.zeros(count, np.int64) if rng is None else rng.integers(2**62, size=(count,))
@@ -148,46 +143,33 @@ class Walker:
         count, size = problems.shape[:2]
         steps = size - 2
         points = np.pad(problems, [(0, rows - count), (0, slots - size), (0, 0)], mode="edge")
-        uniforms = np.zeros((rows, steps + CHUNK, search.width), np.float32)
+        turns = search.both_ends and self.network.reversible
+        most = 3 * steps if turns else steps
+        uniforms = np.zeros((rows, most + CHUNK, search.width), np.float32)
         if search.temperature > 0:
             for row, seed in enumerate(np.atleast_1d(seeds)):
-                uniforms[row, :steps] = np.random.default_rng(seed).random((steps, search.width))
+                uniforms[row, :most] = np.random.default_rng(seed).random((most, search.width))
         sizes = tf.constant(np.full(rows, size, np.int32))
         encoding, state = self._start(Problems(tf.constant(points), sizes), search.width)
-        scores = np.full((rows, search.width), -np.inf, np.float32)
-        scores[:, 0] = 0.0  # all beams start alike, so only one of them counts
+        scores = np.full((rows, search.width), 1.0 if turns else -np.inf, np.float32)
+        if search.beam:
+            scores[:, 0] = 0.0  # all beams start alike, so only one of them counts
         scores, temperature = tf.constant(scores), tf.constant(search.temperature, tf.float32)
 
         chunks, done, stride = [], 0, CHUNK if deadline.left == math.inf else 4
-        while done < steps:
+        left = np.full((count, search.width), steps)  # the moves that each path still needs
+        while left.any():
             deadline.check()
-            began, taken = time.monotonic(), min(stride, steps - done)
+            began, taken = time.monotonic(), min(stride, int(left.max()))
             noise = tf.constant(uniforms[:, done : done + CHUNK])
             state, scores, trace = self._advance(
                 search.beam, encoding, state, scores, tf.constant(taken), temperature, noise
             )
-            chunks.append([part.numpy()[:taken, :count] for part in trace])
-            done += taken
-            advanced(count * taken / steps)
+            chunks.append(Trace(*(part.numpy()[:taken, :count] for part in trace)))
+            moves = (chunks[-1].cities != TURN).sum(axis=0)
+            done, left = done + taken, np.maximum(left - moves, 0)
+            advanced(moves.sum() / search.width / steps)
             if deadline.left < math.inf:
                 affordable = taken * PAUSE_SECONDS / max(time.monotonic() - began, 1e-6)
                 stride = int(np.clip(affordable, 1, CHUNK))
-        return _assembled(Trace(*map(np.concatenate, zip(*chunks, strict=True))), search.beam)
-
-
-def _assembled(trace: Trace, beam: bool) -> Walks:
-    """Turn the traces of all steps into paths, following each beam back through its parents."""
-    cities = trace.cities.astype(np.int64)  # (steps, count, width)
-    if beam:
-        line = np.broadcast_to(np.arange(cities.shape[2]), cities.shape[1:])
-        for step in reversed(range(len(cities))):
-            cities[step] = np.take_along_axis(cities[step], line, axis=1)
-            line = np.take_along_axis(trace.parents[step], line, axis=1)
-    paths = np.pad(cities.transpose(1, 2, 0), [(0, 0), (0, 0), (1, 1)])
-    paths[..., -1] = DESTINATION
-    if not np.isfinite(trace.probabilities).all() or not are_permutations(paths).all():
-        raise RunError(
-            "the network's output is NaN, or too large to use: its weights have diverged"
-        )
-    options, probabilities = trace.options.swapaxes(0, 1), trace.probabilities.swapaxes(0, 1)
-    return Walks(paths, options.astype(np.int64), probabilities)
+        return assembled(Trace(*map(np.concatenate, zip(*chunks, strict=True))), steps, search.beam)

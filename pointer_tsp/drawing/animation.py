@@ -23,22 +23,24 @@ def save_animation(
     path: Path | str,
     instance: Instance,
     order: Ints,
+    moves: Ints,
     candidates: Ints,
     probabilities: Floats,
     closed: bool = True,
 ) -> None:
-    """Row t of `candidates` and `probabilities`, both (n - 1, k), is the choice after order[t]."""
-    size = len(order)
+    """`moves` (m, 2) are the edges of `order` as they were chosen, each among k `candidates`."""
+    count = len(moves)
     scene = _Scene(positions(instance))
     colours = _colour_table()
     frames, drawn = [], 0
-    for step in np.linspace(0, size - 2, min(size - 1, MAX_FRAMES - 1)).round().astype(int):
-        scene.extend(order[drawn : step + 1])
+    for step in np.linspace(0, count - 1, min(count, MAX_FRAMES - 1)).round().astype(int):
+        for move in moves[drawn:step]:
+            scene.extend(move)
         drawn = step
-        caption = f"Step {step + 1:,} of {size - 1:,}: the network's choices for the next city"
-        frame = scene.frame(caption, int(order[step]), candidates[step], probabilities[step])
+        caption = f"Step {step + 1:,} of {count:,}: the network's choices for the next city"
+        frame = scene.frame(caption, int(moves[step, 0]), candidates[step], probabilities[step])
         frames.append(frame.quantize(palette=colours, dither=Image.Dither.NONE))
-    scene.extend(np.append(order[drawn:], order[0]) if closed else order[drawn:])
+    scene.extend(np.append(order, order[0]) if closed else order)
     length = f"{instance.length(order, closed):,.7g} {instance.unit}"
     frame = scene.frame(f"The network's tour: length {length}", order[0], order[:0], np.empty(0))
     frames.append(frame.quantize(palette=colours, dither=Image.Dither.NONE))

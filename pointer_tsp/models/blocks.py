@@ -12,7 +12,6 @@ import tensorflow as tf
 from pointer_tsp.layers import take
 from pointer_tsp.models.interface import Problems
 from pointer_tsp.models.view import FAR, Scene, number
-from pointer_tsp.problem.slots import DESTINATION
 
 BLOCK, NEAR = 32, 16
 EXACT_SLOTS = BLOCK * NEAR
@@ -39,8 +38,7 @@ def blocks_of(problems: Problems) -> Blocks:
 
 def coarsened(scene: Scene, blocks: Blocks) -> Scene:
     """The current city, the destination, the cities of near blocks, then all blocks' centres."""
-    ends = tf.concat([scene.current, tf.fill(tf.shape(scene.current), DESTINATION)], 1)
-    end_x, end_y = take(scene.xs, ends), take(scene.ys, ends)
+    end_x, end_y = take(scene.xs, scene.ends), take(scene.ys, scene.ends)
     unvisited = take(scene.unvisited, blocks.slots)
     squares = (blocks.xs - end_x[:, :1, None]) ** 2 + (blocks.ys - end_y[:, :1, None]) ** 2
     closeness = -tf.reduce_min(tf.where(unvisited, squares, FAR), -1)
@@ -57,10 +55,10 @@ def coarsened(scene: Scene, blocks: Blocks) -> Scene:
         return tf.reshape(take(x, near), [-1, EXACT_SLOTS])
 
     return Scene(
-        slots=tf.concat([ends, cities(blocks.slots), tf.zeros_like(counts, tf.int32)], 1),
+        slots=tf.concat([scene.ends, cities(blocks.slots), tf.zeros_like(counts, tf.int32)], 1),
         xs=tf.concat([end_x, cities(blocks.xs), centre_x], 1),
         ys=tf.concat([end_y, cities(blocks.ys), centre_y], 1),
-        current=tf.zeros_like(scene.current),
+        ends=tf.zeros_like(scene.ends) + tf.range(2),
         unvisited=tf.pad(cities(unvisited), [[0, 0], [2, tf.shape(counts)[1]]]),
         crowds=tf.pad(counts * number(far), [[0, 0], [2 + EXACT_SLOTS, 0]]),
     )

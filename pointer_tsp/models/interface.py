@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from pointer_tsp.problem.slots import FIRST_CITY, START
+from pointer_tsp.problem.slots import DESTINATION, FIRST_CITY, START
 
 
 class Problems(NamedTuple):
@@ -24,13 +24,23 @@ class Problems(NamedTuple):
 
 
 class State(NamedTuple):
+    """What is left to do: a path from `current` through the unvisited cities to `destination`."""
+
     current: tf.Tensor  # (B, S) int32
+    destination: tf.Tensor  # (B, S) int32
     unvisited: tf.Tensor  # (B, S, N) bool; the destination is not among them
     memory: tf.Tensor  # (B, S, M): whatever the network carries from step to step
 
     def moved(self, cities: tf.Tensor, memory: tf.Tensor) -> "State":
         others = tf.range(tf.shape(self.unvisited)[2]) != cities[..., None]
-        return State(cities, self.unvisited & others, memory)
+        return State(cities, self.destination, self.unvisited & others, memory)
+
+    def turned(self, which: tf.Tensor) -> "State":
+        """The same task, seen from its other end where `which` (B, S) is true."""
+        return self._replace(
+            current=tf.where(which, self.destination, self.current),
+            destination=tf.where(which, self.current, self.destination),
+        )
 
 
 class Choices(NamedTuple):
@@ -44,6 +54,11 @@ class Network(tf.Module, ABC):
 
     recurrent = False  # whether a step needs the memory of the steps before it
     open_paths = True  # whether it learns paths between two different cities, as well as tours
+
+    @property
+    def reversible(self) -> bool:
+        """Whether it can go on from either end. If not, its destination is always DESTINATION."""
+        return self.open_paths and not self.recurrent
 
     def encode(self, problems: Problems) -> Any:
         """Work that all steps share. Any nest of tensors."""
@@ -62,4 +77,5 @@ class Network(tf.Module, ABC):
         encoding = self.encode(problems)
         unvisited = tf.tile(problems.between_ends()[:, None], [1, width, 1])
         memory = tf.tile(self.first_memory(encoding, problems)[:, None], [1, width, 1])
-        return encoding, State(tf.fill(tf.shape(unvisited)[:2], START), unvisited, memory)
+        here, there = (tf.fill(tf.shape(unvisited)[:2], slot) for slot in (START, DESTINATION))
+        return encoding, State(here, there, unvisited, memory)

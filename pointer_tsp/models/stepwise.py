@@ -56,8 +56,9 @@ class Stepwise(Network):
             return tf.pad(x, [[0, 0], [0, missing]])
 
         xs, ys = rows(points[:, None, :, 0]), rows(points[:, None, :, 1])
-        current, unvisited = tf.reshape(state.current, [-1, 1]), rows(state.unvisited)
-        scene = view.Scene(rows(tf.range(shape[2])), xs, ys, current, unvisited, tf.zeros_like(xs))
+        ends = tf.reshape(tf.stack([state.current, state.destination], -1), [-1, 2])
+        slots, unvisited = rows(tf.range(shape[2])), rows(state.unvisited)
+        scene = view.Scene(slots, xs, ys, ends, unvisited, tf.zeros_like(xs))
 
         def coarse() -> view.Scene:
             return coarsened(scene, Blocks(*(tf.repeat(x, shape[1], 0) for x in blocks)))

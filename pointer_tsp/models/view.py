@@ -15,7 +15,6 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pointer_tsp.layers import take
-from pointer_tsp.problem.slots import DESTINATION
 
 HALO = 20
 SECTORS, SECTOR_FEATURES = 8, 12
@@ -25,12 +24,12 @@ TINY = 1e-12
 
 
 class Scene(NamedTuple):
-    """One state in each row. All but `current` are (R, N); column 1 is the destination."""
+    """One state in each row. All but `ends` are (R, N)."""
 
     slots: tf.Tensor  # the problem's slot for each column
     xs: tf.Tensor
     ys: tf.Tensor
-    current: tf.Tensor  # (R, 1): a column
+    ends: tf.Tensor  # (R, 2): the columns of the current city and of the destination
     unvisited: tf.Tensor
     crowds: tf.Tensor  # how many far, unvisited cities a column stands for; see blocks.py
 
@@ -63,7 +62,8 @@ def squeeze(radius: tf.Tensor) -> tf.Tensor:
 
 def look(scene: Scene, window: int) -> View:
     """The scene must have at least `window + HALO` slots."""
-    slots, xs, ys, current, unvisited, crowds = scene
+    slots, xs, ys, ends, unvisited, crowds = scene
+    current, destination = tf.split(ends, 2, 1)
     dx, dy = xs - take(xs, current), ys - take(ys, current)
     squares = tf.where(unvisited, dx * dx + dy * dy, FAR)
     closeness, nearest = tf.math.top_k(-squares, window + HALO)
@@ -75,7 +75,7 @@ def look(scene: Scene, window: int) -> View:
     unit = 1.4 * total(radii * filled) / tf.maximum(total(filled), 1.0) + 1e-7
 
     # At the start of a tour the destination is here, so the other cities' centre gives the axis.
-    ax, ay = dx[:, DESTINATION, None], dy[:, DESTINATION, None]
+    ax, ay = take(dx, destination), take(dy, destination)
     away, remaining = hypot(ax, ay, 0.0) > 1e-7, number(unvisited) + crowds
     ax, ay = (
         tf.where(away, ax, total(dx * remaining) + 1e-9),
@@ -85,7 +85,7 @@ def look(scene: Scene, window: int) -> View:
     cos, sin = ax / scale, ay / scale
     x, y = dx * cos + dy * sin, dy * cos - dx * sin
 
-    cities = tf.concat([current, tf.fill(tf.shape(current), DESTINATION), nearest[:, :window]], 1)
+    cities = tf.concat([ends, nearest[:, :window]], 1)
     present = tf.pad(filled, [[0, 0], [2, 0]], constant_values=1.0)
     tx, ty = take(x, cities) * present, take(y, cities) * present
     near = squeeze(hypot(tx, ty))

@@ -101,5 +101,7 @@ def _animate(path: str, network: NetworkSolver, route: Route) -> None:
 
     assert route.plane is not None
     rows = route.rows()
-    order, options, probabilities = network.choices(route.plane[rows])
-    save_animation(path, route.instance, rows[order], rows[options], probabilities, network.closed)
+    order, moves, options, probabilities = network.choices(route.plane[rows])
+    save_animation(
+        path, route.instance, rows[order], rows[moves], rows[options], probabilities, network.closed
+    )

@@ -71,16 +71,13 @@ class NetworkSolver:
             for orders in self.decoder.improvements(points[None], greedy, until):
                 yield f"network: {name}", orders[0, 0].copy()
 
-    def choices(self, points: Floats) -> tuple[Ints, Ints, Floats]:
-        """A greedy order, and each step's likeliest cities with their probabilities."""
+    def choices(self, points: Floats) -> tuple[Ints, Ints, Ints, Floats]:
+        """A greedy order, its moves, and each move's likeliest cities with their probabilities."""
         from pointer_tsp.problem.slots import as_orders, as_problems
 
         if not self.prepared:
             self.prepare(len(points))
         walks = self.decoder.walker.walk(as_problems(points[None], self.closed))
+        city_of = np.r_[0, 0 if self.closed else len(points) - 1, 1 : len(points)]  # each slot
         order = as_orders(walks.paths[0, 0], self.closed)
-        options, probabilities = np.maximum(walks.options[0] - 1, 0), walks.probabilities[0]
-        if not self.closed:  # the step to the last city is no choice
-            options = np.vstack([options, np.full(options.shape[1], order[-1])])
-            probabilities = np.vstack([probabilities, np.eye(1, options.shape[1])])
-        return order, options, probabilities
+        return order, city_of[walks.moves[0]], city_of[walks.options[0]], walks.probabilities[0]

@@ -111,10 +111,12 @@ def follow(network: Network, batch: TensorBatch) -> Choices:
     unvisited = (ranks > steps) & problems.between_ends()[:, None]
     encoding, first = network.start(problems)
     if not network.recurrent:
-        return network.step(encoding, State(current, unvisited, first.memory))
+        destination = tf.broadcast_to(first.destination, tf.shape(current))
+        return network.step(encoding, State(current, destination, unvisited, first.memory))
 
     def step(before: Choices, now: tuple[tf.Tensor, tf.Tensor]) -> Choices:
-        return network.step(encoding, State(now[0][:, None], now[1][:, None], before.memory))
+        state = State(now[0][:, None], first.destination, now[1][:, None], before.memory)
+        return network.step(encoding, state)
 
     sequence = (tf.transpose(current), tf.transpose(unvisited, [1, 0, 2]))
     blank = network.step(encoding, first)._replace(memory=first.memory)

@@ -34,17 +34,40 @@ def lengths(points, tours):
     return np.array([length(p, tour) for p, tour in zip(points, tours[:, 0], strict=True)])
 
 
-def test_greedy_takes_the_likeliest_city_at_each_step(untrained):
+def test_a_walk_from_one_end_takes_the_likeliest_city_at_each_step(untrained):
     model, walker = untrained
     points, tour = cities(3, 7), np.zeros((3, 1), int)
     for _ in range(6):
         tour = np.hstack([tour, model(points, tour).argmax(1)[:, None]])
-    assert np.array_equal(decode(walker, points)[:, 0], tour)
+    assert np.array_equal(as_orders(walker.walk(as_problems(points), Search()).paths[:, 0]), tour)
+    if not model.network.reversible:
+        assert np.array_equal(decode(walker, points)[:, 0], tour)
 
 
-def test_a_beam_of_width_one_is_greedy(untrained):
+@pytest.mark.parametrize("closed", [True, False])
+def test_each_greedy_move_is_the_first_choice_in_what_is_left_of_the_problem(walker, closed):
+    problems = as_problems(cities(32, 24), closed)
+    walks = walker.walk(problems)
+    sides = [([0], [1]) for _ in problems]
+    for origins, chosen in walks.moves.transpose(1, 2, 0):
+        rests = []
+        for (front, back), origin, city in zip(sides, origins, chosen, strict=True):
+            here, there = (front, back) if origin == front[-1] else (back, front)
+            assert origin == here[-1]
+            unvisited = sorted(set(range(problems.shape[1])) - {*front, *back})
+            rests.append([origin, there[-1], *unvisited])
+            here.append(city)
+        rests = np.array(rests)
+        anew = walker.walk(np.take_along_axis(problems, rests[..., None], 1), Search())
+        assert np.array_equal(rests[np.arange(32), anew.paths[:, 0, 1]], chosen)
+    assert walks.paths[:, 0].tolist() == [front + back[::-1] for front, back in sides]
+    assert sum(len(back) > 1 for _, back in sides) > 8
+
+
+def test_a_beam_of_width_one_is_a_walk_from_one_end(untrained):
     problems, walker = as_problems(cities(3, 9)), untrained[1]
-    assert np.array_equal(walker.walk(problems, Search(beam=True))[0], walker.walk(problems)[0])
+    beam, plain = (walker.walk(problems, Search(beam=beam)).paths for beam in (True, False))
+    assert np.array_equal(beam, plain)
 
 
 def test_a_beam_wider_than_the_search_space_finds_every_tour_in_order(untrained):

@@ -10,7 +10,8 @@ def animate(path, size, probabilities):
     instance = read_instance(np.random.default_rng(0).random((size, 2)) * (1, 0.1))
     order = np.arange(size)
     candidates = np.column_stack([order[1:], order[1:] // 2])
-    save_animation(path, instance, order, candidates, np.tile(probabilities, (size - 1, 1)))
+    moves, chances = np.column_stack([order[:-1], order[1:]]), np.tile(probabilities, (size - 1, 1))
+    save_animation(path, instance, order, moves, candidates, chances)
     return path
 
 

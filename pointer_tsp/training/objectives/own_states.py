@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from pointer_tsp.classical.graph import NO_CITY
 from pointer_tsp.classical.regrets import regrets_along
+from pointer_tsp.decoding.walker import Search
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.layers import MASKED
 from pointer_tsp.problem.slots import as_problems
@@ -43,7 +44,9 @@ class OwnStates(Objective):
             problems = as_problems(in_order(problems, best[:, :size]), closed=False)
             best = np.tile(np.r_[0, 2:size, 1], (count, 1))
 
-        walks = self.walker.walk(problems)
+        walks = self.walker.walk(
+            problems, Search()
+        )  # from one end, so that regrets add up along it
         paths, chances = walks.paths[:, 0], walks.probabilities
         options = np.where(chances > LEAST_PROBABILITY, walks.options, NO_CITY)
         rows = zip(
