@@ -111,7 +111,7 @@ ROWS = {row.__name__: row for row in (five_minutes, default, rl4co, methods, poi
 
 if __name__ == "__main__":
     options = parser(__doc__, ROWS)
-    options.add_argument("--minutes", type=float, default=5, help="for each of the methods")
+    options.add_argument("--minutes", type=float, default=10, help="for each of the methods")
     options.add_argument("--only", nargs="+", choices=METHODS, default=METHODS, help="methods")
     arguments = options.parse_args()
     print_rows(line for name in arguments.rows for line in ROWS[name](arguments))

@@ -22,7 +22,7 @@ MODELS: dict[str, dict[str, Any]] = {
 _SMALL = {"min_data_length": 20, "max_data_length": 20}
 OBJECTIVES: dict[str, dict[str, Any]] = {
     "imitation": {"lr_start": 0.004},
-    "reinforce": {"lr_start": 0.002, **_SMALL},
+    "reinforce": {"lr_start": 0.001, "entropy_weight": 0.05, **_SMALL},
     "actor_critic": {"lr_start": 0.002, **_SMALL},
     "self_improve": {"lr_start": 0.004, **_SMALL},
 }
@@ -99,6 +99,9 @@ class Config:
                             only={"objective": ("imitation",)})
     regret_weight: float = _training(15.0, "Of the expected regret, beside the cross-entropy.",
                                      only={"objective": ("imitation",), "states": ("own",)})
+    entropy_weight: float = _training(0.0, "What a tour is forgiven for each nat of surprise, as "
+                                      "a share of the mean edge; 0.05 for reinforce.",
+                                      only={"objective": ("reinforce", "actor_critic")})
     baseline: str = _training("shared", "What a tour's length is compared with.",
                               choices=("shared", "rollout", "exponential"),
                               only={"objective": ("reinforce",)})

@@ -7,6 +7,7 @@ from pointer_tsp.formats.checkpoint import read_checkpoint
 from pointer_tsp.trainer import Trainer
 from pointer_tsp.training import examples
 from pointer_tsp.training.callbacks import Callback
+from pointer_tsp.training.objectives.imitation import along_tours
 from pointer_tsp.variables import to_arrays
 from tests.support import checkpoints, cities, last_weights, train
 
@@ -60,6 +61,15 @@ def test_training_can_start_from_the_shipped_weights(shipped):
 def test_the_lstm_refuses_self_improvement_by_name():
     with pytest.raises(InputError, match=r"self_improve.*lstm"):
         train(model="lstm", objective="self_improve")
+
+
+@pytest.mark.parametrize(("reversible", "share"), [(True, 0.5), (False, 1.0)])
+def test_a_network_that_can_turn_is_shown_tours_in_both_directions(reversible, share):
+    tours = np.tile(np.arange(3), (400, 1))
+    batch = along_tours(cities(400, 3), tours, reversible, np.random.default_rng(0))
+    visited = np.take_along_axis(batch["points"], np.argsort(batch["ranks"])[..., None], axis=1)
+    anticlockwise = np.linalg.det(visited[:, 1:3] - visited[:, :1]) > 0
+    assert anticlockwise.mean() == pytest.approx(share, abs=0.08)
 
 
 def test_drawn_states_estimate_the_whole_batch_whatever_their_interest():

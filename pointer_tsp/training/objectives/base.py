@@ -45,9 +45,8 @@ class Objective(ABC):
         groups = self.loader.train(
             number * self.round_instances, self.round_instances, self.needs_labels
         )
-        runs = [
-            g[k : k + RUN] for g in groups[::-1] for k in range(0, len(g.rows), RUN)
-        ]  # slowest first
+        slowest_first = groups[::-1]
+        runs = [g[k : k + RUN] for g in slowest_first for k in range(0, len(g.rows), RUN)]
         batch = joined(thread_map(self.walker.workers, self.examples, runs, rng.spawn(len(runs))))
         batch["weights"] /= max(np.abs(batch["weights"]).sum(), 1e-9)
         return batch

@@ -5,12 +5,21 @@ import numpy as np
 from pointer_tsp.decoding import reconstruction
 from pointer_tsp.errors import InputError
 from pointer_tsp.formats.sets import Group
+from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.training.examples import Batch, along, joined, viewed_with_tours
 from pointer_tsp.training.objectives.base import Objective
 
 ROUND_STEPS = 16
 SWEEPS = 8  # of reconstruction, for one label
+
+
+def along_tours(points: Floats, tours: Ints, reversible: bool, rng: np.random.Generator) -> Batch:
+    """Anticlockwise, unless the network will be asked to go both ways round."""
+    problems, paths = viewed_with_tours(points, tours, rng)
+    if reversible:
+        problems = np.where(rng.random((len(paths), 1, 1)) < 0.5, problems, problems[..., ::-1])
+    return along(problems, paths)
 
 
 class Imitation(Objective):
@@ -25,7 +34,7 @@ class Imitation(Objective):
 
     def examples(self, group: Group, rng: np.random.Generator) -> Batch:
         assert group.tours is not None
-        return along(*viewed_with_tours(group.points, group.tours, rng))
+        return along_tours(group.points, group.tours, self.network.reversible, rng)
 
 
 class SelfImprovement(Objective):
@@ -45,4 +54,4 @@ class SelfImprovement(Objective):
         for _ in range(SWEEPS):
             reconstruction.sweep(self.walker, points, tours, rng, rows=len(tours))
         # These labels are dear, and each start city turns one into new states.
-        return joined([along(*viewed_with_tours(points, tours, rng)) for _ in range(4)])
+        return joined([along_tours(points, tours, self.network.reversible, rng) for _ in range(4)])

@@ -44,9 +44,7 @@ class OwnStates(Objective):
             problems = as_problems(in_order(problems, best[:, :size]), closed=False)
             best = np.tile(np.r_[0, 2:size, 1], (count, 1))
 
-        walks = self.walker.walk(
-            problems, Search()
-        )  # from one end, so that regrets add up along it
+        walks = self.walker.walk(problems, Search())  # from one end, so that regrets add up
         paths, chances = walks.paths[:, 0], walks.probabilities
         options = np.where(chances > LEAST_PROBABILITY, walks.options, NO_CITY)
         rows = zip(

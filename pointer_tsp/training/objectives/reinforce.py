@@ -20,6 +20,7 @@ from pointer_tsp.training.objectives.base import Objective
 from pointer_tsp.variables import restore, to_arrays
 
 STATES_PER_TOUR = 3  # how many of a tour's states an update uses, where it can choose
+RAREST = 0.01  # the probability that stands for any smaller one, which a walk may not report
 CHALLENGE_STEPS = 25  # between two challenges to the rollout baseline
 
 
@@ -45,9 +46,12 @@ class PolicyGradient(Objective):
         problems = np.repeat(instances, self.samples, axis=0)
         walks = self.walker.walk(problems, Search(temperature=1.0), rng)
         paths = walks.paths[:, 0]
-        lengths = lengths_of(problems, paths).reshape(-1, self.samples)
-        advantages = (self.baseline(instances, lengths) - lengths).reshape(-1, 1)
         chosen = (walks.probabilities * (walks.options == paths[:, 1:-1, None])).sum(axis=-1)
+        # An unlikely tour counts as a little shorter. Otherwise all samples soon agree.
+        lengths, surprise = lengths_of(problems, paths), -np.log(chosen.clip(RAREST)).sum(axis=1)
+        edge = lengths.mean() / group.points.shape[1]
+        lengths = (lengths - self.config.entropy_weight * edge * surprise).reshape(-1, self.samples)
+        advantages = (self.baseline(instances, lengths) - lengths).reshape(-1, 1)
         return along(
             problems,
             paths,
