@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ from pointer_tsp.stored import find_checkpoint
 
 # The shipped model's greedy gap on the validation set of `check_shipped_model`. Lower it with each
 # better model. The margin is for near-ties that another processor rounds the other way.
-VALIDATION_GAP, MARGIN = 99.0, 0.05
+VALIDATION_GAP, MARGIN = 1.956, 0.05
 
 SEARCHES: dict[str, dict[str, Any]] = {  # at 100 cities
     "network: best of 8 starts and reflections": {"augment": 8},
@@ -138,17 +139,14 @@ def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Me
         yield measure(method, gaps=None, seconds=float(answer["seconds"]) / len(answer["tours"]))
 
 
+def with_error(gaps: Floats) -> str:
+    return f"{gaps.mean():z.3f} ± {gaps.std(ddof=1) / len(gaps) ** 0.5:.3f} ({len(gaps)})"
+
+
 def write_page(found: list[Measure], folder: Path, references: str) -> None:
     names = list(dict.fromkeys(m.test for m in found))
     methods = sorted(dict.fromkeys(m.method for m in found), key=lambda m: "ncp".index(m[0]))
-    gaps = {
-        (
-            m.method,
-            m.test,
-        ): f"{m.gaps.mean():.3f} ± {m.gaps.std(ddof=1) / len(m.gaps) ** 0.5:.3f} ({len(m.gaps)})"
-        for m in found
-        if m.gaps is not None
-    }
+    gaps = {(m.method, m.test): with_error(m.gaps) for m in found if m.gaps is not None}
     times = {(m.method, m.test): f"{float(f'{1000 * m.seconds:.3g}'):g}" for m in found}
 
     def grid(cells: dict[tuple[str, str], str]) -> str:
@@ -165,19 +163,18 @@ def write_page(found: list[Measure], folder: Path, references: str) -> None:
     )
     (folder / "results.md").write_text(text, encoding="utf-8")
 
-    figure = Figure((9, 5), layout="constrained")
+
+def draw_plot(found: list[Measure], folder: Path) -> None:
+    figure = Figure((10, 5), layout="constrained")
     axes = figure.subplots()
-    for m in found:
-        if m.test == "100" and m.gaps is not None:
-            kind, _, text = m.method.split(" (")[0].partition(": ")
+    for m, marker in zip((m for m in found if m.test == "100"), cycle("osD^vP")):
+        if m.gaps is not None:
             point = (1000 * m.seconds, max(float(m.gaps.mean()), 0.001))
-            axes.scatter(*point, color=f"C{'ncp'.index(kind[0])}", label=kind)
-            axes.annotate(text, point, (6, 3), textcoords="offset points", fontsize=8)
-    handles = dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
-    axes.legend(handles.values(), handles.keys())
+            colour, name = f"C{'ncp'.index(m.method[0])}", m.method.split(" (")[0]
+            axes.scatter(*point, 50, colour, marker=marker, label=name, alpha=0.7)
+    figure.legend(loc="outside right center", frameon=False)
     axes.set(xscale="log", yscale="log", title="100 uniform cities")
     axes.set(xlabel="milliseconds for an instance", ylabel="gap, % (drawn at 0.001 if less)")
-    axes.margins(x=0.2)
     axes.grid(alpha=0.3)
     figure.savefig(folder / "gap_against_time.png", dpi=100)
 
@@ -202,7 +199,9 @@ def main() -> None:
             found.append(measure)
     references = "LKH's lengths" if (flags.data / "uniform").is_dir() else "our own tours"
     with tempfile.TemporaryDirectory() as scratch:
-        write_page(found, Path(scratch) if flags.small else ROOT / "docs", references)
+        folder = Path(scratch) if flags.small else ROOT / "docs"
+        write_page(found, folder, references)
+        draw_plot(found, folder)
     check_shipped_model()
 
 
