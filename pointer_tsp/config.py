@@ -19,6 +19,7 @@ MODELS: dict[str, dict[str, Any]] = {
     "stepwise": {"hidden_dim": 64, "num_layers": 6, "min_data_length": 16, "max_data_length": 100},
     "lstm": {"hidden_dim": 128, "num_layers": 1, "min_data_length": 5, "max_data_length": 10},
 }
+MODELS["cascade"] = MODELS["stepwise"] | {"window": 38}
 _SMALL = {"min_data_length": 20, "max_data_length": 20}
 OBJECTIVES: dict[str, dict[str, Any]] = {
     "imitation": {"lr_start": 0.004},
@@ -86,8 +87,8 @@ class Config:
     model: str = _model("stepwise", "The network.", choices=MODELS)
     hidden_dim: int = _model(None, "Its width.", least=4, most=2048)
     num_layers: int = _model(None, "Its depth.", least=1, most=64)
-    window: int = _model(14, "How many of the nearest unvisited cities it can point at.",
-                         only={"model": ("stepwise",)}, least=2, most=128)
+    window: int = _model(14, "How many of the nearest unvisited cities it can point at; 38 for the "
+                         "cascade.", only={"model": ("stepwise", "cascade")}, least=2, most=128)
     num_glimpse: int = _model(1, "Attention rounds before pointing.", only={"model": ("lstm",)},
                               most=16)
 

@@ -9,6 +9,7 @@ import tensorflow as tf
 from pointer_tsp.config import MODELS, Config
 from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.layers import MASKED
+from pointer_tsp.models.cascade import Cascade
 from pointer_tsp.models.interface import Network, Problems
 from pointer_tsp.models.lstm import ClassicPointer
 from pointer_tsp.models.stepwise import Stepwise
@@ -17,7 +18,7 @@ from pointer_tsp.problem.slots import as_problems
 from pointer_tsp.variables import restore
 
 Builder = Callable[[Config, np.random.Generator], Network]
-NETWORKS: dict[str, Builder] = {"stepwise": Stepwise, "lstm": ClassicPointer}
+NETWORKS: dict[str, Builder] = {"stepwise": Stepwise, "cascade": Cascade, "lstm": ClassicPointer}
 
 
 def register_model(name: str, build: Builder, **defaults: Any) -> None:

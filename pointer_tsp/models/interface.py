@@ -72,6 +72,10 @@ class Network(tf.Module, ABC):
     def step(self, encoding: Any, state: State) -> Choices:
         """Point at the next city."""
 
+    def answers(self, encoding: Any, state: State) -> list[Choices]:
+        """What training corrects: the network's choices, then those of any part that points too."""
+        return [self.step(encoding, state)]
+
     def start(self, problems: Problems, width: int = 1) -> tuple[Any, State]:
         """The encoding, and `width` copies of each problem's first state."""
         encoding = self.encode(problems)

@@ -14,8 +14,10 @@ Encoding = tuple[tf.Tensor, Blocks]
 
 
 class Stepwise(Network):
-    def __init__(self, config: Config, rng: np.random.Generator) -> None:
-        width, self.window = config.hidden_dim, config.window
+    def __init__(
+        self, config: Config, rng: np.random.Generator, unit_cities: int | None = None
+    ) -> None:
+        width, self.window, self.unit_cities = config.hidden_dim, config.window, unit_cities
         self.embed = FeedForward(rng, view.TOKEN_FEATURES, width, width)
         self.surround = FeedForward(
             rng, view.SECTORS * view.SECTOR_FEATURES, width, width, gain=0.5
@@ -32,21 +34,24 @@ class Stepwise(Network):
         return problems.points, blocks_of(problems)
 
     def step(self, encoding: Encoding, state: State) -> Choices:
-        seen = self.look(encoding, state)
+        return by_problem(*self.choose(self.scene(encoding, state)), state)
+
+    def choose(self, scene: view.Scene) -> tuple[tf.Tensor, tf.Tensor]:
+        """For each row, the cities in its window and their log-probabilities."""
+        seen = view.look(scene, self.window, self.unit_cities)
         x = self.embed(seen.tokens) + self.surround(seen.surroundings)[:, None] + self.roles
         mask = tf.where(seen.present, 0.0, MASKED)[:, None] - 3 * tf.eye(self.roles.shape[0])
         for block in self.blocks:
             x = block(x, seen.distances, mask)
         logits = tf.where(seen.present, 3 * self.point(normalise(x))[..., 0], MASKED)
-        shape = tf.concat([tf.shape(state.current), [self.window]], 0)
-        return Choices(
-            tf.reshape(seen.cities[:, FIRST_CITY:], shape),
-            tf.reshape(tf.nn.log_softmax(logits[:, FIRST_CITY:]), shape),
-            state.memory,
-        )
+        return seen.cities[:, FIRST_CITY:], tf.nn.log_softmax(logits[:, FIRST_CITY:])
 
     def look(self, encoding: Encoding, state: State) -> view.View:
-        """Give each state a row of its own, and look at it."""
+        """What the network sees of each state."""
+        return view.look(self.scene(encoding, state), self.window, self.unit_cities)
+
+    def scene(self, encoding: Encoding, state: State) -> view.Scene:
+        """Give each state a row of its own."""
         points, blocks = encoding
         shape = tf.shape(state.unvisited)
         missing = tf.maximum(0, self.window + view.HALO - shape[2])
@@ -64,5 +69,11 @@ class Stepwise(Network):
             return coarsened(scene, Blocks(*(tf.repeat(x, shape[1], 0) for x in blocks)))
 
         if points.shape[1] is None:
-            return view.look(tf.cond(shape[2] > EXACT_SLOTS, coarse, lambda: scene), self.window)
-        return view.look(coarse() if points.shape[1] > EXACT_SLOTS else scene, self.window)
+            return tf.cond(shape[2] > EXACT_SLOTS, coarse, lambda: scene)
+        return coarse() if points.shape[1] > EXACT_SLOTS else scene
+
+
+def by_problem(cities: tf.Tensor, log_probs: tf.Tensor, state: State) -> Choices:
+    """From a row for each state back to (B, S, W)."""
+    shape = tf.concat([tf.shape(state.current), [cities.shape[1]]], 0)
+    return Choices(tf.reshape(cities, shape), tf.reshape(log_probs, shape), state.memory)

@@ -60,8 +60,11 @@ def squeeze(radius: tf.Tensor) -> tf.Tensor:
     return (1 + tf.math.log(radius)) / radius
 
 
-def look(scene: Scene, window: int) -> View:
-    """The scene must have at least `window + HALO` slots."""
+def look(scene: Scene, window: int, unit_cities: int | None = None) -> View:
+    """The scene must have at least `window + HALO` slots.
+
+    The unit of length comes from the `unit_cities` nearest cities: by default, the window's.
+    """
     slots, xs, ys, ends, unvisited, crowds = scene
     current, destination = tf.split(ends, 2, 1)
     dx, dy = xs - take(xs, current), ys - take(ys, current)
@@ -71,8 +74,8 @@ def look(scene: Scene, window: int) -> View:
     # recognises it and sorts all N slots, which takes longer than everything else here together.
     found = number(closeness > -FAR / 2)
     nearest, radii = tf.where(found > 0, nearest, current), tf.sqrt(-closeness)
-    filled, radii = found[:, :window], radii[:, :window]
-    unit = 1.4 * total(radii * filled) / tf.maximum(total(filled), 1.0) + 1e-7
+    counted, radii = (z[:, : unit_cities or window] for z in (found, radii))
+    unit = 1.4 * total(radii * counted) / tf.maximum(total(counted), 1.0) + 1e-7
 
     # At the start of a tour the destination is here, so the other cities' centre gives the axis.
     ax, ay = take(dx, destination), take(dy, destination)
@@ -86,7 +89,7 @@ def look(scene: Scene, window: int) -> View:
     x, y = dx * cos + dy * sin, dy * cos - dx * sin
 
     cities = tf.concat([ends, nearest[:, :window]], 1)
-    present = tf.pad(filled, [[0, 0], [2, 0]], constant_values=1.0)
+    present = tf.pad(found[:, :window], [[0, 0], [2, 0]], constant_values=1.0)
     tx, ty = take(x, cities) * present, take(y, cities) * present
     near = squeeze(hypot(tx, ty))
     distances = hypot(*(z[:, :, None] - z[:, None] for z in (tx * near, ty * near)))

@@ -105,6 +105,11 @@ def drawn_states(batch: Batch, count: int, rng: np.random.Generator) -> Batch:
 
 def follow(network: Network, batch: TensorBatch) -> Choices:
     """The network's choices (B, S, W) in the states of a batch: teacher forcing."""
+    return answers(network, batch)[0]
+
+
+def answers(network: Network, batch: TensorBatch) -> list[Choices]:
+    """Like `follow`, with all that `Network.answers` gives."""
     problems = Problems(batch["points"], batch["sizes"])
     ranks, steps = batch["ranks"][:, None], batch["steps"][..., None]
     current = tf.argmax(tf.cast(ranks == steps, tf.int32), -1, tf.int32)
@@ -112,7 +117,7 @@ def follow(network: Network, batch: TensorBatch) -> Choices:
     encoding, first = network.start(problems)
     if not network.recurrent:
         destination = tf.broadcast_to(first.destination, tf.shape(current))
-        return network.step(encoding, State(current, destination, unvisited, first.memory))
+        return network.answers(encoding, State(current, destination, unvisited, first.memory))
 
     def step(before: Choices, now: tuple[tf.Tensor, tf.Tensor]) -> Choices:
         state = State(now[0][:, None], first.destination, now[1][:, None], before.memory)
@@ -120,7 +125,8 @@ def follow(network: Network, batch: TensorBatch) -> Choices:
 
     sequence = (tf.transpose(current), tf.transpose(unvisited, [1, 0, 2]))
     blank = network.step(encoding, first)._replace(memory=first.memory)
-    return Choices(*(tf.transpose(x[:, :, 0], [1, 0, 2]) for x in tf.scan(step, sequence, blank)))
+    scanned = tf.scan(step, sequence, blank)
+    return [Choices(*(tf.transpose(x[:, :, 0], [1, 0, 2]) for x in scanned))]
 
 
 def label_terms(choices: Choices, batch: TensorBatch) -> tuple[tf.Tensor, tf.Tensor]:

@@ -10,6 +10,7 @@ from pointer_tsp.export import check_export_folder
 from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.formats.run_folder import RunFolder
 from pointer_tsp.formats.writing import check_writable
+from pointer_tsp.models.cascade import grown
 from pointer_tsp.stored import find_checkpoint
 
 # These decide which variables a checkpoint holds, or how its unused examples are dealt out.
@@ -40,8 +41,17 @@ def starting_point(
         return _resumed_config(config, newest), newest, True
     if config.load_path:
         weights = find_checkpoint(config)
+        if config.model == "cascade" and weights.meta["config"]["model"] == "stepwise":
+            weights = _as_cascade(weights, config.window)
         return config.with_architecture(weights.meta["config"], weights.source), weights, False
     return config, None, False
+
+
+def _as_cascade(stepwise: Checkpoint, window: int) -> Checkpoint:
+    stored = stepwise.meta["config"] | {"model": "cascade", "window": window}
+    weights = grown(stepwise.part("model"), window, stored["num_layers"])
+    arrays = {f"model/{name}": array for name, array in weights.items()}
+    return Checkpoint(stepwise.meta | {"config": stored}, arrays, stepwise.source)
 
 
 def _resumed_config(config: Config, checkpoint: Checkpoint) -> Config:

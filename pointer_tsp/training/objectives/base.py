@@ -10,12 +10,13 @@ from pointer_tsp.config import Config
 from pointer_tsp.data_loader import RUN, TSPDataLoader
 from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.formats.sets import Group
+from pointer_tsp.models.interface import Choices
 from pointer_tsp.seeds import Stream, generator
 from pointer_tsp.training.examples import (
     Batch,
     TensorBatch,
+    answers,
     drawn_states,
-    follow,
     joined,
     label_terms,
 )
@@ -71,8 +72,12 @@ class Objective(ABC):
 
     def loss(self, batch: TensorBatch) -> tuple[tf.Tensor, tf.Tensor]:
         """This device's share of the loss, and (B, S) whether each likeliest choice is right."""
-        losses, hits = label_terms(follow(self.network, batch), batch)
-        return tf.reduce_sum(batch["weights"] * losses), hits
+        judged = [self.judge(choices, batch) for choices in answers(self.network, batch)]
+        return tf.reduce_sum(batch["weights"] * sum(losses for losses, _ in judged)), judged[0][1]
+
+    def judge(self, choices: Choices, batch: TensorBatch) -> tuple[tf.Tensor, tf.Tensor]:
+        """(B, S) each: the loss in each state, and whether its likeliest choice is right."""
+        return label_terms(choices, batch)
 
     def instances_used(self, steps: int) -> int:
         return steps * self.round_instances // self.round_steps

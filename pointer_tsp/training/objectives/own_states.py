@@ -12,9 +12,10 @@ from pointer_tsp.classical.regrets import regrets_along
 from pointer_tsp.decoding.walker import Search
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.layers import MASKED
+from pointer_tsp.models.interface import Choices
 from pointer_tsp.problem.slots import as_problems
 from pointer_tsp.problem.tours import in_order, path_lengths
-from pointer_tsp.training.examples import Batch, TensorBatch, along, follow, viewed_with_tours
+from pointer_tsp.training.examples import Batch, TensorBatch, along, viewed_with_tours
 from pointer_tsp.training.objectives.base import Objective
 
 ROUND_STEPS = 32
@@ -66,8 +67,7 @@ class OwnStates(Objective):
             interest=np.sqrt(expected + 0.1 * np.abs(1 - chances[..., 0])) + 0.03,
         )
 
-    def loss(self, batch: TensorBatch) -> tuple[tf.Tensor, tf.Tensor]:
-        choices = follow(self.network, batch)
+    def judge(self, choices: Choices, batch: TensorBatch) -> tuple[tf.Tensor, tf.Tensor]:
         allowed = choices.log_probs > MASKED / 2
         same = choices.cities[..., None] == batch["options"][:, :, None]  # (B, S, W, C)
         priced = tf.reduce_min(tf.where(same, batch["regrets"][:, :, None], 99.0), -1)
@@ -78,7 +78,5 @@ class OwnStates(Objective):
         cross_entropy = -tf.reduce_sum(targets * tf.where(allowed, choices.log_probs, 0.0), -1)
         expected = tf.reduce_sum(tf.exp(choices.log_probs) * regrets, -1)
         chosen = tf.gather(priced, tf.argmax(choices.log_probs, -1), batch_dims=2)
-        loss = tf.reduce_sum(
-            batch["weights"] * (cross_entropy + self.config.regret_weight * expected)
-        )
-        return loss, tf.cast(chosen < 1e-4, tf.float32)
+        losses = cross_entropy + self.config.regret_weight * expected
+        return losses, tf.cast(chosen < 1e-4, tf.float32)
