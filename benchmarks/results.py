@@ -36,9 +36,9 @@ from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.stored import find_checkpoint
 
-# The shipped model's greedy gap on the validation set of `check_shipped_model`. Lower it with each
-# better model. The margin is for near-ties that another processor rounds the other way.
-VALIDATION_GAP, MARGIN = 1.956, 0.05
+# The shipped models' greedy gaps on the validation set of `check_shipped_model`. Lower the first
+# with each better model. The margin is for near-ties that another processor rounds the other way.
+VALIDATION_GAP, STEPWISE_GAP, MARGIN = 1.956, 1.956, 0.05
 
 SEARCHES: dict[str, dict[str, Any]] = {  # at 100 cities
     "network: best of 8 starts and reflections": {"augment": 8},
@@ -47,6 +47,7 @@ SEARCHES: dict[str, dict[str, Any]] = {  # at 100 cities
 }
 CLASSICAL: dict[str, Any] = {**BASELINES, "classical: our Lin-Kernighan": label}
 RECONSTRUCT = "network: reconstruction, 1 s (30 s at 1000)"
+RECONSTRUCTED = {"50": 128, "100": 128, "1000": 4}  # instances; otherwise 32
 PUBLISHED = [
     ("Pointer Network (Vinyals et al. 2015)", 1.3, 6.8, "", "", ""),
     ("Attention Model (Kool et al. 2019), greedy", 0.34, 1.76, 4.53, "", ""),
@@ -113,11 +114,12 @@ def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Me
 
     yield by_network("network: greedy", COUNTS[name])
     if name == "100" and not flags.small:
+        yield by_network("network: greedy, `--model=stepwise`", COUNTS[name], model="stepwise")
         for method, settings in SEARCHES.items():
             yield by_network(method, 64, **settings)
         yield by_network("network: reconstruction, 0.1 s", 64, decode="reconstruct", time_limit=0.1)
     if size != 500 and not flags.small:
-        count, limit = (2, 30) if size == 1000 else (32, 1)
+        count, limit = RECONSTRUCTED.get(name, 32), 30 if size == 1000 else 1
         yield by_network(RECONSTRUCT, count, decode="reconstruct", time_limit=limit)
     for method, construct in CLASSICAL.items():
         construct(test.points[0])  # compiles
@@ -167,10 +169,10 @@ def write_page(found: list[Measure], folder: Path, references: str) -> None:
 def draw_plot(found: list[Measure], folder: Path) -> None:
     figure = Figure((10, 5), layout="constrained")
     axes = figure.subplots()
-    for m, marker in zip((m for m in found if m.test == "100"), cycle("osD^vP")):
+    for m, marker in zip((m for m in found if m.test == "100"), cycle("osD^vPX")):
         if m.gaps is not None:
             point = (1000 * m.seconds, max(float(m.gaps.mean()), 0.001))
-            colour, name = f"C{'ncp'.index(m.method[0])}", m.method.split(" (")[0]
+            colour, name = f"C{'ncp'.index(m.method[0])}", m.method.split(" (")[0].replace("`", "")
             axes.scatter(*point, 50, colour, marker=marker, label=name, alpha=0.7)
     figure.legend(loc="outside right center", frameon=False)
     axes.set(xscale="log", yscale="log", title="100 uniform cities")
@@ -181,10 +183,11 @@ def draw_plot(found: list[Measure], folder: Path) -> None:
 
 def check_shipped_model() -> None:
     points = np.random.RandomState(2026).uniform(size=(512, 100, 2))
-    gap = network(with_own_references(points))[0].mean()
-    print(f"Greedy gap on the validation set: {gap:.3f}%; recorded: {VALIDATION_GAP}%")
-    if gap > VALIDATION_GAP + MARGIN:
-        sys.exit("The shipped model has got worse.")
+    for model, recorded in ("cascade", VALIDATION_GAP), ("stepwise", STEPWISE_GAP):
+        gap = network(with_own_references(points), model=model)[0].mean()
+        print(f"Greedy gap on the validation set, {model}: {gap:.3f}%; recorded: {recorded}%")
+        if gap > recorded + MARGIN:
+            sys.exit("The shipped model has got worse.")
 
 
 def main() -> None:

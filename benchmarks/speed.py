@@ -7,7 +7,9 @@ import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +18,10 @@ from benchmarks.results import network
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.decoding.walker import Walker
+from pointer_tsp.decoding.walker import Search, Walker
 from pointer_tsp.model import Model
-from pointer_tsp.problem.slots import FIRST_CITY
+from pointer_tsp.problem.slots import as_problems
+from pointer_tsp.stored import find_checkpoint
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.objectives.own_states import OwnStates
 from pointer_tsp.training.update import Update
@@ -94,27 +97,36 @@ def scaling(_: Namespace) -> Lines:
         yield what, target, f"{times}; {higher:.2f} GB against {peak:.2f} GB"
 
 
+def flops_of(network: Any) -> int:
+    """In the matrix products of one step of a step-wise network."""
+    tokens, width = network.roles.shape
+    flops = len(network.blocks) * 4 * tokens**2 * width
+    for name, array in to_arrays(network).items():
+        flops += 2 * array.size * (1 if "surround" in name else tokens) * name.endswith("kernel")
+    return flops
+
+
 def utilisation(flags: Namespace) -> Lines:
     """Counts the matrix products alone, so features, softmax and the optimiser are overhead."""
     square = np.ones((2048, 2048), np.float32)
     peak = 2 * 2048**3 / seconds_of(lambda: square @ square, 5)
     yield "matrix-multiply rate, float32, NumPy", "", f"{peak / 1e9:.0f} GFLOP/s"
 
+    def share(seconds: float, work: float) -> str:
+        return f"{1e6 * seconds:.0f} µs a state, {work / seconds / peak:.0%} of that rate"
+
     with tempfile.TemporaryDirectory() as folder:
         config = Config(data_dir=folder)
-        model, tokens = Model(config), FIRST_CITY + config.window
-        objective = OwnStates(config, Walker(model.network, 100), TSPDataLoader(config))
+        stepwise = Model(config).network
+        objective = OwnStates(config, Walker(stepwise, 100), TSPDataLoader(config))
         update, batch = Update(config, objective, Devices(config)), objective.batch(0)
-    flops = config.num_layers * 4 * tokens**2 * config.hidden_dim
-    for name, array in to_arrays(model.network).items():
-        flops += 2 * array.size * (1 if "surround" in name else tokens) * name.endswith("kernel")
-    step = network(test_set("100", flags.data).first(640))[1] / 99
+    cascade = Model.load(find_checkpoint(config)).network
+    problems = as_problems(test_set("100", flags.data).points[:64])
+    for name, part in ("step-wise", stepwise), ("glance", cascade.glance), ("wide", cascade.wide):
+        walk = seconds_of(partial(Walker(part, 100).walk, problems, Search()), 3)
+        yield f"decoding at n=100, {name} network", "", share(walk / 64 / 99, flops_of(part))
     trained = seconds_of(lambda: update(batch, 0.0), 30) / config.batch_size
-    for what, seconds, work in (
-        ("decoding at n=100", step, flops),
-        ("the update", trained, 3 * flops),
-    ):
-        yield what, "", f"{1e6 * seconds:.0f} µs a state, {work / seconds / peak:.0%} of that rate"
+    yield "the default run's update", "", share(trained, 3 * flops_of(stepwise))
 
 
 ROWS = {row.__name__: row for row in (labels, attention_model, scaling, utilisation)}

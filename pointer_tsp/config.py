@@ -106,8 +106,8 @@ class Config:
     baseline: str = _training("shared", "What a tour's length is compared with.",
                               choices=("shared", "rollout", "exponential"),
                               only={"objective": ("reinforce",)})
-    batch_size: int = _training(128, "Examples in one update, over all devices: single steps for "
-                                "the stepwise model, tours for the LSTM.", least=1, most=65536)
+    batch_size: int = _training(128, "Examples in one update, over all devices: single steps, or "
+                                "tours for the LSTM.", least=1, most=65536)
     max_step: int = _training(3000, "Stop at this step.")
     max_minutes: float | None = _training(None, "Stop after this much wall time. Given alone, it "
                                           "lifts the step limit.", least=1e-6)

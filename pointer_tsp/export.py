@@ -1,7 +1,6 @@
 """The `export` command: the whole greedy decoder as a SavedModel that needs only TensorFlow."""
 
 import logging
-import math
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,14 @@ from typing import Any
 import tensorflow as tf
 
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.steps import TURN, likeliest, moved_or_turned, shaped_like
+from pointer_tsp.decoding.steps import (
+    STEPS_PER_MOVE,
+    TURN,
+    first_bar,
+    likeliest,
+    moved_or_turned,
+    shaped_like,
+)
 from pointer_tsp.errors import InputError
 from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.model import Model
@@ -51,13 +57,13 @@ class GreedyDecoder(tf.Module):
                 (moved, new_bar, new_counter, new_places), (state, bar, counter, places)
             )
 
-        bar = tf.fill([count, 1], 1.0 if self.network.reversible else -math.inf)
+        bar = tf.fill([count, 1], first_bar(self.network.reversible))
         first = (state, bar, tf.ones([count, 1], tf.int32), tf.zeros([count, size], tf.int32))
         *_, places = tf.while_loop(
             lambda state, *_: tf.reduce_any(state.unvisited),
             step,
             first,
-            maximum_iterations=3 * size,
+            maximum_iterations=STEPS_PER_MOVE * size,
         )
         return {"tours": tf.argsort(places)}
 

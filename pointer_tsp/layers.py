@@ -36,6 +36,8 @@ class Linear(tf.Module):
         inputs, outputs = self.kernel.shape
         y = tf.reshape(x, [-1, inputs]) @ self.kernel
         y = y if self.bias is None else tf.nn.bias_add(y, self.bias)
+        if x.shape[1:].is_fully_defined():  # then fewer operations will do, and tracing is quicker
+            return tf.reshape(y, [-1, *x.shape[1:-1], outputs])
         y = tf.reshape(y, tf.concat([tf.shape(x)[:-1], [outputs]], 0))
         return tf.ensure_shape(y, [*x.shape[:-1], outputs])
 

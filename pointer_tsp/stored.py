@@ -8,13 +8,14 @@ from pointer_tsp.formats.checkpoint import Checkpoint, read_checkpoint, write_ch
 from pointer_tsp.formats.run_folder import RunFolder
 from pointer_tsp.formats.writing import check_writable
 
-SHIPPED = Path(__file__).parent / "weights" / "stepwise.npz"
+SHIPPED = Path(__file__).parent / "weights" / "cascade.npz"
+SHIPPED_STEPWISE = SHIPPED.with_name("stepwise.npz")  # which the cascade grew from
 
 
 def find_checkpoint(config: Config) -> Checkpoint:
     """What `--load_path` names. There is no falling back to random weights."""
     if config.load_path in ("", "shipped"):
-        return read_checkpoint(SHIPPED)
+        return _shipped(config)
     path = Path(config.load_path)
     if config.load_path == "latest":
         runs = [file.parent for file in Path(config.log_dir).glob("*/config.json")]
@@ -27,6 +28,15 @@ def find_checkpoint(config: Config) -> Checkpoint:
     if checkpoint is None:
         raise InputError(f"--load_path: there is no checkpoint in {path}")
     return checkpoint
+
+
+def _shipped(config: Config) -> Checkpoint:
+    """The cascade, unless the settings describe the step-wise model."""
+    stepwise = read_checkpoint(SHIPPED_STEPWISE)
+    telling = config.given.intersection(("model", "window"))
+    if telling and all(getattr(config, name) == stepwise.meta["config"][name] for name in telling):
+        return stepwise
+    return read_checkpoint(SHIPPED)
 
 
 def export_weights(config: Config, path: Path) -> None:

@@ -15,7 +15,6 @@ from pointer_tsp.cache import digest
 from pointer_tsp.config import TRAIN, Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.decoder import check_support
-from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.errors import RunError
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import evaluate
@@ -32,6 +31,7 @@ from pointer_tsp.training.checkpointing import Checkpointing
 from pointer_tsp.training.console import ConsoleReport, ProgressBar
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.objectives import objective_class
+from pointer_tsp.training.objectives.base import training_walker
 from pointer_tsp.training.schedules import learning_rate
 from pointer_tsp.training.starting import check_folders, starting_point
 from pointer_tsp.training.stopping import Clock, signals_stop
@@ -174,7 +174,7 @@ class Trainer:
         with self.devices.strategy.scope():
             self.model = Model(config, generator(self.loader.seed, Stream.WEIGHTS))
             network = self.model.network
-            self.walker = Walker(network, self.loader.max_size)
+            self.walker = training_walker(network, config, self.loader)
             check_support(config, self.walker)
             self.objective = objective_class(config, network)(config, self.walker, self.loader)
             self.update = Update(config, self.objective, self.devices)

@@ -12,10 +12,10 @@ from pointer_tsp.utils import show_all_variables
 from pointer_tsp.variables import to_arrays
 from tests.support import cities, tiny
 
-BOTH = pytest.mark.parametrize("name", ["stepwise", "lstm"])
+EACH = pytest.mark.parametrize("name", ["stepwise", "cascade", "lstm"])
 
 
-@BOTH
+@EACH
 def test_all_the_probability_is_on_unvisited_cities(name):
     visited = np.array([[3, 0, 5], [1, 2, 6]])
     probabilities = np.exp(Model(tiny(model=name))(cities(2, 7), visited))
@@ -24,7 +24,7 @@ def test_all_the_probability_is_on_unvisited_cities(name):
     assert probabilities.sum(1) == pytest.approx(1, abs=1e-5)
 
 
-def test_the_stepwise_model_ignores_position_scale_angle_and_numbering(shipped):
+def test_the_shipped_model_ignores_position_scale_angle_and_numbering(shipped):
     points, visited = cities(4, 60), np.tile([0, 1, 2], (4, 1))
     turn = np.array([[np.cos(1), -np.sin(1)], [np.sin(1), np.cos(1)]])
     order = np.r_[0:3, 59:2:-1]
@@ -32,18 +32,18 @@ def test_the_stepwise_model_ignores_position_scale_angle_and_numbering(shipped):
     assert np.exp(moved) == pytest.approx(np.exp(shipped(points, visited)), abs=1e-3)
 
 
-@BOTH
+@EACH
 def test_teacher_forcing_on_a_padded_batch_equals_stepping_through_one_tour(name):
     model, small = Model(tiny(model=name, num_layers=2, num_glimpse=2)), cities(1, 6)
     tour = np.array([[0, 4, 2, 5, 1, 3]])
     parts = [(small, tour), (cities(1, 9), np.arange(9)[None])]
     batch = examples.joined([examples.along(as_problems(p), as_paths(t)) for p, t in parts])
-    if name == "stepwise":
+    if name != "lstm":
         batch["steps"], batch["options"] = batch["steps"][:, 2:3], batch["options"][:, 2:3]
     batch = {key: tf.constant(value) for key, value in batch.items()}
     losses, _ = examples.label_terms(examples.follow(model.network, batch), batch)
     expected = -model(small, tour[:, :3])[0, tour[0, 3]]
-    assert float(losses[0, 0 if name == "stepwise" else 2]) == pytest.approx(expected, abs=1e-5)
+    assert float(losses[0, 2 if name == "lstm" else 0]) == pytest.approx(expected, abs=1e-5)
 
 
 def test_weights_that_do_not_fit_are_refused():

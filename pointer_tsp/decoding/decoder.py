@@ -75,7 +75,12 @@ class Decoder:
         if self.views:
             self.walker.prepare(count, size + self.closed, self.search)
         if self.config.decode == "reconstruct":
-            reconstruction.prepare(self.walker, count)
+            reconstruction.prepare(self.walker, count, self.longest_stretch(size))
+
+    def longest_stretch(self, size: int) -> int:
+        """Where local search follows, long ones are not worth compiling."""
+        seconds = 0.0 if self.config.polish else seconds_each(self.config)
+        return min(reconstruction.longest_stretch(size, seconds), size + self.closed)
 
     def greedy(
         self,
@@ -127,8 +132,11 @@ class Decoder:
             yield best
         if self.config.decode == "reconstruct" and points.shape[1] > 3:
             exact, orders = normalised(points), best[:, 0].copy()
+            longest = self.longest_stretch(points.shape[1])
             while True:
-                reconstruction.sweep(self.walker, exact, orders, self.rng, deadline, self.closed)
+                reconstruction.sweep(
+                    self.walker, exact, orders, self.rng, deadline, self.closed, longest=longest
+                )
                 yield orders[:, None]
 
     def from_view(

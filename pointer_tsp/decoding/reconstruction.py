@@ -9,6 +9,8 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_orders, as_problems
 
 SHORTEST, LONGEST = 16, 128  # cities in a stretch
+USEFUL = 48  # where the tour has room: shorter stretches are soon as good as they get
+LONGER = {512: 0.02, 256: 0.01}  # with the seconds for each city from which they pay
 SEARCH = Search(temperature=0.4)  # a little variety; at 1 and above, most stretches are wasted
 
 
@@ -18,8 +20,15 @@ def stretch_count(walker: Walker, tours: int) -> int:
     return full * -(-tours // full)
 
 
-def prepare(walker: Walker, tours: int) -> None:
-    walker.prepare(stretch_count(walker, tours), min(LONGEST, walker.least_slots), SEARCH)
+def longest_stretch(size: int, seconds: float) -> int:
+    """Long stretches mend what short ones cannot, but each sweep takes seconds."""
+    return max([LONGEST, *(length for length, need in LONGER.items() if seconds >= need * size)])
+
+
+def prepare(walker: Walker, tours: int, longest: int = 0) -> None:
+    """Compile for stretches of up to `longest` cities, or up to the walker's least padding."""
+    for slots in sorted({walker.slots(length) for length in range(1, max(longest, 1) + 1)}):
+        walker.prepare(stretch_count(walker, tours), slots, SEARCH)
     one = np.zeros(1, np.int64)
     splice(np.zeros((1, 2)), one, one, one, True)
 
@@ -32,12 +41,14 @@ def sweep(
     deadline: Deadline | None = None,
     closed: bool = True,
     rows: int = 0,
+    longest: int = LONGEST,
 ) -> None:
     """Shorten `orders` (count, n) in place. If they are not closed, their two ends stay."""
     count, size = orders.shape
     rows = rows or stretch_count(walker, count)
-    longest = min(LONGEST, size + closed)  # a whole tour starts and ends at the same city
-    length = round(np.exp(rng.uniform(np.log(min(SHORTEST, longest)), np.log(longest))))
+    longest = min(longest, size + closed)  # a whole tour starts and ends at the same city
+    shortest = min(np.clip(longest // 2, SHORTEST, USEFUL), longest)
+    length = round(np.exp(rng.uniform(np.log(shortest), np.log(longest))))
     owners = rng.permutation(count)[np.arange(rows) % count]
     if closed:
         firsts = rng.integers(size, size=rows)

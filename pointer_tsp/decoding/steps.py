@@ -1,5 +1,6 @@
 """The decoding loop, in TensorFlow: one step of each kind of search, and a chunk of steps."""
 
+import math
 from typing import Any, NamedTuple
 
 import tensorflow as tf
@@ -13,6 +14,7 @@ OPTIONS = 4  # how many of the likeliest cities of each step are reported
 TURN = -1  # in place of a city: the walk went over to its other end
 SURE_ENOUGH = 0.9  # a choice that is so likely never waits
 FADING = 0.005  # with each move, this much is forgotten of the other end's doubt
+STEPS_PER_MOVE = 3  # at most: each turn lowers the bar, so no more than two come in a row
 
 
 class Trace(NamedTuple):
@@ -33,14 +35,18 @@ def likeliest(choices: Choices) -> tf.Tensor:
     return tf.gather(choices.cities, best, batch_dims=2)
 
 
+def first_bar(turns: bool) -> float:
+    """What `moved_or_turned` starts with, for a walk that turns or one that keeps to one end."""
+    return 1.0 if turns else -math.inf
+
+
 def moved_or_turned(
     state: State, choices: Choices, cities: tf.Tensor, bar: tf.Tensor
 ) -> tuple[State, tf.Tensor, tf.Tensor]:
     """Go to `cities`, unless the network was surer at the other end of the path: then turn to it.
 
     So the hardest choice waits, while the other end uses up its alternatives. `bar` (B, S) is how
-    sure the network was there: start it at 1, or at -inf to keep to one end. Each turn lowers it,
-    so at most two turns come in a row. A finished path turns on the spot until the others are done.
+    sure the network was there. A finished path turns on the spot until the others are done.
     The first step never turns, since both ends of a tour are then the same city.
     Returns the new state, the cities or TURN, and the new bar.
     """
@@ -48,10 +54,8 @@ def moved_or_turned(
     doubtful = (sureness < tf.minimum(bar, SURE_ENOUGH)) & (state.current != START)
     turning = doubtful | ~tf.reduce_any(state.unvisited, -1)
     cities = tf.where(turning, TURN, cities)
-    state = state.moved(cities, choices.memory)._replace(
-        current=tf.where(turning, state.current, cities)
-    )
-    return state.turned(turning), cities, tf.where(doubtful, sureness, bar + FADING)
+    state = state.moved(cities, choices.memory).turned(turning)
+    return state, cities, tf.where(doubtful, sureness, bar + FADING)
 
 
 def drawn(choices: Choices, temperature: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:

@@ -13,7 +13,15 @@ import tensorflow as tf
 
 from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.threads import thread_map, usable_cores
-from pointer_tsp.decoding.steps import CHUNK, OPTIONS, TURN, Trace, advance
+from pointer_tsp.decoding.steps import (
+    CHUNK,
+    OPTIONS,
+    STEPS_PER_MOVE,
+    TURN,
+    Trace,
+    advance,
+    first_bar,
+)
 from pointer_tsp.decoding.walks import Walks, assembled
 from pointer_tsp.errors import RunError
 from pointer_tsp.models.interface import Network, Problems
@@ -22,6 +30,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 CPU_STATES = 32  # states in one call: more would leave a core's cache
 GPU_STATES = 4096
 SMALL_SLOTS, USUAL_SLOTS = 32, 128
+XLA_STEPS = 3_000  # in a whole job; below that, compiling costs more than it saves
 PAUSE_SECONDS = 0.05  # under a deadline, the time between looks at the clock
 
 
@@ -63,9 +72,14 @@ class Walker:
     quicker with `xla=False`, as an ordinary graph.
     """
 
-    def __init__(self, network: Network, largest: int, xla: bool = True) -> None:
-        """`largest` is the most cities expected. It only affects the padding."""
-        self.network = network
+    def __init__(
+        self, network: Network, largest: int, xla: bool = True, split: bool = True
+    ) -> None:
+        """`largest` is the most cities expected. It only affects the padding.
+
+        `split` cuts batches up where cores would be idle. A caller with its own threads says no.
+        """
+        self.network, self.split = network, split
         self.least_slots = SMALL_SLOTS if largest < SMALL_SLOTS else USUAL_SLOTS
         on_gpu = bool(tf.config.list_logical_devices("GPU"))
         self.states = GPU_STATES if on_gpu else CPU_STATES
@@ -79,7 +93,8 @@ class Walker:
     def rows(self, count: int, width: int = 1) -> int:
         """How many of `count` problems share one call."""
         most = max(1, self.states // width)
-        return 1 if count <= self.workers else min(most, 8 if count <= 8 * self.workers else most)
+        few = count <= 8 * self.workers or (self.split and count <= most * (self.workers - 1))
+        return 1 if count <= self.workers else min(most, 8 if few else most)
 
     def slots(self, size: int) -> int:
         """XLA compiles once for each shape, so sizes are padded to a few."""
@@ -144,14 +159,14 @@ class Walker:
         steps = size - 2
         points = np.pad(problems, [(0, rows - count), (0, slots - size), (0, 0)], mode="edge")
         turns = search.both_ends and self.network.reversible
-        most = 3 * steps if turns else steps
+        most = STEPS_PER_MOVE * steps if turns else steps
         uniforms = np.zeros((rows, most + CHUNK, search.width), np.float32)
         if search.temperature > 0:
             for row, seed in enumerate(np.atleast_1d(seeds)):
                 uniforms[row, :most] = np.random.default_rng(seed).random((most, search.width))
         sizes = tf.constant(np.full(rows, size, np.int32))
         encoding, state = self._start(Problems(tf.constant(points), sizes), search.width)
-        scores = np.full((rows, search.width), 1.0 if turns else -np.inf, np.float32)
+        scores = np.full((rows, search.width), first_bar(turns), np.float32)
         if search.beam:
             scores[:, 0] = 0.0  # all beams start alike, so only one of them counts
         scores, temperature = tf.constant(scores), tf.constant(search.temperature, tf.float32)
@@ -167,7 +182,7 @@ class Walker:
             )
             chunks.append(Trace(*(part.numpy()[:taken, :count] for part in trace)))
             moves = (chunks[-1].cities != TURN).sum(axis=0)
-            done, left = done + taken, np.maximum(left - moves, 0)
+            done, left = done + taken, left - moves
             advanced(moves.sum() / search.width / steps)
             if deadline.left < math.inf:
                 affordable = taken * PAUSE_SECONDS / max(time.monotonic() - began, 1e-6)

@@ -15,7 +15,7 @@ from pointer_tsp.classical.polish import polish_points
 from pointer_tsp.classical.threads import thread_map, usable_cores
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.decoder import Decoder, method_name, seconds_each
-from pointer_tsp.decoding.walker import Walker
+from pointer_tsp.decoding.walker import XLA_STEPS, Walker
 from pointer_tsp.drawing.tiles import pairs_picture
 from pointer_tsp.evaluation.references import reference_name, reference_tours, tours_by
 from pointer_tsp.evaluation.result import Evaluation, Score
@@ -29,7 +29,6 @@ from pointer_tsp.runtime import device_name
 from pointer_tsp.terminal import progress_bar
 
 BLOCK_CITIES = 200_000  # decoded or measured at once, which keeps memory flat
-XLA_STEPS = 3_000  # in a whole job; below that, compiling costs more than it saves
 BASELINES = {
     "classical: nearest neighbour": nearest_neighbour,
     "classical: farthest insertion": farthest_insertion,

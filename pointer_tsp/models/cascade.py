@@ -20,8 +20,7 @@ from pointer_tsp.problem.slots import FIRST_CITY
 
 GLANCE_WINDOW, GLANCE_LAYERS = 10, 3
 UNIT_CITIES = 14  # the same for both networks, so that either can start from a step-wise model
-SURE = 0.98  # a choice that the glance finds so likely gets no wide look
-SURE_IN_TRAINING = 0.995  # the wide network also learns from the states just across the border
+SURE = 0.998  # a choice that the glance finds so likely gets no wide look
 GROUPS = 8  # a group, which gets its wide looks together, is at most this part of the states
 
 
@@ -58,7 +57,7 @@ class Cascade(Network):
         _, cities, log_probs = tf.while_loop(
             lambda waiting, *_: tf.reduce_any(waiting),
             serve,
-            [_doubtful(scene, log_probs, SURE), cities, log_probs],
+            [_doubtful(scene, log_probs), cities, log_probs],
         )
         return by_problem(cities, log_probs, state)
 
@@ -66,7 +65,7 @@ class Cascade(Network):
         """The cascade's choices, whose gradient goes to the wide network; then the glance's."""
         scene = self.wide.scene(encoding, state)
         glanced = self._glanced(scene)
-        chosen = tf.where(_doubtful(scene, glanced[1], SURE_IN_TRAINING))
+        chosen = tf.where(_doubtful(scene, glanced[1]))
         looked = self.wide.choose(view.Scene(*(tf.gather_nd(x, chosen) for x in scene)))
         cities, log_probs = (
             tf.tensor_scatter_nd_update(tf.stop_gradient(old), chosen, new)
@@ -81,9 +80,9 @@ class Cascade(Network):
         return tf.pad(cities, spare), tf.pad(log_probs, spare, constant_values=MASKED)
 
 
-def _doubtful(scene: view.Scene, log_probs: tf.Tensor, sure: float) -> tf.Tensor:
+def _doubtful(scene: view.Scene, log_probs: tf.Tensor) -> tf.Tensor:
     """(R,). A finished path has no choice to make."""
-    return (tf.reduce_max(log_probs, -1) < math.log(sure)) & tf.reduce_any(scene.unvisited, -1)
+    return (tf.reduce_max(log_probs, -1) < math.log(SURE)) & tf.reduce_any(scene.unvisited, -1)
 
 
 def _glance_shape(window: int, layers: int) -> dict[str, int]:

@@ -32,8 +32,10 @@ class State(NamedTuple):
     memory: tf.Tensor  # (B, S, M): whatever the network carries from step to step
 
     def moved(self, cities: tf.Tensor, memory: tf.Tensor) -> "State":
+        """Go to `cities` (B, S), or stay where that is negative."""
         others = tf.range(tf.shape(self.unvisited)[2]) != cities[..., None]
-        return State(cities, self.destination, self.unvisited & others, memory)
+        current = tf.where(cities < 0, self.current, cities)
+        return State(current, self.destination, self.unvisited & others, memory)
 
     def turned(self, which: tf.Tensor) -> "State":
         """The same task, seen from its other end where `which` (B, S) is true."""

@@ -20,11 +20,15 @@ def as_problems(points: Floats, closed: bool = True) -> Floats:
     return np.concatenate([points[:, :1], points[:, -1:], points[:, 1:-1]], axis=1)
 
 
+def as_cities(slots: Ints, size: int, closed: bool = True) -> Ints:
+    """The inverse of `as_problems`: from slots back to the numbers of the `size` cities."""
+    return np.where(slots == DESTINATION, 0 if closed else size - 1, np.maximum(slots - 1, 0))
+
+
 def as_orders(paths: Ints, closed: bool = True) -> Ints:
-    """The inverse of `as_problems`, for paths: from slots back to the cities' own numbers."""
-    if closed:
-        return np.maximum(paths[..., :-1] - 1, 0)
-    return np.where(paths == DESTINATION, paths.shape[-1] - 1, np.maximum(paths - 1, 0))
+    """The cities along paths through all slots. A tour's first city is not repeated."""
+    size = paths.shape[-1] - closed
+    return as_cities(paths[..., :size], size, closed)
 
 
 def as_paths(tours: Ints) -> Ints:

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from pointer_tsp.cache import digest
 from pointer_tsp.classical.deadline import Deadline, OutOfTime
 from pointer_tsp.config import Config
 from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.slots import as_cities, as_orders, as_problems
 from pointer_tsp.runtime import start_tensorflow
 from pointer_tsp.solving.network_stage import USUAL_SHARE
 from pointer_tsp.solving.pipeline import default_time_limit
 from pointer_tsp.stored import find_checkpoint
 
-# One greedy step of the shipped model on one core takes the first, plus the second for each city.
+# One greedy step of the step-wise model on one core takes the first, plus the second for each city.
 STEP_SECONDS, SCAN_SECONDS = 3e-4, 1e-8
 GRAPH_STEP_SECONDS = 6e-3  # the most that a step takes without XLA, which needs seconds to compile
+CASCADE_COST = 2.0  # its steps take up to so many times as long
 
 _walkers: dict[tuple[str, str, bool, bool], Any] = {}  # so that a second solve() compiles nothing
 
@@ -28,14 +28,19 @@ class NetworkSolver:
     """What `solving.network_stage.Network` asks for, with the model that `--load_path` names."""
 
     def __init__(self, config: Config, closed: bool) -> None:
+        config = config.replace(polish=config.polish is not False)
+        if config.polish and not config.given & {"load_path", "model", "window"}:
+            # Local search decides the final tour, so a better first one is not worth the wait.
+            config = config.replace(model="stepwise")
         self.checkpoint, self.closed = find_checkpoint(config), closed
         self.config = config.with_architecture(
             self.checkpoint.meta["config"], self.checkpoint.source
         )
+        self.cost = CASCADE_COST if self.config.model == "cascade" else 1.0
         self.prepared = False
 
     def seconds_needed(self, size: int) -> float:
-        return size * (STEP_SECONDS + SCAN_SECONDS * size)
+        return size * (self.cost * STEP_SECONDS + SCAN_SECONDS * size)
 
     def prepare(self, size: int) -> None:
         start_tensorflow(self.config, own_threads=False)  # solve() may be a guest in a program
@@ -46,7 +51,8 @@ class NetworkSolver:
         config, weights = self.config, digest(*self.checkpoint.part("model").values())
         only_greedy = "decode" in config.given and config.decode == "greedy"
         share = min(0.5, USUAL_SHARE * (config.time_limit or default_time_limit(size)))
-        xla = size * GRAPH_STEP_SECONDS > share or (config.polish is False and not only_greedy)
+        slow = size * self.cost * GRAPH_STEP_SECONDS > share
+        xla = slow or not (config.polish or only_greedy)
         if (key := (weights, config.model, xla, size < SMALL_SLOTS)) not in _walkers:
             if any(other[0] != weights for other in _walkers):
                 _walkers.clear()
@@ -73,11 +79,10 @@ class NetworkSolver:
 
     def choices(self, points: Floats) -> tuple[Ints, Ints, Ints, Floats]:
         """A greedy order, its moves, and each move's likeliest cities with their probabilities."""
-        from pointer_tsp.problem.slots import as_orders, as_problems
-
         if not self.prepared:
             self.prepare(len(points))
         walks = self.decoder.walker.walk(as_problems(points[None], self.closed))
-        city_of = np.r_[0, 0 if self.closed else len(points) - 1, 1 : len(points)]  # each slot
-        order = as_orders(walks.paths[0, 0], self.closed)
-        return order, city_of[walks.moves[0]], city_of[walks.options[0]], walks.probabilities[0]
+        moves, options = (
+            as_cities(slots[0], len(points), self.closed) for slots in (walks.moves, walks.options)
+        )
+        return as_orders(walks.paths[0, 0], self.closed), moves, options, walks.probabilities[0]

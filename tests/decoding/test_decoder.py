@@ -1,8 +1,12 @@
+from itertools import islice
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.decoding import reconstruction
@@ -117,6 +121,34 @@ def test_reconstruction_under_a_time_limit_is_no_longer_than_greedy(walker):
     assert (lengths(points, tours) <= lengths(points, decode(walker, points)) + 1e-12).all()
 
 
+@pytest.mark.parametrize(
+    ("size", "settings", "slots"),
+    [
+        (100, {"time_limit": 30}, {128}),
+        (1000, {}, {128}),
+        (200, {"time_limit": 30}, {128, 256}),
+        (1000, {"time_limit": 30}, {128, 256, 512}),
+        (1000, {"time_limit": 30, "polish": True}, {128}),
+    ],
+)
+def test_more_time_brings_longer_stretches_and_all_are_compiled_ahead(size, settings, slots):
+    class Idle(Walker):
+        def prepare(self, count, size, search=None):
+            if search == reconstruction.SEARCH:
+                prepared.add(self.slots(size))
+
+        def walk(self, problems, *_):
+            count, size = problems.shape[:2]
+            walked.add(self.slots(size))
+            return SimpleNamespace(paths=np.tile(np.r_[0, 2:size, 1], (count, 1, 1)))
+
+    prepared, walked = set(), set()
+    decoder = Decoder(Idle(Model(tiny()).network, size), Config(decode="reconstruct", **settings))
+    decoder.prepare(1, size)
+    list(islice(decoder.improvements(cities(1, size), np.arange(size)[None], Deadline()), 20))
+    assert prepared == walked == slots
+
+
 @given(st.permutations(range(9)), st.permutations(range(9)), st.integers(2, 9), st.booleans())
 def test_splicing_any_stretch_leaves_a_tour_that_is_no_longer(order, stretch, size, closed):
     points, after = cities(1, 9)[0], np.array(order)
@@ -164,6 +196,14 @@ def test_batching_changes_nothing_and_one_trace_serves_many_sizes(shipped):
     assert np.array_equal(decode(walker, points[20:]), whole[20:])
     decode(walker, cities(1, 17))
     assert walker._advance.function.experimental_get_tracing_count() == 1
+
+
+def test_one_batch_of_problems_is_shared_among_the_cores_unless_the_caller_does_that():
+    network = Model(tiny()).network
+    shared, whole = Walker(network, 100), Walker(network, 100, split=False)
+    shared.workers, shared.states = whole.workers, whole.states = 2, 32
+    assert all(shared.rows(count) < count for count in range(2, 200) if not 2 < count <= 8)
+    assert whole.rows(32) == shared.rows(64) == 32
 
 
 def test_the_lstm_refuses_reconstruction_by_name():

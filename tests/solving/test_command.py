@@ -11,6 +11,8 @@ import pytest
 from PIL import Image
 
 import pointer_tsp
+from pointer_tsp.config import Config
+from pointer_tsp.solving.network import NetworkSolver
 from tests.support import ROOT, cities, length, optimum, path_length, shortest_path, spawn, wait_for
 
 SQUARE = "name,x,y\nA,0,0\nB,2,2\nC,2,0\nD,0,2\nE,1,-1\n"
@@ -32,6 +34,14 @@ def test_the_network_alone_keeps_both_ends_and_is_named():
     assert solution.length == pytest.approx(path_length(points, solution.tour))
     assert solution.length < 1.1 * shortest_path(points, 0, [1, 2, 3, 4, 6, 7], 5)
     assert all(stage.method.startswith("network: ") for stage in solution.stages)
+
+
+@pytest.mark.parametrize(
+    ("settings", "model"),
+    [({}, "stepwise"), ({"polish": False}, "cascade"), ({"load_path": "shipped"}, "cascade")],
+)
+def test_the_quicker_network_serves_where_local_search_follows_and_none_is_named(settings, model):
+    assert NetworkSolver(Config(**settings), closed=True).config.model == model
 
 
 def test_json_a_table_and_an_animation_then_scoring_the_table(cli):

@@ -8,9 +8,9 @@ import tensorflow as tf
 from pointer_tsp.classical.threads import thread_map
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import RUN, TSPDataLoader
-from pointer_tsp.decoding.walker import Walker
+from pointer_tsp.decoding.walker import XLA_STEPS, Walker
 from pointer_tsp.formats.sets import Group
-from pointer_tsp.models.interface import Choices
+from pointer_tsp.models.interface import Choices, Network
 from pointer_tsp.seeds import Stream, generator
 from pointer_tsp.training.examples import (
     Batch,
@@ -22,8 +22,15 @@ from pointer_tsp.training.examples import (
 )
 
 
+def training_walker(network: Network, config: Config, loader: TSPDataLoader) -> Walker:
+    """An update needs about one walk, so a trial of a few small ones is quicker without XLA."""
+    xla = config.step_limit * loader.max_size >= XLA_STEPS
+    return Walker(network, loader.max_size, xla, split=False)
+
+
 class Objective(ABC):
     needs_labels = False
+    on_policy = False  # if so, the examples say nothing of parts that did not make the choices
 
     def __init__(self, config: Config, walker: Walker, loader: TSPDataLoader) -> None:
         self.config, self.walker, self.loader = config, walker, loader
@@ -72,7 +79,8 @@ class Objective(ABC):
 
     def loss(self, batch: TensorBatch) -> tuple[tf.Tensor, tf.Tensor]:
         """This device's share of the loss, and (B, S) whether each likeliest choice is right."""
-        judged = [self.judge(choices, batch) for choices in answers(self.network, batch)]
+        given = answers(self.network, batch)[: 1 if self.on_policy else None]
+        judged = [self.judge(choices, batch) for choices in given]
         return tf.reduce_sum(batch["weights"] * sum(losses for losses, _ in judged)), judged[0][1]
 
     def judge(self, choices: Choices, batch: TensorBatch) -> tuple[tf.Tensor, tf.Tensor]:

@@ -16,7 +16,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import in_order, path_lengths
 from pointer_tsp.seeds import Stream, generator
 from pointer_tsp.training.examples import Batch, TensorBatch, along, viewed
-from pointer_tsp.training.objectives.base import Objective
+from pointer_tsp.training.objectives.base import Objective, training_walker
 from pointer_tsp.variables import restore, to_arrays
 
 STATES_PER_TOUR = 3  # how many of a tour's states an update uses, where it can choose
@@ -29,11 +29,15 @@ def lengths_of(problems: Floats, paths: Ints) -> Floats:
 
 
 class PolicyGradient(Objective):
+    on_policy = True
     samples = 1  # tours of each instance
 
     @abstractmethod
     def baseline(self, problems: Floats, lengths: Floats) -> Floats:
-        """What to expect of `lengths` (count, samples), as an array that broadcasts to it."""
+        """What to expect of `lengths` (count, samples), as an array that broadcasts to it.
+
+        These lengths, and a batch's `tour_lengths`, are less what `--entropy_weight` forgives.
+        """
 
     def plan(self) -> tuple[int, int]:
         tours = self.config.batch_size
@@ -50,8 +54,8 @@ class PolicyGradient(Objective):
         # An unlikely tour counts as a little shorter. Otherwise all samples soon agree.
         lengths, surprise = lengths_of(problems, paths), -np.log(chosen.clip(RAREST)).sum(axis=1)
         edge = lengths.mean() / group.points.shape[1]
-        lengths = (lengths - self.config.entropy_weight * edge * surprise).reshape(-1, self.samples)
-        advantages = (self.baseline(instances, lengths) - lengths).reshape(-1, 1)
+        costs = (lengths - self.config.entropy_weight * edge * surprise).reshape(-1, self.samples)
+        advantages = (self.baseline(instances, costs) - costs).reshape(-1, 1)
         return along(
             problems,
             paths,
@@ -59,7 +63,7 @@ class PolicyGradient(Objective):
             interest=np.abs(1 - chosen) + 0.01,  # a choice that was certain has no gradient
             tour_points=problems,
             tour_sizes=np.full(len(paths), paths.shape[1]),
-            tour_lengths=lengths.ravel(),
+            tour_lengths=costs.ravel(),
         )
 
 
@@ -90,12 +94,15 @@ class ExponentialBaseline(PolicyGradient):
 
 
 class RolloutBaseline(PolicyGradient):
-    """The greedy tour of the best network so far, as in Kool et al. (2019)."""
+    """The greedy tour of the best network so far, as in Kool et al. (2019).
+
+    It is not sampled, so nothing is forgiven it: any baseline leaves the gradient unbiased.
+    """
 
     def __init__(self, config: Config, walker: Walker, loader: TSPDataLoader) -> None:
         super().__init__(config, walker, loader)
         self.kept["champion"] = Model(config).network
-        self.champion = Walker(self.kept["champion"], loader.max_size)
+        self.champion = training_walker(self.kept["champion"], config, loader)
 
     def baseline(self, problems: Floats, lengths: Floats) -> Floats:
         return _greedy_lengths(self.champion, problems)[:, None]

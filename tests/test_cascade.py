@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from pointer_tsp.config import Config
+from pointer_tsp.data_loader import TSPDataLoader
+from pointer_tsp.decoding.walker import Walker
+from pointer_tsp.errors import InputError
+from pointer_tsp.model import Model
+from pointer_tsp.models import cascade
+from pointer_tsp.models.interface import Problems
+from pointer_tsp.problem.slots import as_problems
+from pointer_tsp.stored import SHIPPED_STEPWISE, find_checkpoint
+from pointer_tsp.training import examples
+from pointer_tsp.training.objectives.own_states import OwnStates
+from pointer_tsp.training.objectives.reinforce import SharedBaseline
+from pointer_tsp.training.starting import starting_point
+from tests.support import cities, train
+
+
+def first_states(network, count, size):
+    """Paths between two cities, since a tour's first step is always in doubt."""
+    points = tf.constant(as_problems(cities(count, size), closed=False))
+    return network.start(Problems(points, tf.fill([count], size)))
+
+
+def probabilities(choices, size):
+    """By slot, so that windows of different widths can be compared."""
+    result = np.zeros((len(choices.cities), size))
+    rows = np.arange(len(result))[:, None]
+    np.add.at(result, (rows, choices.cities[:, 0]), np.exp(choices.log_probs[:, 0]))
+    return result
+
+
+@pytest.mark.parametrize("count", [13, 100])
+def test_doubtful_states_get_the_wide_look_and_the_others_the_glance(shipped, count):
+    network = shipped.network
+    states = first_states(network, count, 30)
+    glance, wide, both = (
+        probabilities(part.step(*states), 30) for part in (network.glance, network.wide, network)
+    )
+    sure = glance.max(1, keepdims=True) >= cascade.SURE
+    assert 0 < sure.sum() < count - count / cascade.GROUPS  # so that several groups are needed
+    assert both == pytest.approx(np.where(sure, glance, wide), abs=1e-4)
+
+
+def test_training_corrects_the_choices_that_decoding_makes_and_the_glances(shipped):
+    network = shipped.network
+    states = first_states(network, 40, 30)
+    for answer, part in zip(network.answers(*states), (network, network.glance), strict=True):
+        expected = probabilities(part.step(*states), 30)
+        assert probabilities(answer, 30) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("objective", "size", "corrected"),
+    [
+        (OwnStates, 12, {"glance", "wide"}),
+        (SharedBaseline, 12, {"wide"}),  # rewards are for the choices made, not for the glance's
+        (OwnStates, 3, set()),  # one city is left, so no state gets a wide look
+    ],
+)
+def test_which_networks_an_objective_corrects(shipped, objective, size, corrected):
+    network = shipped.network
+    batch = examples.along(
+        as_problems(cities(6, size), False), np.tile(np.r_[0, 2:size, 1], (6, 1))
+    )
+    batch = examples.drawn_states(batch, 16, np.random.default_rng(0))
+    judge = objective(Config(), Walker(network, size), TSPDataLoader(Config()))
+    with tf.GradientTape() as tape:
+        loss, _ = judge.loss({name: tf.constant(array) for name, array in batch.items()})
+    parts = {"glance": network.glance.roles, "wide": network.wide.roles}
+    gradients = tape.gradient(loss, parts, unconnected_gradients="zero")
+    assert {name for name, gradient in gradients.items() if np.any(gradient)} == corrected
+
+
+def test_a_cascade_grown_to_the_same_window_points_as_the_stepwise_model_does():
+    config = Config(model="cascade", window=14, load_path=str(SHIPPED_STEPWISE))
+    config, weights, _ = starting_point(config, None)
+    grown = Model.load(weights, config).network
+    stepwise = Model.load(find_checkpoint(Config(model="stepwise"))).network
+    states = first_states(stepwise, 8, 50)
+    assert np.array_equal(grown.wide.step(*states).log_probs, stepwise.step(*states).log_probs)
+
+
+def test_growing_widens_the_window_but_not_the_network():
+    config = Config(model="cascade", load_path=str(SHIPPED_STEPWISE))
+    network = Model.load(starting_point(config, None)[1]).network
+    assert (network.glance.window, network.wide.window) == (10, 38)
+    with pytest.raises(InputError, match="--hidden_dim=64, not 32"):
+        starting_point(config.replace(hidden_dim=32), None)
+
+
+def test_both_networks_learn_from_scratch():
+    settings = {"min_data_length": 9, "valid_num": 64, "lr_start": 0.006, "batch_size": 64}
+    # Enough steps for XLA, which the other tests' short runs go without.
+    run = train(model="cascade", max_step=400, log_step=100, target_gap=2, **settings)
+    assert run.report.figures["gap"] < 2  # nearest neighbour is at about 9
+    network = run.model.network
+    states = first_states(network, 200, 9)
+    glance, wide = (probabilities(part.step(*states), 9) for part in (network.glance, network.wide))
+    assert (glance.argmax(1) == wide.argmax(1)).mean() > 0.7  # by chance, one in seven
+
+
+@pytest.mark.parametrize(
+    ("settings", "model"),
+    [
+        ({}, "cascade"),
+        ({"hidden_dim": 64, "num_layers": 6}, "cascade"),
+        ({"model": "cascade", "window": 38}, "cascade"),
+        ({"model": "stepwise"}, "stepwise"),
+        ({"load_path": "shipped", "window": 14}, "stepwise"),
+    ],
+)
+def test_flags_that_describe_a_shipped_model_get_it(settings, model):
+    config = Config(**settings)
+    stored = find_checkpoint(config).meta["config"]
+    assert config.with_architecture(stored, "it").model == model
