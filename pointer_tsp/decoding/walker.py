@@ -13,6 +13,7 @@ import tensorflow as tf
 
 from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.threads import thread_map, usable_cores
+from pointer_tsp.decoding.native.engine import Engine, can_run
 from pointer_tsp.decoding.steps import (
     CHUNK,
     OPTIONS,
@@ -32,6 +33,10 @@ GPU_STATES = 4096
 SMALL_SLOTS, USUAL_SLOTS = 32, 128
 XLA_STEPS = 3_000  # in a whole job; below that, compiling costs more than it saves
 PAUSE_SECONDS = 0.05  # under a deadline, the time between looks at the clock
+TINY_PROBLEM = np.eye(3, 2, dtype=np.float32)[None]
+
+# Begins paths through problems, given their first scores. What it returns takes their next steps.
+Start = Callable[[Floats, Floats], Callable[[int, Floats], Trace]]
 
 
 @dataclass(frozen=True)
@@ -68,12 +73,18 @@ class AnyRows:
 class Walker:
     """Makes a network walk through problems.
 
-    XLA takes a few seconds to compile and then saves about 2 ms a step, so a small job is
-    quicker with `xla=False`, as an ordinary graph.
+    On a CPU, the kernels of `native/` take the steps where they can, unless `native` is false.
+    Otherwise TensorFlow does. XLA takes a few seconds to compile and then saves about 2 ms a
+    step, so a small job is quicker with `xla=False`, as an ordinary graph.
     """
 
     def __init__(
-        self, network: Network, largest: int, xla: bool = True, split: bool = True
+        self,
+        network: Network,
+        largest: int,
+        xla: bool = True,
+        split: bool = True,
+        native: bool = True,
     ) -> None:
         """`largest` is the most cities expected. It only affects the padding.
 
@@ -84,6 +95,8 @@ class Walker:
         on_gpu = bool(tf.config.list_logical_devices("GPU"))
         self.states = GPU_STATES if on_gpu else CPU_STATES
         self.workers = 1 if on_gpu else usable_cores()
+        eager = tf.config.functions_run_eagerly()
+        self.native = native and can_run(network) and not (on_gpu or eager)
         compiled = partial(tf.function, autograph=False, jit_compile=True) if xla else AnyRows
         self._start = compiled(network.start)
         self._advance = compiled(partial(advance, network))
@@ -104,12 +117,10 @@ class Walker:
 
     def prepare(self, count: int, size: int, search: Search = GREEDY) -> None:
         """Compile what `walk` will need for `count` problems of `size` slots."""
-        rows, slots = self.rows(count, search.width), self.slots(size)
-        with self._lock:
-            if (shape := (rows, slots, search.width, search.beam)) not in self._ready:
-                problem = np.eye(3, 2, dtype=np.float32)[None]
-                self._batch(problem, 0, rows, slots, search, Deadline(), lambda _: None)
-                self._ready.add(shape)
+        if self._is_native(search):
+            self.walk(TINY_PROBLEM)
+        else:
+            self._graph_for(count, size, search)
 
     def walk(
         self,
@@ -129,14 +140,19 @@ class Walker:
             paths = np.tile(np.arange(2), (count, search.width, 1))
             return Walks(paths, nothing[..., :2], nothing, nothing * 0.0)
         rows, stop = self.rows(count, search.width), Deadline(whole=deadline)
+        if self._is_native(search):
+            start: Start = partial(Engine(self.network).start, temperature=search.temperature)
+            # Any number of rows will do, so each core gets an equal share.
+            calls = math.ceil(count * search.width / self.states / self.workers) * self.workers
+            rows = math.ceil(count / calls) if self.split else rows
+        else:
+            start = self._graph_for(count, size, search)
         # Each problem has its own random numbers, so that batching cannot change a result.
         seeds = np.zeros(count, np.int64) if rng is None else rng.integers(2**62, size=(count,))
 
         def batch(first: int) -> Walks:
-            self.prepare(count, size, search)
             part = slice(first, first + rows)
-            slots = self.slots(size)
-            return self._batch(problems[part], seeds[part], rows, slots, search, stop, advanced)
+            return self._batch(start, problems[part], seeds[part], search, stop, advanced)
 
         firsts = range(0, count, rows)
         try:
@@ -145,42 +161,70 @@ class Walker:
             raise RunError("out of memory while decoding; lower --width") from error
         return Walks(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def _is_native(self, search: Search) -> bool:
+        return self.native and not search.beam
+
+    def _graph_for(self, count: int, size: int, search: Search) -> Start:
+        rows, slots = self.rows(count, search.width), self.slots(size)
+        start = partial(self._start_graph, rows, slots, search)
+        with self._lock:
+            if (shape := (rows, slots, search.width, search.beam)) not in self._ready:
+                self._batch(start, TINY_PROBLEM, 0, search, Deadline(), lambda _: None)
+                self._ready.add(shape)
+        return start
+
+    def _start_graph(
+        self, rows: int, slots: int, search: Search, problems: Floats, scores: Floats
+    ) -> Callable[[int, Floats], Trace]:
+        """Like `Engine.start`, in TensorFlow, with everything padded to the compiled shape."""
+        count, size = problems.shape[:2]
+
+        def padded(x: Floats, *shape: int) -> tf.Tensor:
+            spare = [(0, wanted - found) for wanted, found in zip(shape, x.shape, strict=True)]
+            return tf.constant(np.pad(x, spare, mode="edge"))
+
+        sizes = tf.constant(np.full(rows, size, np.int32))
+        points, scores = padded(problems, rows, slots, 2), padded(scores, rows, search.width)
+        encoding, state = self._start(Problems(points, sizes), search.width)
+        temperature = tf.constant(search.temperature, tf.float32)
+
+        def take_steps(steps: int, uniforms: Floats) -> Trace:
+            nonlocal state, scores
+            noise = padded(uniforms, rows, CHUNK, search.width)
+            state, scores, trace = self._advance(
+                search.beam, encoding, state, scores, tf.constant(steps), temperature, noise
+            )
+            return Trace(*(part.numpy()[:steps, :count] for part in trace))
+
+        return take_steps
+
     def _batch(
         self,
+        start: Start,
         problems: Floats,
         seeds: Ints | int,
-        rows: int,
-        slots: int,
         search: Search,
         deadline: Deadline,
         advanced: Callable[[float], object],
     ) -> Walks:
-        count, size = problems.shape[:2]
-        steps = size - 2
-        points = np.pad(problems, [(0, rows - count), (0, slots - size), (0, 0)], mode="edge")
+        count, steps = len(problems), problems.shape[1] - 2
         turns = search.both_ends and self.network.reversible
         most = STEPS_PER_MOVE * steps if turns else steps
-        uniforms = np.zeros((rows, most + CHUNK, search.width), np.float32)
+        uniforms = np.zeros((count, most + CHUNK, search.width), np.float32)
         if search.temperature > 0:
             for row, seed in enumerate(np.atleast_1d(seeds)):
                 uniforms[row, :most] = np.random.default_rng(seed).random((most, search.width))
-        sizes = tf.constant(np.full(rows, size, np.int32))
-        encoding, state = self._start(Problems(tf.constant(points), sizes), search.width)
-        scores = np.full((rows, search.width), first_bar(turns), np.float32)
+        scores = np.full((count, search.width), first_bar(turns), np.float32)
         if search.beam:
             scores[:, 0] = 0.0  # all beams start alike, so only one of them counts
-        scores, temperature = tf.constant(scores), tf.constant(search.temperature, tf.float32)
+        take_steps = start(problems, scores)
 
         chunks, done, stride = [], 0, CHUNK if deadline.left == math.inf else 4
         left = np.full((count, search.width), steps)  # the moves that each path still needs
         while left.any():
             deadline.check()
             began, taken = time.monotonic(), min(stride, int(left.max()))
-            noise = tf.constant(uniforms[:, done : done + CHUNK])
-            state, scores, trace = self._advance(
-                search.beam, encoding, state, scores, tf.constant(taken), temperature, noise
-            )
-            chunks.append(Trace(*(part.numpy()[:taken, :count] for part in trace)))
+            chunks.append(take_steps(taken, uniforms[:, done : done + CHUNK]))
             moves = (chunks[-1].cities != TURN).sum(axis=0)
             done, left = done + taken, left - moves
             advanced(moves.sum() / search.width / steps)

@@ -1,0 +1,94 @@
+"""`Stepwise.choose` for one state, on just the tokens that it has."""
+
+import math
+from typing import NamedTuple
+
+from pointer_tsp.decoding.native import kernel
+from pointer_tsp.decoding.native.lanes import LANES, load, spread, store, total
+from pointer_tsp.decoding.native.layers import (
+    add_product,
+    add_rectified,
+    clear,
+    linear,
+    normalise,
+    softmax,
+)
+from pointer_tsp.decoding.native.view import Row, View, look
+from pointer_tsp.decoding.native.weights import Weights
+from pointer_tsp.layers import MASKED
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.slots import FIRST_CITY
+
+
+class Scratch(NamedTuple):
+    """Each has a row for each token, except `keys`, which is `y` transposed."""
+
+    x: Floats
+    y: Floats
+    z: Floats
+    hidden: Floats
+    scores: Floats
+    keys: Floats
+
+
+@kernel
+def choose(
+    cities: Ints, log_probs: Floats, row: Row, weights: Weights, view: View, scratch: Scratch
+) -> int:
+    """Fill in the window's cities and their log-probabilities. Returns how many there are."""
+    count = look(view, row, len(weights.roles) - FIRST_CITY, weights.unit_cities)
+    x, y, hidden = scratch.x, scratch.y, scratch.hidden
+    _embed(scratch, weights, view, count)
+    for layer in range(len(weights.locality)):
+        _attend(scratch, weights, layer, view.distances, count)
+        normalise(y, x, count)
+        linear(hidden, y, weights.expand[layer], count)
+        add_rectified(x, hidden, weights.contract[layer], count)
+    normalise(y, x, count)
+
+    choices, peak, mass = count - FIRST_CITY, -math.inf, 0.0
+    for k in range(choices):
+        products = spread(0.0)
+        for j in range(0, len(weights.point), LANES):
+            products = products + load(y, (FIRST_CITY + k, j)) * load(weights.point, (j,))
+        cities[k], log_probs[k] = row.slots[view.near[FIRST_CITY + k]], 3 * total(products)
+        peak = max(peak, log_probs[k])
+    for k in range(choices):
+        mass += math.exp(log_probs[k] - peak)
+    for k in range(choices):
+        log_probs[k] -= peak + math.log(mass)
+    return choices
+
+
+@kernel
+def _embed(scratch: Scratch, weights: Weights, view: View, count: int) -> None:
+    x, around, hidden, one = scratch.x, scratch.z, scratch.hidden, min(count, 1)
+    clear(around, one)
+    linear(hidden, view.surroundings, weights.surround_expand, one)
+    add_rectified(around, hidden, weights.surround_contract, one)
+    for i in range(count):
+        for j in range(0, x.shape[1], LANES):
+            store(x, (i, j), load(around, (0, j)) + load(weights.roles, (i, j)))
+    linear(hidden, view.tokens, weights.embed_expand, count)
+    add_rectified(x, hidden, weights.embed_contract, count)
+
+
+@kernel
+def _attend(scratch: Scratch, weights: Weights, layer: int, distances: Floats, count: int) -> None:
+    x, y, z, _, scores, keys = scratch
+    width, bias = x.shape[1], -3 * weights.locality[layer]
+    normalise(y, x, count)
+    linear(z, y, weights.query[layer], count)
+    for i in range(count):
+        for j in range(width):
+            keys[j, i] = y[i, j]
+        for j in range(0, count, LANES):
+            store(scores, (i, j), bias * load(distances, (i, j)))
+        scores[i, i] -= 3
+    add_product(scores, z, keys, count, width, count)
+    for i in range(count):
+        store(scores, (i, count), MASKED)
+    softmax(scores, count)
+    clear(z, count)
+    add_product(z, scores, y, count, count, width)
+    add_product(x, z, weights.value[layer], count, width, width)
