@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from pointer_tsp.decoding.native.blocks import CENTRES
 from pointer_tsp.decoding.native.lanes import LANES, zeros
-from pointer_tsp.decoding.native.layers import ROWS, STRIP
+from pointer_tsp.decoding.native.layers import ROWS, WIDTH
 from pointer_tsp.decoding.native.steps import Answers, Paths, Rules, advance
 from pointer_tsp.decoding.native.stepwise import Scratch
 from pointer_tsp.decoding.native.view import View
@@ -21,8 +21,6 @@ from pointer_tsp.models.view import SECTOR_FEATURES, SECTORS, TOKEN_FEATURES, Sc
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.slots import DESTINATION, FIRST_CITY, START
 
-WIDTHS = (STRIP, 2 * STRIP)  # wider weights leave the cache, and are better shared by a batch
-
 
 def _parts(network: Network) -> list[Stepwise]:
     """The first network to look at a state, and the last. A subclass may compute anything."""
@@ -32,7 +30,7 @@ def _parts(network: Network) -> list[Stepwise]:
 
 
 def can_run(network: Network) -> bool:
-    return any(part.roles.shape[1] in WIDTHS for part in _parts(network))
+    return any(part.roles.shape[1] == WIDTH for part in _parts(network))
 
 
 class Engine:
@@ -51,7 +49,7 @@ class Engine:
         count, width = bars.shape
         glance, wide = self.weights[0], self.weights[-1]
         rules = Rules(0.0 if wide is glance else SURE, SURE_ENOUGH, FADING, float(temperature))
-        paths, room = _paths(points, bars), _room(bars.size, *wide.roles.shape)
+        paths, room = _paths(points, bars), _room(bars.size, len(wide.roles))
 
         def take_steps(steps: int, uniforms: Floats) -> Trace:
             shape = (steps, bars.size)
@@ -86,7 +84,7 @@ def _scene(rows: int, columns: int) -> Scene:
     return Scene(np.zeros_like(xs, np.int32), xs, ys, ends, np.zeros_like(xs, bool), crowds)
 
 
-def _room(rows: int, tokens: int, width: int) -> tuple[Answers, View, Scratch]:
+def _room(rows: int, tokens: int) -> tuple[Answers, View, Scratch]:
     """The kernels read and write whole vectors, so rows of varying length get spare columns."""
     padded, near = LANES * (tokens // LANES + 2), tokens + 2 * LANES
     answers = Answers(
@@ -94,14 +92,16 @@ def _room(rows: int, tokens: int, width: int) -> tuple[Answers, View, Scratch]:
     )
     surroundings = zeros(ROWS, SECTORS * SECTOR_FEATURES)
     view = View(
-        np.zeros(near, np.uint32),
-        *zeros(3, near),
-        *zeros(2, padded),
+        near=np.zeros(near, np.uint32),
+        squares=zeros(near),
+        x=zeros(near),
+        y=zeros(near),
+        others_x=zeros(padded),
+        others_y=zeros(padded),
         tokens=zeros(padded, TOKEN_FEATURES + LANES),
         surroundings=surroundings,
         sectors=surroundings[0].reshape(SECTORS, SECTOR_FEATURES),
         distances=zeros(padded, padded),
     )
-    x, y, z = zeros(3, padded, width)
-    hidden, scores, keys = zeros(padded, 2 * width), zeros(padded, padded), zeros(width, padded)
-    return answers, view, Scratch(x, y, z, hidden, scores, keys)
+    x, y, z = zeros(3, padded, WIDTH)
+    return answers, view, Scratch(x, y, z, zeros(padded, padded), zeros(WIDTH, padded))

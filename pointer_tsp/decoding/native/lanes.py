@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from pointer_tsp.problem.arrays import Floats
 
@@ -21,6 +21,9 @@ LANES = 16
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 INDEX = ir.IntType(32)
 FUSED = ("contract",)  # a product and a sum may become one instruction
+
+# Kernels call an intrinsic without its first argument, which a type checker cannot know.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 
 class Lanes(types.Type):

@@ -24,14 +24,14 @@ from pointer_tsp.decoding.native.lanes import (
 from pointer_tsp.problem.arrays import Floats
 
 ROWS = 4
-STRIP = 4 * LANES  # the width of a network must be a multiple of this
+WIDTH = 4 * LANES  # the only width of network that the kernels take: a token fits in registers
 
 
 @kernel
 def add_product(out: Floats, a: Floats, b: Floats, count: int, inner: int, columns: int) -> None:
     """out += a @ b. A tile's sums stay in registers while a strip of `b` passes by."""
-    for j in range(0, columns, LANES):
-        for i in range(0, count, ROWS):
+    for i in range(0, count, ROWS):
+        for j in range(0, columns, LANES):
             s0, s1 = load(out, (i, j)), load(out, (i + 1, j))
             s2, s3 = load(out, (i + 2, j)), load(out, (i + 3, j))
             for k in range(inner):
@@ -45,55 +45,45 @@ def add_product(out: Floats, a: Floats, b: Floats, count: int, inner: int, colum
 
 
 @kernel
-def clear(out: Floats, count: int) -> None:
-    for i in range(count):
-        for j in range(0, out.shape[1], LANES):
-            store(out, (i, j), 0.0)
-
-
-@kernel
 def linear(out: Floats, x: Floats, matrix: Floats, count: int) -> None:
     """The last row of `matrix` is the bias."""
-    inputs, outputs = matrix.shape[0] - 1, matrix.shape[1]
+    inputs = len(matrix) - 1
     for i in range(count):
-        for j in range(0, outputs, LANES):
+        for j in range(0, WIDTH, LANES):
             store(out, (i, j), load(matrix, (inputs, j)))
-    add_product(out, x, matrix, count, inputs, outputs)
+    add_product(out, x, matrix, count, inputs, out.shape[1])
 
 
 @kernel
 def add_rectified(out: Floats, x: Floats, matrix: Floats, count: int) -> None:
     """out += relu(x) @ matrix. Only positive entries cost time: in a trained model, about 30%."""
-    for first in range(0, len(matrix), STRIP):
-        for j in range(0, out.shape[1], STRIP):
-            j1, j2, j3 = j + LANES, j + 2 * LANES, j + 3 * LANES
-            for i in range(count):
-                bits = 0
-                for k in range(0, STRIP, LANES):
-                    bits |= positive_bits(load(x, (i, first + k))) << k
-                s0, s1 = load(out, (i, j)), load(out, (i, j1))
-                s2, s3 = load(out, (i, j2)), load(out, (i, j3))
-                while bits:
-                    k, bits = first + trailing_zeros(bits), bits & (bits - 1)
-                    factor = x[i, np.uintp(k)]  # unsigned: no check for an index from the end
-                    s0, s1 = s0 + factor * load(matrix, (k, j)), s1 + factor * load(matrix, (k, j1))
-                    s2 = s2 + factor * load(matrix, (k, j2))
-                    s3 = s3 + factor * load(matrix, (k, j3))
-                store(out, (i, j), s0)
-                store(out, (i, j1), s1)
-                store(out, (i, j2), s2)
-                store(out, (i, j3), s3)
+    for i in range(count):
+        bits = 0
+        for j in range(0, WIDTH, LANES):
+            bits |= positive_bits(load(x, (i, j))) << j
+        s0, s1 = load(out, (i, 0)), load(out, (i, LANES))
+        s2, s3 = load(out, (i, 2 * LANES)), load(out, (i, 3 * LANES))
+        while bits:
+            k, bits = trailing_zeros(bits), bits & (bits - 1)
+            factor = x[i, np.uintp(k)]  # unsigned: no check for an index from the end
+            s0 = s0 + factor * load(matrix, (k, 0))
+            s1 = s1 + factor * load(matrix, (k, LANES))
+            s2 = s2 + factor * load(matrix, (k, 2 * LANES))
+            s3 = s3 + factor * load(matrix, (k, 3 * LANES))
+        store(out, (i, 0), s0)
+        store(out, (i, LANES), s1)
+        store(out, (i, 2 * LANES), s2)
+        store(out, (i, 3 * LANES), s3)
 
 
 @kernel
 def normalise(out: Floats, x: Floats, count: int) -> None:
-    width = x.shape[1]
     for i in range(count):
         squares = spread(0.0)
-        for j in range(0, width, LANES):
+        for j in range(0, WIDTH, LANES):
             squares = squares + load(x, (i, j)) * load(x, (i, j))
-        scale = 1 / math.sqrt(total(squares) / width + 1e-5)
-        for j in range(0, width, LANES):
+        scale = 1 / math.sqrt(total(squares) / WIDTH + 1e-5)
+        for j in range(0, WIDTH, LANES):
             store(out, (i, j), scale * load(x, (i, j)))
 
 

@@ -22,7 +22,7 @@ class Weights(NamedTuple):
     surround_contract: Floats
     query: Floats  # already scaled for the scores
     value: Floats
-    expand: Floats
+    expand: Floats  # in two halves of the hidden layer, like the next
     contract: Floats
     locality: Floats
 
@@ -42,7 +42,9 @@ def weights_of(network: Stepwise) -> Weights:
         arrays["point/kernel"][:, 0],
         *(matrix(f"{a}/{b}") for a in ("embed", "surround") for b in ("expand", "contract")),
         of_blocks("query") * network.roles.shape[1] ** -0.5,
-        *map(of_blocks, ("value", "feed_forward/expand", "feed_forward/contract")),
+        of_blocks("value"),
+        np.stack(np.split(of_blocks("feed_forward/expand"), 2, axis=2), axis=1),
+        np.stack(np.split(of_blocks("feed_forward/contract"), 2, axis=1), axis=1),
         np.stack([arrays[f"blocks/{layer}/locality"] for layer in layers]),
     ]
     return Weights(network.unit_cities or network.window, *map(_aligned, parts))
