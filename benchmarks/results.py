@@ -182,9 +182,9 @@ def draw_plot(found: list[Measure], folder: Path) -> None:
 
 
 def check_shipped_model() -> None:
-    points = np.random.RandomState(2026).uniform(size=(512, 100, 2))
+    validation = with_own_references(np.random.RandomState(2026).uniform(size=(512, 100, 2)))
     for model, recorded in ("cascade", VALIDATION_GAP), ("stepwise", STEPWISE_GAP):
-        gap = network(with_own_references(points), model=model)[0].mean()
+        gap = network(validation, model=model)[0].mean()
         print(f"Greedy gap on the validation set, {model}: {gap:.3f}%; recorded: {recorded}%")
         if gap > recorded + MARGIN:
             sys.exit("The shipped model has got worse.")

@@ -28,6 +28,7 @@ from pointer_tsp.training.update import Update
 from pointer_tsp.variables import to_arrays
 
 Lines = Iterator[tuple[str, str, str]]
+ROUNDS = 5
 
 
 def seconds_of(work: Callable[[], object], repeats: int) -> float:
@@ -56,16 +57,21 @@ def labels(flags: Namespace) -> Lines:
 
 
 def attention_model(flags: Namespace) -> Lines:
+    """The two take turns, since a shared machine's speed changes from minute to minute."""
     for name, target in (("100", "no slower"), ("1000", "3 times faster")):
-        test = test_set(name, flags.data).first(640)
-        ours = network(test)[1]
-        measured = f"{1000 * ours:.1f} ms"
-        if flags.rl4co_python:
-            answer = run_peer(
-                flags.rl4co_python, "rl4co_models.py", points=test.points, model="am", minutes=0
-            )
-            peer = answer["seconds"] / len(test.points)
-            measured += f" against {1000 * peer:.1f} ms: {peer / ours:.2f} times as fast"
+        test, ours, peer = test_set(name, flags.data).first(512), [], []
+        for _ in range(ROUNDS):
+            ours.append(network(test)[1])
+            if flags.rl4co_python:
+                answer = run_peer(
+                    flags.rl4co_python, "rl4co_models.py", points=test.points, model="am", minutes=0
+                )
+                peer.append(answer["seconds"] / len(test.points))
+        measured = f"{1000 * np.median(ours):.1f} ms"
+        if peer:
+            least, middle, most = np.percentile(np.divide(peer, ours), [0, 50, 100])
+            measured += f" against {1000 * np.median(peer):.1f} ms: {middle:.2f} times as fast"
+            measured += f" ({least:.2f} to {most:.2f})"
         yield f"greedy at n={name}, against rl4co's Attention Model", target, measured
 
 
@@ -121,10 +127,11 @@ def utilisation(flags: Namespace) -> Lines:
         objective = OwnStates(config, Walker(stepwise, 100), TSPDataLoader(config))
         update, batch = Update(config, objective, Devices(config)), objective.batch(0)
     cascade = Model.load(find_checkpoint(config)).network
-    problems = as_problems(test_set("100", flags.data).points[:64])
+    problems = as_problems(test_set("500", flags.data).points[:32])  # so most windows are full
     for name, part in ("step-wise", stepwise), ("glance", cascade.glance), ("wide", cascade.wide):
-        walk = seconds_of(partial(Walker(part, 100).walk, problems, Search()), 3)
-        yield f"decoding at n=100, {name} network", "", share(walk / 64 / 99, flops_of(part))
+        for engine, native in ("kernels", True), ("XLA", False):
+            walk = seconds_of(partial(Walker(part, 500, native=native).walk, problems, Search()), 2)
+            yield f"decoding, {name} network, {engine}", "", share(walk / 32 / 499, flops_of(part))
     trained = seconds_of(lambda: update(batch, 0.0), 30) / config.batch_size
     yield "the default run's update", "", share(trained, 3 * flops_of(stepwise))
 

@@ -32,10 +32,10 @@ def find_checkpoint(config: Config) -> Checkpoint:
 
 def _shipped(config: Config) -> Checkpoint:
     """The cascade, unless the settings describe the step-wise model."""
-    stepwise = read_checkpoint(SHIPPED_STEPWISE)
-    telling = config.given.intersection(("model", "window"))
-    if telling and all(getattr(config, name) == stepwise.meta["config"][name] for name in telling):
-        return stepwise
+    if telling := config.given.intersection(("model", "window")):
+        stepwise = read_checkpoint(SHIPPED_STEPWISE)
+        if all(getattr(config, name) == stepwise.meta["config"][name] for name in telling):
+            return stepwise
     return read_checkpoint(SHIPPED)
 
 

@@ -6,6 +6,7 @@ from pointer_tsp.config import Config
 from pointer_tsp.errors import InputError
 from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.model import Model
+from pointer_tsp.models.interface import Problems
 from pointer_tsp.problem.slots import as_paths, as_problems
 from pointer_tsp.training import examples
 from pointer_tsp.utils import show_all_variables
@@ -65,3 +66,10 @@ def test_far_blocks_as_single_points_change_the_choices_little(shipped, monkeypa
     exact = np.exp(shipped(points, visited))
     assert np.array_equal(coarse > 0, exact > 0)
     assert 0 < np.abs(coarse - exact).max() < 0.1
+
+
+def test_the_window_holds_the_nearest_unvisited_cities_in_order():
+    network, problems = Model(tiny()).network, as_problems(cities(1, 30), closed=False)
+    seen = network.look(*network.start(Problems(tf.constant(problems), tf.constant([30]))))
+    nearest = 2 + np.argsort(np.linalg.norm(problems[0, 2:] - problems[0, 0], axis=1))
+    assert seen.cities.numpy().tolist() == [[0, 1, *nearest[: network.window]]]

@@ -78,7 +78,7 @@ class Decoder:
             reconstruction.prepare(self.walker, count, self.longest_stretch(size))
 
     def longest_stretch(self, size: int) -> int:
-        """Where local search follows, long ones are not worth compiling."""
+        """Where local search follows, the network has no time for long ones."""
         seconds = 0.0 if self.config.polish else seconds_each(self.config)
         return min(reconstruction.longest_stretch(size, seconds), size + self.closed)
 

@@ -1,4 +1,7 @@
-"""The decoding loop, in TensorFlow: one step of each kind of search, and a chunk of steps."""
+"""The decoding loop, in TensorFlow: one step of each kind of search, and a chunk of steps.
+
+On a CPU, `native/steps.py` usually runs in its place, so a change here must be made there too.
+"""
 
 import math
 from typing import Any, NamedTuple

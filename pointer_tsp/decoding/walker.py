@@ -142,9 +142,9 @@ class Walker:
         rows, stop = self.rows(count, search.width), Deadline(whole=deadline)
         if self._is_native(search):
             start: Start = partial(Engine(self.network).start, temperature=search.temperature)
-            # Any number of rows will do, so each core gets an equal share.
-            calls = math.ceil(count * search.width / self.states / self.workers) * self.workers
-            rows = math.ceil(count / calls) if self.split else rows
+            if self.split:  # any number of rows will do, so each core gets an equal share
+                rounds = math.ceil(count * search.width / self.states / self.workers)
+                rows = math.ceil(count / rounds / self.workers)
         else:
             start = self._graph_for(count, size, search)
         # Each problem has its own random numbers, so that batching cannot change a result.

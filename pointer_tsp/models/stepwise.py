@@ -1,4 +1,7 @@
-"""The step-wise pointer network: at each step it encodes afresh what is left, and points."""
+"""The step-wise pointer network: at each step it encodes afresh what is left, and points.
+
+To try another network, subclass it. A change here must be made in decoding/native/ too.
+"""
 
 import numpy as np
 import tensorflow as tf

@@ -6,7 +6,8 @@ from each token, and all of them by angular sector.
 
 Everything is measured in a frame with the current city at the origin, the destination on the
 x axis and about the window's radius as the unit, so that position, angle and scale need no
-learning. Shapes: R states, N slots, T tokens.
+learning. A change here must be made in decoding/native/view.py too.
+Shapes: R states, N slots, T tokens.
 """
 
 import math

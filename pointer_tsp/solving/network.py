@@ -16,10 +16,9 @@ from pointer_tsp.solving.network_stage import USUAL_SHARE
 from pointer_tsp.solving.pipeline import default_time_limit
 from pointer_tsp.stored import find_checkpoint
 
-# One greedy step of the step-wise model on one core takes the first, plus the second for each city.
+# One greedy step of the shipped model on one core takes the first, plus the second for each city.
 STEP_SECONDS, SCAN_SECONDS = 3e-4, 1e-8
-GRAPH_STEP_SECONDS = 6e-3  # the most that a step takes without XLA, which needs seconds to compile
-CASCADE_COST = 2.0  # its steps take up to so many times as long
+GRAPH_STEP_SECONDS = 0.01  # the most for a TensorFlow step without XLA, which is slow to compile
 
 _walkers: dict[tuple[str, str, bool, bool], Any] = {}  # so that a second solve() compiles nothing
 
@@ -29,18 +28,14 @@ class NetworkSolver:
 
     def __init__(self, config: Config, closed: bool) -> None:
         config = config.replace(polish=config.polish is not False)
-        if config.polish and not config.given & {"load_path", "model", "window"}:
-            # Local search decides the final tour, so a better first one is not worth the wait.
-            config = config.replace(model="stepwise")
         self.checkpoint, self.closed = find_checkpoint(config), closed
         self.config = config.with_architecture(
             self.checkpoint.meta["config"], self.checkpoint.source
         )
-        self.cost = CASCADE_COST if self.config.model == "cascade" else 1.0
         self.prepared = False
 
     def seconds_needed(self, size: int) -> float:
-        return size * (self.cost * STEP_SECONDS + SCAN_SECONDS * size)
+        return size * (STEP_SECONDS + SCAN_SECONDS * size)
 
     def prepare(self, size: int) -> None:
         start_tensorflow(self.config, own_threads=False)  # solve() may be a guest in a program
@@ -51,7 +46,7 @@ class NetworkSolver:
         config, weights = self.config, digest(*self.checkpoint.part("model").values())
         only_greedy = "decode" in config.given and config.decode == "greedy"
         share = min(0.5, USUAL_SHARE * (config.time_limit or default_time_limit(size)))
-        slow = size * self.cost * GRAPH_STEP_SECONDS > share
+        slow = size * GRAPH_STEP_SECONDS > share
         xla = slow or not (config.polish or only_greedy)
         if (key := (weights, config.model, xla, size < SMALL_SLOTS)) not in _walkers:
             if any(other[0] != weights for other in _walkers):

@@ -190,7 +190,7 @@ def test_awkward_instances_get_a_tour_and_units_do_not_change_it(walker, name):
 
 
 def test_batching_changes_nothing_and_one_trace_serves_many_sizes(shipped):
-    walker, points = Walker(shipped.network, 100, xla=False), cities(35, 12)
+    walker, points = Walker(shipped.network, 100, xla=False, native=False), cities(35, 12)
     walker.workers = 1
     whole = decode(walker, points)
     assert np.array_equal(decode(walker, points[20:]), whole[20:])

@@ -36,11 +36,8 @@ def test_the_network_alone_keeps_both_ends_and_is_named():
     assert all(stage.method.startswith("network: ") for stage in solution.stages)
 
 
-@pytest.mark.parametrize(
-    ("settings", "model"),
-    [({}, "stepwise"), ({"polish": False}, "cascade"), ({"load_path": "shipped"}, "cascade")],
-)
-def test_the_quicker_network_serves_where_local_search_follows_and_none_is_named(settings, model):
+@pytest.mark.parametrize(("settings", "model"), [({}, "cascade"), ({"window": 14}, "stepwise")])
+def test_the_shipped_model_serves_unless_the_flags_describe_another(settings, model):
     assert NetworkSolver(Config(**settings), closed=True).config.model == model
 
 

@@ -1,6 +1,7 @@
 """What a Walker runs in place of the TensorFlow loop: it sets up the arrays for the kernels."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -22,15 +23,14 @@ from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.slots import DESTINATION, FIRST_CITY, START
 
 
-def _parts(network: Network) -> list[Stepwise]:
-    """The first network to look at a state, and the last. A subclass may compute anything."""
-    if type(network) is Cascade:
-        return [network.glance, network.wide]
-    return [network] if type(network) is Stepwise else []
+def _parts(network: Network) -> list[Any]:
+    """The networks that may look at a state, in their order."""
+    return [network.glance, network.wide] if type(network) is Cascade else [network]
 
 
 def can_run(network: Network) -> bool:
-    return any(part.roles.shape[1] == WIDTH for part in _parts(network))
+    """Not a subclass, which may compute anything."""
+    return all(type(part) is Stepwise and part.roles.shape[1] == WIDTH for part in _parts(network))
 
 
 class Engine:

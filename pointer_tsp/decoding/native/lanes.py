@@ -107,6 +107,14 @@ def positive_bits(_: Any, a: Any) -> Any:
     return types.int64(a), build
 
 
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.uint64(types.int64), build
+
+
 def _lane_by_lane(instruction: Callable[..., Any]) -> Any:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:

@@ -7,14 +7,12 @@ Matrices are float32, with room for whole tiles of ROWS by LANES. What a tile co
 import math
 from typing import Any
 
-import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from pointer_tsp.decoding.native import kernel
 from pointer_tsp.decoding.native.lanes import (
     LANES,
     largest,
     load,
+    lowest_bit,
     maximum,
     positive_bits,
     spread,
@@ -64,8 +62,8 @@ def add_rectified(out: Floats, x: Floats, matrix: Floats, count: int) -> None:
         s0, s1 = load(out, (i, 0)), load(out, (i, LANES))
         s2, s3 = load(out, (i, 2 * LANES)), load(out, (i, 3 * LANES))
         while bits:
-            k, bits = trailing_zeros(bits), bits & (bits - 1)
-            factor = x[i, np.uintp(k)]  # unsigned: no check for an index from the end
+            k, bits = lowest_bit(bits), bits & (bits - 1)
+            factor = x[i, k]
             s0 = s0 + factor * load(matrix, (k, 0))
             s1 = s1 + factor * load(matrix, (k, LANES))
             s2 = s2 + factor * load(matrix, (k, 2 * LANES))
