@@ -1,4 +1,4 @@
-"""Running the decoding loop on NumPy problems: padding, batching, threads and deadlines."""
+"""Running the decoding loop on NumPy problems: which engine, batching, threads and deadlines."""
 
 import math
 import threading
@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.threads import thread_map, usable_cores
+from pointer_tsp.decoding.graph import AnyRows as AnyRows  # released under this module's name
+from pointer_tsp.decoding.graph import GraphEngine
 from pointer_tsp.decoding.native.engine import Engine, can_run
 from pointer_tsp.decoding.steps import (
     CHUNK,
@@ -20,12 +21,11 @@ from pointer_tsp.decoding.steps import (
     STEPS_PER_MOVE,
     TURN,
     Trace,
-    advance,
     first_bar,
 )
 from pointer_tsp.decoding.walks import Walks, assembled
 from pointer_tsp.errors import RunError
-from pointer_tsp.models.interface import Network, Problems
+from pointer_tsp.models.interface import Network
 from pointer_tsp.problem.arrays import Floats, Ints
 
 CPU_STATES = 32  # states in one call: more would leave a core's cache
@@ -50,24 +50,6 @@ class Search:
 
 
 GREEDY = Search(both_ends=True)
-
-
-class AnyRows:
-    """A `tf.function` whose trace leaves every tensor's first axis open: tracing takes seconds."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = tf.function(function, autograph=False)
-
-    def __call__(self, *arguments: Any) -> Any:
-        def opened(x: Any) -> Any:
-            if not tf.is_tensor(x):
-                return x
-            return tf.TensorSpec([None, *x.shape[1:]] if x.shape.rank else [], x.dtype)
-
-        if tf.config.functions_run_eagerly():
-            return self.function(*arguments)
-        specs = tf.nest.map_structure(opened, arguments)
-        return self.function.get_concrete_function(*specs)(*arguments)
 
 
 class Walker:
@@ -97,9 +79,7 @@ class Walker:
         self.workers = 1 if on_gpu else usable_cores()
         eager = tf.config.functions_run_eagerly()
         self.native = native and can_run(network) and not (on_gpu or eager)
-        compiled = partial(tf.function, autograph=False, jit_compile=True) if xla else AnyRows
-        self._start = compiled(network.start)
-        self._advance = compiled(partial(advance, network))
+        self._graph = GraphEngine(network, xla)
         self._ready: set[tuple[int, int, int, bool]] = set()
         self._lock = threading.Lock()
 
@@ -157,7 +137,7 @@ class Walker:
         firsts = range(0, count, rows)
         try:
             parts = thread_map(min(self.workers, len(firsts)), batch, firsts, on_error=stop.cancel)
-        except tf.errors.ResourceExhaustedError as error:
+        except (MemoryError, tf.errors.ResourceExhaustedError) as error:
             raise RunError("out of memory while decoding; lower --width") from error
         return Walks(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -166,37 +146,14 @@ class Walker:
 
     def _graph_for(self, count: int, size: int, search: Search) -> Start:
         rows, slots = self.rows(count, search.width), self.slots(size)
-        start = partial(self._start_graph, rows, slots, search)
+        start = partial(
+            self._graph.start, temperature=search.temperature, beam=search.beam, shape=(rows, slots)
+        )
         with self._lock:
             if (shape := (rows, slots, search.width, search.beam)) not in self._ready:
                 self._batch(start, TINY_PROBLEM, 0, search, Deadline(), lambda _: None)
                 self._ready.add(shape)
         return start
-
-    def _start_graph(
-        self, rows: int, slots: int, search: Search, problems: Floats, scores: Floats
-    ) -> Callable[[int, Floats], Trace]:
-        """Like `Engine.start`, in TensorFlow, with everything padded to the compiled shape."""
-        count, size = problems.shape[:2]
-
-        def padded(x: Floats, *shape: int) -> tf.Tensor:
-            spare = [(0, wanted - found) for wanted, found in zip(shape, x.shape, strict=True)]
-            return tf.constant(np.pad(x, spare, mode="edge"))
-
-        sizes = tf.constant(np.full(rows, size, np.int32))
-        points, scores = padded(problems, rows, slots, 2), padded(scores, rows, search.width)
-        encoding, state = self._start(Problems(points, sizes), search.width)
-        temperature = tf.constant(search.temperature, tf.float32)
-
-        def take_steps(steps: int, uniforms: Floats) -> Trace:
-            nonlocal state, scores
-            noise = padded(uniforms, rows, CHUNK, search.width)
-            state, scores, trace = self._advance(
-                search.beam, encoding, state, scores, tf.constant(steps), temperature, noise
-            )
-            return Trace(*(part.numpy()[:steps, :count] for part in trace))
-
-        return take_steps
 
     def _batch(
         self,

@@ -195,7 +195,7 @@ def test_batching_changes_nothing_and_one_trace_serves_many_sizes(shipped):
     whole = decode(walker, points)
     assert np.array_equal(decode(walker, points[20:]), whole[20:])
     decode(walker, cities(1, 17))
-    assert walker._advance.function.experimental_get_tracing_count() == 1
+    assert walker._graph._advance.function.experimental_get_tracing_count() == 1
 
 
 def test_one_batch_of_problems_is_shared_among_the_cores_unless_the_caller_does_that():

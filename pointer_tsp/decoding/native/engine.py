@@ -1,4 +1,4 @@
-"""What a Walker runs in place of the TensorFlow loop: it sets up the arrays for the kernels."""
+"""The native engine: it sets up the arrays that the kernels work in, and calls them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -42,10 +42,7 @@ class Engine:
     def start(
         self, points: Floats, bars: Floats, temperature: float
     ) -> Callable[[int, Floats], Trace]:
-        """Begin S paths through each of B problems: `points` is (B, N, 2), and `bars` (B, S).
-
-        The result takes so many more steps, with uniform numbers (B, steps, S) to sample by.
-        """
+        """Like `GraphEngine.start`, without beam search and without padding."""
         count, width = bars.shape
         glance, wide = self.weights[0], self.weights[-1]
         rules = Rules(0.0 if wide is glance else SURE, SURE_ENOUGH, FADING, float(temperature))
@@ -58,9 +55,8 @@ class Engine:
             trace = Trace(*places, *options)
             by_step = uniforms[:, :steps].swapaxes(0, 1).copy().reshape(shape)
             advance(trace, paths, glance, wide, rules, by_step, room)
-            return Trace(
-                *places.reshape(3, steps, count, width), *(x[:, ::width] for x in trace[3:])
-            )
+            firsts = (x[:, ::width].copy() for x in (trace.options, trace.probabilities))
+            return Trace(*places.reshape(3, steps, count, width), *firsts)
 
         return take_steps
 

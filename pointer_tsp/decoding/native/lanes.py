@@ -61,6 +61,8 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
 
 @intrinsic
 def spread(_: Any, number: Any) -> Any:
+    """The number in every lane."""
+
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return _vector(context, builder, number, values[0])
 
@@ -109,6 +111,8 @@ def positive_bits(_: Any, a: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set. There must be one."""
+
     def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], cgutils.true_bit)
 

@@ -163,7 +163,8 @@ def _crowding(view: View, count: int) -> None:
             dx, dy = load(xs, (j,)) - xs[k], load(ys, (j,)) - ys[k]
             distance, column = sqrt(dx * dx + dy * dy + TINY), load(COLUMNS, (0,)) + j
             store(view.distances, (k, j), distance)
-            distance = distance + 9 * ((column < FIRST_CITY) + (column < k + 1) - (column < k))
+            an_end, itself = column < FIRST_CITY, (column < k + 1) - (column < k)
+            distance = distance + 9 * (an_end + itself)
             closest, crowd = maximum(1.5 - distance, closest), crowd + maximum(1 - distance, 0.0)
         tokens[k, 10], tokens[k, 11] = 3 * (1.5 - largest(closest)), total(crowd) / 2
 
@@ -236,6 +237,7 @@ def _sectors(sectors: Floats, row: Row, axis: tuple[float, float], rim: float) -
 
 @kernel
 def _facing(view: View, count: int) -> None:
+    """The softmax's eight terms are products of four exponentials and their inverses."""
     for k in range(count):
         x, y = view.x[k], view.y[k]
         sharpness = 6 / (_hypot(x, y) + 0.1)
