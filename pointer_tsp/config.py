@@ -13,6 +13,7 @@ from pointer_tsp.options import UNSET, Option, group
 MAX_SET_CITIES = 20_000  # in one instance of a set; `solve` takes far more
 MAX_TRAINING_CITIES = 1_000
 MAX_SET_POINTS = 100_000_000  # cities in a whole generated set
+SURE = 0.998  # the default of --sure, and what checkpoints that do not store it were made with
 
 # Defaults that depend on the model, and then on the objective.
 MODELS: dict[str, dict[str, Any]] = {
@@ -28,6 +29,7 @@ OBJECTIVES: dict[str, dict[str, Any]] = {
     "self_improve": {"lr_start": 0.004, **_SMALL},
 }
 ARCHITECTURE = ("model", "hidden_dim", "num_layers", "num_glimpse", "window")
+STORED = (*ARCHITECTURE, "sure")
 
 # The commands that a setting applies to. Training ends with an evaluation, so it takes those too.
 TRAIN, EVALUATE, SOLVE, GENERATE, EXPORT = "train", "evaluate", "solve", "generate", "export"
@@ -89,6 +91,9 @@ class Config:
     num_layers: int = _model(None, "Its depth.", least=1, most=64)
     window: int = _model(14, "How many of the nearest unvisited cities it can point at; 38 for the "
                          "cascade.", only={"model": ("stepwise", "cascade")}, least=2, most=128)
+    sure: float = _model(SURE, "A choice that the glance finds so likely gets no wide look. Lower "
+                         "is faster. Stored weights bring their own default.",
+                         only={"model": ("cascade",)}, least=0.001, most=1)
     num_glimpse: int = _model(1, "Attention rounds before pointing.", only={"model": ("lstm",)},
                               most=16)
 
@@ -211,15 +216,19 @@ class Config:
         return Config(**{name: getattr(self, name) for name in self.given} | changes)
 
     def with_architecture(self, stored: Mapping[str, Any], source: object) -> "Config":
-        """Take the architecture of stored weights, unless that contradicts a given setting."""
+        """Take the architecture of stored weights, unless that contradicts a given setting.
+
+        They also give `sure`, which a given setting overrides.
+        """
+        stored = {"sure": SURE, **stored}
         if stored["model"] not in MODELS:
             raise InputError(f"{source} needs register_model({stored['model']!r}, ...) first")
-        for name in self.given.intersection(ARCHITECTURE):
+        for name in self.given.intersection(STORED):
             if not _matters(name, stored["model"]):
                 log.warning("--%s has no effect with --model=%s", name, stored["model"])
-            elif getattr(self, name) != stored[name]:
+            elif name in ARCHITECTURE and getattr(self, name) != stored[name]:
                 raise InputError(f"{source} has --{name}={stored[name]}, not {getattr(self, name)}")
-        new = [name for name in ARCHITECTURE if name not in self.given]
+        new = [name for name in STORED if name not in self.given]
         return self.replace(
             **{name: stored[name] for name in new if _matters(name, stored["model"])}
         )
@@ -280,7 +289,7 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
         ("time_limit", "on greedy decoding", testing and not searching),
         ("exact", "with --noreferences", testing and not config.references),
         (
-            "decode width temperature augment load_path",
+            "decode width temperature augment load_path sure",
             "with --tour",
             command == SOLVE and config.tour and not animated,
         ),

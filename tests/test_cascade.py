@@ -39,9 +39,30 @@ def test_doubtful_states_get_the_wide_look_and_the_others_the_glance(shipped, co
     glance, wide, both = (
         probabilities(part.step(*states), 30) for part in (network.glance, network.wide, network)
     )
-    sure = glance.max(1, keepdims=True) >= cascade.SURE
+    sure = glance.max(1, keepdims=True) >= network.sure
     assert 0 < sure.sum() < count - count / cascade.GROUPS  # so that several groups are needed
     assert both == pytest.approx(np.where(sure, glance, wide), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("stored", "given", "used"),
+    [({}, None, 0.998), ({"sure": 0.9}, None, 0.9), ({"sure": 0.9}, 1, 1)],
+)
+def test_the_threshold_is_the_flags_or_the_checkpoints_or_the_first_releases(stored, given, used):
+    checkpoint = find_checkpoint(Config())
+    del checkpoint.meta["config"]["sure"]
+    checkpoint.meta["config"] |= stored
+    assert Model.load(checkpoint, Config(sure=given)).network.sure == used
+
+
+def test_with_a_low_enough_threshold_the_glance_makes_the_whole_tour():
+    network = Model.load(find_checkpoint(Config()), Config(sure=0.01)).network
+    problems = as_problems(cities(8, 60))
+    both, glance, wide = (
+        Walker(part, 60).walk(problems).paths for part in (network, network.glance, network.wide)
+    )
+    assert np.array_equal(both, glance)
+    assert not np.array_equal(both, wide)
 
 
 def test_training_corrects_the_choices_that_decoding_makes_and_the_glances(shipped):

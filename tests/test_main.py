@@ -81,6 +81,7 @@ def test_a_flag_that_does_not_apply_is_warned_of(cli):
     [
         ("--is_train --train_data=a.npy --distribution=mixed", "--distribution"),
         ("--is_train --model=lstm --window=5", "--window"),
+        ("--is_train --sure=0.9", "--sure"),
         ("--time_limit=3", "--time_limit"),
         ("--num_glimpse=2", "--num_glimpse"),
         ("--exact --noreferences", "--exact"),

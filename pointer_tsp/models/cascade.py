@@ -11,6 +11,7 @@ from collections.abc import Mapping
 import numpy as np
 import tensorflow as tf
 
+from pointer_tsp.config import SURE as SURE  # released under this module's name
 from pointer_tsp.config import Config
 from pointer_tsp.layers import MASKED
 from pointer_tsp.models import view
@@ -20,7 +21,6 @@ from pointer_tsp.problem.slots import FIRST_CITY
 
 GLANCE_WINDOW, GLANCE_LAYERS = 10, 3
 UNIT_CITIES = 14  # the same for both networks, so that either can start from a step-wise model
-SURE = 0.998  # a choice that the glance finds so likely gets no wide look
 GROUPS = 8  # a group, which gets its wide looks together, is at most this part of the states
 
 
@@ -29,6 +29,7 @@ class Cascade(Network):
         small = _glance_shape(config.window, config.num_layers)
         self.glance = Stepwise(config.replace(**small), rng, UNIT_CITIES)
         self.wide = Stepwise(config, rng, UNIT_CITIES)
+        self.sure = config.sure
 
     def encode(self, problems: Problems) -> Encoding:
         return self.wide.encode(problems)
@@ -57,7 +58,7 @@ class Cascade(Network):
         _, cities, log_probs = tf.while_loop(
             lambda waiting, *_: tf.reduce_any(waiting),
             serve,
-            [_doubtful(scene, log_probs), cities, log_probs],
+            [self._doubtful(scene, log_probs), cities, log_probs],
         )
         return by_problem(cities, log_probs, state)
 
@@ -65,7 +66,7 @@ class Cascade(Network):
         """The cascade's choices, whose gradient goes to the wide network; then the glance's."""
         scene = self.wide.scene(encoding, state)
         glanced = self._glanced(scene)
-        chosen = tf.where(_doubtful(scene, glanced[1]))
+        chosen = tf.where(self._doubtful(scene, glanced[1]))
         looked = self.wide.choose(view.Scene(*(tf.gather_nd(x, chosen) for x in scene)))
         cities, log_probs = (
             tf.tensor_scatter_nd_update(tf.stop_gradient(old), chosen, new)
@@ -79,10 +80,10 @@ class Cascade(Network):
         spare = [[0, 0], [0, self.wide.window - self.glance.window]]
         return tf.pad(cities, spare), tf.pad(log_probs, spare, constant_values=MASKED)
 
-
-def _doubtful(scene: view.Scene, log_probs: tf.Tensor) -> tf.Tensor:
-    """(R,). A finished path has no choice to make."""
-    return (tf.reduce_max(log_probs, -1) < math.log(SURE)) & tf.reduce_any(scene.unvisited, -1)
+    def _doubtful(self, scene: view.Scene, log_probs: tf.Tensor) -> tf.Tensor:
+        """(R,). A finished path has no choice to make."""
+        unsure = tf.reduce_max(log_probs, -1) < math.log(self.sure)
+        return unsure & tf.reduce_any(scene.unvisited, -1)
 
 
 def _glance_shape(window: int, layers: int) -> dict[str, int]:

@@ -20,7 +20,9 @@ from pointer_tsp.stored import find_checkpoint
 STEP_SECONDS, SCAN_SECONDS = 3e-4, 1e-8
 GRAPH_STEP_SECONDS = 0.01  # the most for a TensorFlow step without XLA, which is slow to compile
 
-_walkers: dict[tuple[str, str, bool, bool], Any] = {}  # so that a second solve() compiles nothing
+_walkers: dict[
+    tuple[str, str, float, bool, bool], Any
+] = {}  # so that a second solve() compiles nothing
 
 
 class NetworkSolver:
@@ -48,7 +50,7 @@ class NetworkSolver:
         share = min(0.5, USUAL_SHARE * (config.time_limit or default_time_limit(size)))
         slow = size * GRAPH_STEP_SECONDS > share
         xla = slow or not (config.polish or only_greedy)
-        if (key := (weights, config.model, xla, size < SMALL_SLOTS)) not in _walkers:
+        if (key := (weights, config.model, config.sure, xla, size < SMALL_SLOTS)) not in _walkers:
             if any(other[0] != weights for other in _walkers):
                 _walkers.clear()
             _walkers[key] = Walker(Model.load(self.checkpoint, config).network, size, xla)

@@ -15,7 +15,7 @@ from pointer_tsp.decoding.native.view import View
 from pointer_tsp.decoding.native.weights import weights_of
 from pointer_tsp.decoding.steps import FADING, OPTIONS, SURE_ENOUGH, Trace
 from pointer_tsp.models.blocks import BLOCK, EXACT_SLOTS, blocks_of
-from pointer_tsp.models.cascade import SURE, Cascade
+from pointer_tsp.models.cascade import Cascade
 from pointer_tsp.models.interface import Network, Problems
 from pointer_tsp.models.stepwise import Stepwise
 from pointer_tsp.models.view import SECTOR_FEATURES, SECTORS, TOKEN_FEATURES, Scene
@@ -38,6 +38,7 @@ class Engine:
 
     def __init__(self, network: Network) -> None:
         self.weights = [weights_of(part) for part in _parts(network)]
+        self.sure = float(network.sure) if isinstance(network, Cascade) else 0.0
 
     def start(
         self, points: Floats, bars: Floats, temperature: float
@@ -45,7 +46,7 @@ class Engine:
         """Like `GraphEngine.start`, without beam search and without padding."""
         count, width = bars.shape
         glance, wide = self.weights[0], self.weights[-1]
-        rules = Rules(0.0 if wide is glance else SURE, SURE_ENOUGH, FADING, float(temperature))
+        rules = Rules(self.sure, SURE_ENOUGH, FADING, float(temperature))
         paths, room = _paths(points, bars), _room(bars.size, len(wide.roles))
 
         def take_steps(steps: int, uniforms: Floats) -> Trace:
