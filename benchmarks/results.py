@@ -38,7 +38,7 @@ from pointer_tsp.stored import find_checkpoint
 
 # The shipped models' greedy gaps on the validation set of `check_shipped_model`. Lower the first
 # with each better model. The margin is for near-ties that another processor rounds the other way.
-VALIDATION_GAP, STEPWISE_GAP, MARGIN = 1.590, 1.956, 0.05
+VALIDATION_GAP, STEPWISE_GAP, MARGIN = 1.439, 1.956, 0.05
 
 SEARCHES: dict[str, dict[str, Any]] = {  # at 100 cities
     "network: best of 8 starts and reflections": {"augment": 8},
