@@ -20,9 +20,8 @@ from pointer_tsp.stored import find_checkpoint
 STEP_SECONDS, SCAN_SECONDS = 3e-4, 1e-8
 GRAPH_STEP_SECONDS = 0.01  # the most for a TensorFlow step without XLA, which is slow to compile
 
-_walkers: dict[
-    tuple[str, str, float, bool, bool], Any
-] = {}  # so that a second solve() compiles nothing
+# Kept, so that a second solve() compiles nothing.
+_walkers: dict[tuple[str, str, float, bool, bool], Any] = {}
 
 
 class NetworkSolver:
