@@ -20,6 +20,14 @@ def normalise(x: tf.Tensor) -> tf.Tensor:
     return x * tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + 1e-5)
 
 
+def branch(x: tf.Tensor) -> tf.Tensor:
+    """x again, with a sum of gradients of its own, so that training repeats exactly.
+
+    Inside a loop, no tensor may be used more than twice; see IN_PAIRS in training/update.py.
+    """
+    return tf.identity(x)
+
+
 class Linear(tf.Module):
     def __init__(
         self,
@@ -89,6 +97,7 @@ class Pointer(tf.Module):
 
     def glimpse(self, keys: tf.Tensor, queries: tf.Tensor, allowed: tf.Tensor) -> tf.Tensor:
         """Read what the query points at, and add it to the query."""
+        keys = branch(keys)
         return queries + tf.nn.softmax(self(keys, queries, allowed)) @ keys
 
 
@@ -102,4 +111,4 @@ class LSTMCell(tf.Module):
         write, keep, read, new = tf.split(self.gates(tf.concat([x, output], -1)), 4, -1)
         cell = tf.sigmoid(keep + 1) * cell + tf.sigmoid(write) * tf.tanh(new)
         output = tf.sigmoid(read) * tf.tanh(cell)
-        return output, tf.concat([output, cell], -1)
+        return branch(output), tf.concat([output, cell], -1)

@@ -33,7 +33,10 @@ def _native_stderr_muted() -> Iterator[None]:
 
 
 def start_tensorflow(config: Config, own_threads: bool = True) -> None:
-    """Import TensorFlow and set it up. Call this before any module that imports it."""
+    """Import TensorFlow and set it up. Call this before any module that imports it.
+
+    Without `own_threads`, a host program's thread pools and graph optimisations are left alone.
+    """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if config.log_level == "DEBUG" else "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # a fifth off the training step
     first = "tensorflow" not in sys.modules
@@ -47,6 +50,8 @@ def start_tensorflow(config: Config, own_threads: bool = True) -> None:
     if own_threads and config.strategy == "auto":
         with suppress(RuntimeError):  # too late, if a host program has already run an operation
             tf.config.threading.set_inter_op_parallelism_threads(THREADS_PER_CORE * usable_cores())
+    if own_threads:  # this pass would merge sums that training/update.py keeps IN_PAIRS
+        tf.config.optimizer.set_experimental_options({"arithmetic_optimization": False})
     if "debug" in config.given:
         tf.config.run_functions_eagerly(config.debug)
     try:

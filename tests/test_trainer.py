@@ -97,11 +97,11 @@ def test_signals_kills_and_damage_all_lead_to_the_weights_of_an_unbroken_run(cli
     process.wait()
     checkpoints()[-1].write_bytes(checkpoints()[-1].read_bytes()[:-2000])
 
-    # In fresh processes like the first two, so that no earlier test can affect the rounding.
-    unbroken = spawn(*flags, "--model_dir=unbroken", "--data_dir=other", log="unbroken.txt")
-    assert (spawn(*flags).wait(), unbroken.wait()) == (0, 0)
-    assert "damaged; falling back" in Path("log.txt").read_text()
+    status, _, err = cli(*flags)
+    assert status == 0
+    assert "damaged; falling back" in err
     assert [path.name for path in checkpoints()] == ["ckpt-00000145.npz", "ckpt-00000150.npz"]
+    assert cli(*flags, "--model_dir=unbroken", "--data_dir=other")[0] == 0
     assert np.array_equal(last_weights(), last_weights("unbroken"))
 
 

@@ -40,7 +40,7 @@ def coarsened(scene: Scene, blocks: Blocks) -> Scene:
     """The current city, the destination, the cities of near blocks, then all blocks' centres."""
     end_x, end_y = take(scene.xs, scene.ends), take(scene.ys, scene.ends)
     unvisited = take(scene.unvisited, blocks.slots)
-    squares = (blocks.xs - end_x[:, :1, None]) ** 2 + (blocks.ys - end_y[:, :1, None]) ** 2
+    squares = tf.square(blocks.xs - end_x[:, :1, None]) + tf.square(blocks.ys - end_y[:, :1, None])
     closeness = -tf.reduce_min(tf.where(unvisited, squares, FAR), -1)
     near = tf.math.top_k(closeness, NEAR).indices
 

@@ -162,7 +162,8 @@ def _whole(
     count = total(remaining)
     share = remaining / tf.maximum(count, 1.0)
     centre_x, centre_y = total(all_x * share), total(all_y * share)
-    spread = tf.sqrt(total(((all_x - centre_x) ** 2 + (all_y - centre_y) ** 2) * share) + 0.01)
+    squares = tf.square(all_x - centre_x) + tf.square(all_y - centre_y)
+    spread = tf.sqrt(total(squares * share) + 0.01)
     x, y = (x - centre_x) / spread, (y - centre_y) / spread
     near = squeeze(hypot(x, y))
     x, y, everywhere = x * near, y * near, tf.ones_like(x)

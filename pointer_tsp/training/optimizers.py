@@ -72,7 +72,9 @@ class Adam(Optimizer):
     def direction(self, index: int, gradient: tf.Tensor) -> tf.Tensor:
         mean, square = self.means[index], self.squares[index]
         first = mean.assign(0.9 * mean + 0.1 * gradient) / (1 - 0.9**self.updates)
-        second = square.assign(0.99 * square + 0.01 * gradient**2) / (1 - 0.99**self.updates)
+        second = square.assign(0.99 * square + 0.01 * tf.square(gradient)) / (
+            1 - 0.99**self.updates
+        )
         return first / (tf.sqrt(second) + 1e-8)
 
     def directions(self, gradients: Tensors) -> Tensors:
@@ -107,7 +109,7 @@ def orthogonalised(matrices: tf.Tensor) -> tf.Tensor:
     """Bring every singular value near 1, by the quintic Newton-Schulz iteration of Jordan et al."""
     if matrices.shape[1] > matrices.shape[2]:
         return tf.linalg.matrix_transpose(orthogonalised(tf.linalg.matrix_transpose(matrices)))
-    x = matrices * tf.math.rsqrt(tf.reduce_sum(matrices**2, [1, 2], keepdims=True) + 1e-20)
+    x = matrices * tf.math.rsqrt(tf.reduce_sum(tf.square(matrices), [1, 2], keepdims=True) + 1e-20)
     for _ in range(5):
         gram = tf.matmul(x, x, transpose_b=True)
         x = 3.4445 * x + (-4.775 * gram + 2.0315 * gram @ gram) @ x

@@ -17,6 +17,10 @@ from pointer_tsp.variables import named_variables
 
 ROWS_PER_CORE = 32  # fewer are not worth a thread
 
+# A tensor that is used three times gets three gradients. TensorFlow's AddN starts their sum with
+# whichever buffer is free, so its rounding differs from run to run. Two terms have only one sum.
+IN_PAIRS = tf.AggregationMethod.EXPERIMENTAL_TREE
+
 graph = partial(tf.function, autograph=False)
 
 
@@ -47,9 +51,16 @@ class Update:
 
     def sums(self, batch: TensorBatch) -> tf.Tensor:
         """All that adds up over the parts of a batch, as one vector, which is cheap to pass on."""
-        with tf.GradientTape() as tape:
+        weights = tf.nest.flatten(self.weights)
+        if tf.executing_eagerly():  # with --debug
+            with tf.GradientTape() as tape:
+                loss, hits = self.objective.loss(batch)
+            gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
+        else:
             loss, hits = self.objective.loss(batch)
-        gradients = tape.gradient(loss, tf.nest.flatten(self.weights), unconnected_gradients="zero")
+            gradients = tf.gradients(
+                loss, weights, aggregation_method=IN_PAIRS, unconnected_gradients="zero"
+            )
         shares = abs(batch["weights"])
         terms = [loss, tf.reduce_sum(shares * hits), tf.reduce_sum(shares), *gradients]
         return tf.concat([tf.reshape(tf.convert_to_tensor(term), [-1]) for term in terms], 0)
@@ -96,9 +107,6 @@ class Update:
 
 
 def _in_order(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Run a graph's operations one after another.
-
-    Otherwise timing decides the order in which AddN adds its terms, and no run repeats exactly.
-    """
+    """Run a graph's operations one after another: they are too small to pay for scheduling."""
     with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
         return function(*arguments)
