@@ -123,7 +123,7 @@ def utilisation(flags: Namespace) -> Lines:
 
     with tempfile.TemporaryDirectory() as folder:
         config = Config(data_dir=folder)
-        stepwise = Model(config).network
+        stepwise = Model.load(find_checkpoint(Config(model="stepwise"))).network
         objective = OwnStates(config, Walker(stepwise, 100), TSPDataLoader(config))
         update, batch = Update(config, objective, Devices(config)), objective.batch(0)
     cascade = Model.load(find_checkpoint(config)).network

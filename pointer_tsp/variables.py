@@ -21,7 +21,7 @@ def named_variables(value: Any, path: str = "") -> Iterator[tuple[str, tf.Variab
 
 
 def to_arrays(module: Any) -> dict[str, np.ndarray]:
-    return {name: np.asarray(variable.numpy()) for name, variable in named_variables(module)}
+    return {name: np.asarray(v.value().numpy()) for name, v in named_variables(module)}
 
 
 def restore(module: Any, arrays: Mapping[str, np.ndarray], source: object) -> None:

@@ -14,7 +14,7 @@ from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.threads import thread_map, usable_cores
 from pointer_tsp.decoding.graph import AnyRows as AnyRows  # released under this module's name
 from pointer_tsp.decoding.graph import GraphEngine
-from pointer_tsp.decoding.native.engine import Engine, can_run
+from pointer_tsp.decoding.native.engine import Engine, can_run, is_compiled
 from pointer_tsp.decoding.steps import (
     CHUNK,
     OPTIONS,
@@ -84,7 +84,7 @@ class Walker:
         self._lock = threading.Lock()
 
     def rows(self, count: int, width: int = 1) -> int:
-        """How many of `count` problems share one call."""
+        """How many of `count` problems share one call to TensorFlow, which pads to a few shapes."""
         most = max(1, self.states // width)
         few = count <= 8 * self.workers or (self.split and count <= most * (self.workers - 1))
         return 1 if count <= self.workers else min(most, 8 if few else most)
@@ -97,10 +97,10 @@ class Walker:
 
     def prepare(self, count: int, size: int, search: Search = GREEDY) -> None:
         """Compile what `walk` will need for `count` problems of `size` slots."""
-        if self._is_native(search):
-            self.walk(TINY_PROBLEM)
-        else:
+        if not self._is_native(search):
             self._graph_for(count, size, search)
+        elif not is_compiled():
+            self.walk(TINY_PROBLEM)
 
     def walk(
         self,
@@ -119,14 +119,11 @@ class Walker:
             nothing = np.zeros((count, 0, OPTIONS), np.int64)
             paths = np.tile(np.arange(2), (count, search.width, 1))
             return Walks(paths, nothing[..., :2], nothing, nothing * 0.0)
-        rows, stop = self.rows(count, search.width), Deadline(whole=deadline)
         if self._is_native(search):
-            start: Start = partial(Engine(self.network).start, temperature=search.temperature)
-            if self.split:  # any number of rows will do, so each core gets an equal share
-                rounds = math.ceil(count * search.width / self.states / self.workers)
-                rows = math.ceil(count / rounds / self.workers)
+            start, rows = self._kernels_for(count, search)
         else:
-            start = self._graph_for(count, size, search)
+            start, rows = self._graph_for(count, size, search)
+        stop = Deadline(whole=deadline)
         # Each problem has its own random numbers, so that batching cannot change a result.
         seeds = np.zeros(count, np.int64) if rng is None else rng.integers(2**62, size=(count,))
 
@@ -144,7 +141,14 @@ class Walker:
     def _is_native(self, search: Search) -> bool:
         return self.native and not search.beam
 
-    def _graph_for(self, count: int, size: int, search: Search) -> Start:
+    def _kernels_for(self, count: int, search: Search) -> tuple[Start, int]:
+        """With the problems in one call. Any number will do, so each core gets an equal share."""
+        cores = self.workers if self.split else 1
+        calls = cores * math.ceil(count * search.width / self.states / cores)
+        start = partial(Engine(self.network).start, temperature=search.temperature)
+        return start, math.ceil(count / calls)
+
+    def _graph_for(self, count: int, size: int, search: Search) -> tuple[Start, int]:
         rows, slots = self.rows(count, search.width), self.slots(size)
         start = partial(
             self._graph.start, temperature=search.temperature, beam=search.beam, shape=(rows, slots)
@@ -153,7 +157,7 @@ class Walker:
             if (shape := (rows, slots, search.width, search.beam)) not in self._ready:
                 self._batch(start, TINY_PROBLEM, 0, search, Deadline(), lambda _: None)
                 self._ready.add(shape)
-        return start
+        return start, rows
 
     def _batch(
         self,

@@ -114,3 +114,12 @@ def test_other_networks_are_left_to_tensorflow():
 
     others = [untrained(hidden_dim=32), Changed(Config(), np.random.default_rng(0))]
     assert not any(Walker(network, 9).native for network in others)
+
+
+def test_preparing_again_takes_no_walk(monkeypatch):
+    walker = Walker(untrained(), 9)
+    walker.prepare(1, 9)
+    walks = []
+    monkeypatch.setattr(walker, "walk", walks.append)
+    walker.prepare(64, 500, Search(temperature=1.0))
+    assert not walks

@@ -5,6 +5,7 @@ import math
 from pointer_tsp.decoding.native import kernel
 from pointer_tsp.decoding.native.view import Row
 from pointer_tsp.models.blocks import BLOCK, EXACT_SLOTS, NEAR
+from pointer_tsp.models.view import FAR
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import FIRST_CITY
 
@@ -16,7 +17,7 @@ def coarsen(out: Row, row: Row, blocks: Ints, least: Floats) -> None:
     """`blocks` holds the slots of each block, and `least` is room for a number for each."""
     here_x, here_y = row.xs[row.ends[0]], row.ys[row.ends[0]]
     for block in range(len(blocks)):
-        nearest, count, sum_x, sum_y = 1e9, 0.0, 0.0, 0.0
+        nearest, count, sum_x, sum_y = FAR, 0.0, 0.0, 0.0
         for k in range(BLOCK):
             slot = blocks[block, k]
             if row.unvisited[slot]:

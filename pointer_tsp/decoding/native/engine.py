@@ -33,6 +33,11 @@ def can_run(network: Network) -> bool:
     return all(type(part) is Stepwise and part.roles.shape[1] == WIDTH for part in _parts(network))
 
 
+def is_compiled() -> bool:
+    """In this process. One compilation serves every network and shape."""
+    return bool(advance.signatures)
+
+
 class Engine:
     """Holds a copy of the network's weights as they are now."""
 
@@ -52,12 +57,10 @@ class Engine:
         def take_steps(steps: int, uniforms: Floats) -> Trace:
             shape = (steps, bars.size)
             places = np.zeros((3, *shape), np.int32)
-            options = (np.zeros((*shape, OPTIONS), kind) for kind in (np.int32, np.float32))
-            trace = Trace(*places, *options)
+            options = [np.zeros((steps, count, OPTIONS), kind) for kind in (np.int32, np.float32)]
             by_step = uniforms[:, :steps].swapaxes(0, 1).copy().reshape(shape)
-            advance(trace, paths, glance, wide, rules, by_step, room)
-            firsts = (x[:, ::width].copy() for x in (trace.options, trace.probabilities))
-            return Trace(*places.reshape(3, steps, count, width), *firsts)
+            advance(Trace(*places, *options), paths, glance, wide, rules, by_step, room)
+            return Trace(*places.reshape(3, steps, count, width), *options)
 
         return take_steps
 

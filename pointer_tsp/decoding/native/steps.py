@@ -53,9 +53,10 @@ def advance(
     uniforms: Floats,
     room: tuple[Answers, View, Scratch],
 ) -> None:
-    """Fill `trace`, whose arrays are (steps, R, ...). With `rules.sure` at 0, `wide` is idle."""
+    """Fill `trace`, in which (B, S) is flattened to R. With `rules.sure` at 0, `wide` is idle."""
     answers, view, scratch = room
     rows = len(paths.left)
+    width = rows // trace.options.shape[1]
     for step in range(len(trace.cities)):
         for r in range(rows):
             if paths.left[r] and paths.scene.xs.shape[1] > EXACT_SLOTS:
@@ -71,7 +72,9 @@ def advance(
             if paths.left[r]:
                 city = _drawn(answers, r, rules.temperature, uniforms[step, r])
                 trace.cities[step, r] = _move_or_turn(paths, r, city, _sureness(answers, r), rules)
-                _take_options(trace.options[step, r], trace.probabilities[step, r], answers, r)
+                if r % width == 0:
+                    at = step, r // width
+                    _take_options(trace.options[at], trace.probabilities[at], answers, r)
 
 
 @kernel
