@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from pointer_tsp.classical.threads import usable_cores
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation.references import reference_tours
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.generators import TEST_SEED, clustered, standard_test_set
 from pointer_tsp.problem.tours import check_tours, gaps, tour_lengths
+from pointer_tsp.support.threads import usable_cores
 
 ROOT = Path(__file__).resolve().parent.parent
 # A child's peak memory starts from its parent's, so the command gets a small parent.

@@ -29,12 +29,12 @@ from benchmarks.common import (
     test_set,
     with_own_references,
 )
+from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.labels import label, label_all
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation.evaluate import BASELINES, make_tours
 from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.stored import find_checkpoint
 
 # The shipped models' greedy gaps on the validation set of `check_shipped_model`. Lower the first
 # with each better model. The margin is for near-ties that another processor rounds the other way.

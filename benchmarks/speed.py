@@ -15,17 +15,17 @@ import numpy as np
 
 from benchmarks.common import parser, print_rows, run_main, run_peer, test_set
 from benchmarks.results import network
+from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.walker import Search, Walker
 from pointer_tsp.model import Model
 from pointer_tsp.problem.slots import as_problems
-from pointer_tsp.stored import find_checkpoint
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.objectives.own_states import OwnStates
 from pointer_tsp.training.update import Update
-from pointer_tsp.variables import to_arrays
 
 Lines = Iterator[tuple[str, str, str]]
 ROUNDS = 5

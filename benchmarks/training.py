@@ -17,7 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from benchmarks.common import ROOT, parser, print_rows, run_main, run_peer, test_set
 from benchmarks.results import network
-from pointer_tsp.formats.run_folder import RunFolder
+from pointer_tsp.checkpoints.run_folder import RunFolder
 
 Lines = Iterator[tuple[str, str, str]]
 METHODS = {  # flag files in runs/, with their targets

@@ -6,14 +6,17 @@ Importing this is quick: Numba and TensorFlow load when something first needs th
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pointer_tsp import compat
 from pointer_tsp.config import SOLVE, Config
-from pointer_tsp.errors import InputError, RunError
+from pointer_tsp.support.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from pointer_tsp.problem.instance import Instance
     from pointer_tsp.problem.solution import Solution, Stage
 
 __all__ = ["Config", "InputError", "Instance", "RunError", "Solution", "Stage", "solve"]
+
+compat.install()
 
 
 def solve(points_or_path: Any, **settings: Any) -> "Solution":

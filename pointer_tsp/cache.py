@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.sets import Group, read_set, write_set
+from pointer_tsp.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

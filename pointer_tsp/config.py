@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.options import UNSET, Option, group
+from pointer_tsp.support.errors import InputError
 
 MAX_SET_CITIES = 20_000  # in one instance of a set; `solve` takes far more
 MAX_TRAINING_CITIES = 1_000

@@ -11,12 +11,12 @@ import numpy as np
 from pointer_tsp.cache import cached, digest
 from pointer_tsp.classical.labels import LABEL_VERSION, label_all
 from pointer_tsp.config import MAX_TRAINING_CITIES, Config
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.sets import Group, read_set
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.generators import GENERATORS
-from pointer_tsp.seeds import AnyRandom, Stream, draw_seed, generator
-from pointer_tsp.terminal import progress_bar
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.seeds import AnyRandom, Stream, draw_seed, generator
+from pointer_tsp.support.terminal import progress_bar
 
 if TYPE_CHECKING:
     import tensorflow as tf

@@ -7,6 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.steps import (
     STEPS_PER_MOVE,
@@ -16,11 +17,10 @@ from pointer_tsp.decoding.steps import (
     moved_or_turned,
     shaped_like,
 )
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.model import Model
 from pointer_tsp.models.interface import Network, Problems, State
-from pointer_tsp.stored import find_checkpoint
+from pointer_tsp.support.errors import InputError
 
 FORMAT_VERSION = 1
 SAVED_MODEL_FILES = {

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 
 from pointer_tsp.config import MAX_SET_POINTS, Config
-from pointer_tsp.errors import InputError
 from pointer_tsp.evaluation.references import near_optimal, proven, tours_by
 from pointer_tsp.formats.sets import Group, check_set_output, write_set
 from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.problem.generators import GENERATORS
-from pointer_tsp.seeds import Stream, generator
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.seeds import Stream, generator
 
 DEFAULT_COUNT, DEFAULT_SIZE = 10_000, 20
 

@@ -13,11 +13,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from pointer_tsp import flags
+from pointer_tsp.cli import flags
 from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, OPTIONS, SOLVE, TRAIN, Config
-from pointer_tsp.errors import InputError, RunError
-from pointer_tsp.runtime import start_tensorflow
-from pointer_tsp.terminal import start_logging
+from pointer_tsp.support.errors import InputError, RunError
+from pointer_tsp.support.runtime import start_tensorflow
+from pointer_tsp.support.terminal import start_logging
 
 log = logging.getLogger(__name__)
 
@@ -97,8 +97,8 @@ def _train(config: Config, began: float) -> int:
 
 
 def _evaluate(config: Config) -> None:
+    from pointer_tsp.checkpoints.finding import find_checkpoint
     from pointer_tsp.evaluation import test_set
-    from pointer_tsp.stored import find_checkpoint
 
     checkpoint = find_checkpoint(config)
     config.with_architecture(checkpoint.meta["config"], checkpoint.source)
@@ -119,7 +119,7 @@ def _export(config: Config) -> None:
     if not config.output:
         raise InputError("export needs --output: a folder for a SavedModel, or .npz for weights")
     if config.output.endswith(".npz"):
-        from pointer_tsp.stored import export_weights
+        from pointer_tsp.checkpoints.finding import export_weights
 
         export_weights(config, Path(config.output))
     else:

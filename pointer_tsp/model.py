@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.variables import restore
 from pointer_tsp.config import MODELS, Config
-from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.layers import MASKED
 from pointer_tsp.models.cascade import Cascade
 from pointer_tsp.models.interface import Network, Problems
@@ -15,7 +16,6 @@ from pointer_tsp.models.lstm import ClassicPointer
 from pointer_tsp.models.stepwise import Stepwise
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_problems
-from pointer_tsp.variables import restore
 
 Builder = Callable[[Config, np.random.Generator], Network]
 NETWORKS: dict[str, Builder] = {"stepwise": Stepwise, "cascade": Cascade, "lstm": ClassicPointer}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-from pointer_tsp.errors import InputError
+from pointer_tsp.support.errors import InputError
 
 UNSET: Any = object()
 

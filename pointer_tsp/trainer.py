@@ -12,20 +12,21 @@ from typing import Any
 import tensorflow as tf
 
 from pointer_tsp.cache import digest
+from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.checkpoints.run_folder import RunFolder
+from pointer_tsp.checkpoints.variables import restore, to_arrays
 from pointer_tsp.config import TRAIN, Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.decoder import check_support
-from pointer_tsp.errors import RunError
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import evaluate
 from pointer_tsp.evaluation.result import Evaluation
 from pointer_tsp.export import export
-from pointer_tsp.formats.checkpoint import Checkpoint
-from pointer_tsp.formats.run_folder import RunFolder
 from pointer_tsp.model import Model
-from pointer_tsp.runtime import device_name, start_tensorflow
-from pointer_tsp.seeds import AnyRandom, Stream, generator
-from pointer_tsp.stored import find_checkpoint
+from pointer_tsp.support.errors import RunError
+from pointer_tsp.support.runtime import device_name, start_tensorflow
+from pointer_tsp.support.seeds import AnyRandom, Stream, generator
 from pointer_tsp.training.callbacks import Callback, Run
 from pointer_tsp.training.checkpointing import Checkpointing
 from pointer_tsp.training.console import ConsoleReport, ProgressBar
@@ -39,7 +40,6 @@ from pointer_tsp.training.summaries import Profiler, Summaries
 from pointer_tsp.training.update import Update
 from pointer_tsp.training.validation import EarlyStopping, Validation
 from pointer_tsp.utils import show_all_variables
-from pointer_tsp.variables import restore, to_arrays
 
 log = logging.getLogger(__name__)
 

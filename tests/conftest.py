@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from pointer_tsp.config import Config
-from pointer_tsp.runtime import start_tensorflow
+from pointer_tsp.support.runtime import start_tensorflow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -47,7 +47,7 @@ def cli(capsys):
 
 @pytest.fixture(scope="session")
 def shipped():
+    from pointer_tsp.checkpoints.finding import find_checkpoint
     from pointer_tsp.model import Model
-    from pointer_tsp.stored import find_checkpoint
 
     return Model.load(find_checkpoint(Config()))

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pointer_tsp.checkpoints.archive import read_checkpoint
 from pointer_tsp.config import Config
-from pointer_tsp.formats.checkpoint import read_checkpoint
 
 ROOT = Path(__file__).resolve().parent.parent
 TINY = {

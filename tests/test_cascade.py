@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from pointer_tsp.checkpoints.finding import SHIPPED_STEPWISE, find_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.walker import Walker
-from pointer_tsp.errors import InputError
 from pointer_tsp.model import Model
 from pointer_tsp.models import cascade
 from pointer_tsp.models.interface import Problems
 from pointer_tsp.problem.slots import as_problems
-from pointer_tsp.stored import SHIPPED_STEPWISE, find_checkpoint
+from pointer_tsp.support.errors import InputError
 from pointer_tsp.training import examples
 from pointer_tsp.training.objectives.own_states import OwnStates
 from pointer_tsp.training.objectives.reinforce import SharedBaseline

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from pointer_tsp import flags
+from pointer_tsp.cli import flags
 from pointer_tsp.config import OPTIONS, Config
-from pointer_tsp.errors import InputError
+from pointer_tsp.support.errors import InputError
 from tests.support import ROOT
 
 FIXED_NAMES = """task is_train load_path model_dir log_dir data_dir max_step log_step

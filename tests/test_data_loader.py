@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pointer_tsp.data_loader import TSPDataLoader, as_rows
-from pointer_tsp.errors import InputError
 from pointer_tsp.problem.generators import standard_test_set
+from pointer_tsp.support.errors import InputError
 from tests.support import cities, length, optimum, tiny
 
 

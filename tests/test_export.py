@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_checkpoint
+from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.decoder import Decoder
 from pointer_tsp.decoding.walker import Walker
-from pointer_tsp.formats.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from pointer_tsp.model import Model
-from pointer_tsp.variables import to_arrays
 from tests.support import cities, tiny
 
 ALONE = """

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
-from pointer_tsp.errors import InputError
-from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.model import Model
 from pointer_tsp.models.interface import Problems
 from pointer_tsp.problem.slots import as_paths, as_problems
+from pointer_tsp.support.errors import InputError
 from pointer_tsp.training import examples
 from pointer_tsp.utils import show_all_variables
-from pointer_tsp.variables import to_arrays
 from tests.support import cities, tiny
 
 EACH = pytest.mark.parametrize("name", ["stepwise", "cascade", "lstm"])

@@ -11,8 +11,8 @@ import pytest
 import tensorflow as tf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from pointer_tsp.errors import RunError
-from pointer_tsp.formats.checkpoint import read_checkpoint
+from pointer_tsp.checkpoints.archive import read_checkpoint
+from pointer_tsp.support.errors import RunError
 from pointer_tsp.trainer import Trainer
 from pointer_tsp.training.callbacks import Callback
 from tests.support import checkpoints, last_weights, spawn, tiny, tiny_flags, train, wait_for

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointer_tsp.classical.cycle import kernel
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.graph import NO_CITY
+from pointer_tsp.classical.search.cycle import kernel
+from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric, distance
+from pointer_tsp.support.deadline import Deadline
 
 
 @kernel

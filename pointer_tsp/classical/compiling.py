@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from pointer_tsp.classical.bound import held_karp
+from pointer_tsp.classical.bounds.bound import held_karp
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.constructions import greedy_edge_tour
-from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.record import Record
-from pointer_tsp.classical.regions import sweep
+from pointer_tsp.classical.search.regions import sweep
+from pointer_tsp.support.deadline import Deadline
 
 
 @cache

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numba import njit
 
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.graph import planar_graph
-from pointer_tsp.classical.kicks import improve
-from pointer_tsp.classical.threads import thread_map, usable_cores
+from pointer_tsp.classical.search.graph import planar_graph
+from pointer_tsp.classical.search.kicks import improve
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import from_city_zero
+from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.threads import thread_map, usable_cores
 
 LABEL_VERSION = 1  # part of every cache key: raise it when a change here gives other tours
 CANDIDATES = 7
@@ -43,8 +43,8 @@ def label(points: Floats, effort: int = 1) -> Ints:
     if n <= 3:
         return np.arange(n)
     if n > MAX_MATRIX_SIZE:
-        from pointer_tsp.classical.constructions import greedy_edge_tour
-        from pointer_tsp.classical.polish import polish_points
+        from pointer_tsp.classical.construction.constructions import greedy_edge_tour
+        from pointer_tsp.classical.search.polish import polish_points
 
         return from_city_zero(polish_points(points, greedy_edge_tour(points), kicks=effort * n))
     # Restarts find a small instance's optimum soonest; a large one gains more from one long run.

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from pointer_tsp.classical.cycle import kernel
-from pointer_tsp.classical.graph import NO_CITY
+from pointer_tsp.classical.search.cycle import kernel
+from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.problem.arrays import Ints
 
 

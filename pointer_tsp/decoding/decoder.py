@@ -5,11 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from pointer_tsp.classical.deadline import Deadline, OutOfTime
 from pointer_tsp.config import Config
 from pointer_tsp.decoding import reconstruction
 from pointer_tsp.decoding.walker import GREEDY, Search, Walker
-from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.problem.tours import (
@@ -20,6 +18,8 @@ from pointer_tsp.problem.tours import (
     path_lengths,
     tour_lengths,
 )
+from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.errors import InputError
 
 RECONSTRUCT_SECONDS = 1.0  # for each instance, unless --time_limit says otherwise
 

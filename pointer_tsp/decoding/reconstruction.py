@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.decoding.walker import Search, Walker
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_orders, as_problems
+from pointer_tsp.support.deadline import Deadline
 
 SHORTEST, LONGEST = 16, 128  # cities in a stretch
 USEFUL = 48  # where the tour has room: shorter stretches are soon as good as they get

@@ -10,8 +10,6 @@ from functools import partial
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.threads import thread_map, usable_cores
 from pointer_tsp.decoding.graph import AnyRows as AnyRows  # released under this module's name
 from pointer_tsp.decoding.graph import GraphEngine
 from pointer_tsp.decoding.native.engine import Engine, can_run, is_compiled
@@ -24,9 +22,11 @@ from pointer_tsp.decoding.steps import (
     first_bar,
 )
 from pointer_tsp.decoding.walks import Walks, assembled
-from pointer_tsp.errors import RunError
 from pointer_tsp.models.interface import Network
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.errors import RunError
+from pointer_tsp.support.threads import thread_map, usable_cores
 
 CPU_STATES = 32  # states in one call: more would leave a core's cache
 GPU_STATES = 4096

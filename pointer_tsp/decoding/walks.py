@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pointer_tsp.decoding.steps import TURN, Trace
-from pointer_tsp.errors import RunError
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import DESTINATION
 from pointer_tsp.problem.tours import are_permutations
+from pointer_tsp.support.errors import RunError
 
 
 class Walks(NamedTuple):

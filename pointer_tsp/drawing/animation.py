@@ -7,10 +7,10 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from pointer_tsp.drawing import palette
 from pointer_tsp.drawing.layout import positions
-from pointer_tsp.files import atomic_write
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.tours import normalised
+from pointer_tsp.support.files import atomic_write
 
 MAX_FRAMES = 100
 _ZOOM = 2  # frames are drawn larger and then reduced, which smooths their lines

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.support.errors import InputError
 
 _POLAR_LATITUDE = 60  # places beyond it that surround the pole are drawn as seen from above it
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from pointer_tsp.drawing import palette
 from pointer_tsp.drawing.layout import positions
-from pointer_tsp.files import atomic_write
 from pointer_tsp.formats.ids import are_row_numbers
 from pointer_tsp.formats.source import about
 from pointer_tsp.formats.writing import check_extension, check_writable
@@ -17,6 +16,7 @@ from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.problem.tours import normalised
+from pointer_tsp.support.files import atomic_write
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,24 +9,24 @@ from pathlib import Path
 import imageio.v3 as iio
 import numpy as np
 
-from pointer_tsp.classical.baselines import farthest_insertion, nearest_neighbour
+from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.classical.compiling import compile_kernels
-from pointer_tsp.classical.polish import polish_points
-from pointer_tsp.classical.threads import thread_map, usable_cores
+from pointer_tsp.classical.construction.baselines import farthest_insertion, nearest_neighbour
+from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.decoder import Decoder, method_name, seconds_each
 from pointer_tsp.decoding.walker import XLA_STEPS, Walker
 from pointer_tsp.drawing.tiles import pairs_picture
 from pointer_tsp.evaluation.references import reference_name, reference_tours, tours_by
 from pointer_tsp.evaluation.result import Evaluation, Score
-from pointer_tsp.files import atomic_write
-from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import check_tours, from_city_zero, tour_lengths
-from pointer_tsp.runtime import device_name
-from pointer_tsp.terminal import progress_bar
+from pointer_tsp.support.files import atomic_write
+from pointer_tsp.support.runtime import device_name
+from pointer_tsp.support.terminal import progress_bar
+from pointer_tsp.support.threads import thread_map, usable_cores
 
 BLOCK_CITIES = 200_000  # decoded or measured at once, which keeps memory flat
 BASELINES = {

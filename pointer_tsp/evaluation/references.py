@@ -8,11 +8,11 @@ import numpy as np
 from pointer_tsp.cache import cached, digest
 from pointer_tsp.classical.labels import LABEL_VERSION, label, label_all
 from pointer_tsp.config import Config
-from pointer_tsp.errors import RunError
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import from_city_zero
-from pointer_tsp.terminal import progress_bar
+from pointer_tsp.support.errors import RunError
+from pointer_tsp.support.terminal import progress_bar
 
 EFFORT = 2  # twice that of training labels
 PROOF_SECONDS = 600.0  # for one instance
@@ -23,7 +23,7 @@ def near_optimal(points: Floats) -> Ints:
 
 
 def proven(points: Floats) -> Ints:
-    from pointer_tsp.classical.exact import prove
+    from pointer_tsp.classical.bounds.exact import prove
 
     tour, optimal = prove(points.astype(np.float64), near_optimal(points), PROOF_SECONDS)
     if not optimal:

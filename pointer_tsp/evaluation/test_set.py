@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from pointer_tsp.config import MAX_SET_CITIES, Config
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.sets import Group, read_set, write_set
 from pointer_tsp.formats.writing import check_extension, check_writable
 from pointer_tsp.problem.generators import standard_test_set
+from pointer_tsp.support.errors import InputError
 
 MAX_SEARCH_CITIES = 20_000_000
 DEFAULT_NAME = "test.data.npy"

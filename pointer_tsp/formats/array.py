@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats import checks
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.support.errors import InputError
 
 _WANTED = "wanted points (n, 2) or a matrix (n, n)"
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import MAX_CITIES, MAX_MATRIX_CITIES
+from pointer_tsp.support.errors import InputError
 
 MAX_COORDINATE = np.float64(1e150)  # beyond this, a squared distance overflows
 MAX_DISTANCE = 1e15  # beyond this, float64 cannot add whole numbers exactly

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.numerals import is_number
 from pointer_tsp.formats.source import quoted
+from pointer_tsp.support.errors import InputError
 
 Cells = Sequence[str]
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats import checks, ids, numerals
 from pointer_tsp.formats.sheet import HEAD_ROWS, Sheet
 from pointer_tsp.formats.source import quoted
@@ -13,6 +12,7 @@ from pointer_tsp.formats.table import column
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import MAX_MATRIX_CITIES, Instance
+from pointer_tsp.support.errors import InputError
 
 
 @dataclass(frozen=True)

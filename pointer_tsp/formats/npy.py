@@ -11,8 +11,8 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy_format
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.source import about
+from pointer_tsp.support.errors import InputError
 
 NPY_MAGIC = npy_format.MAGIC_PREFIX
 NPZ_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.source import quoted
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.support.errors import InputError
 
 _SPACES = " '’\u00a0\u2009\u202f"  # any of these may stand between groups of three digits
 _SIGNS = str.maketrans("−–", "--")

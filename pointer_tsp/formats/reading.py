@@ -5,7 +5,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats import array, checks, ids, matrix, npy, table, tsplib
 from pointer_tsp.formats.columns import names_coordinates, parse_flag
 from pointer_tsp.formats.sheet import HEAD_ROWS, Sheet
@@ -21,6 +20,7 @@ from pointer_tsp.formats.tour_file import parse_tour
 from pointer_tsp.formats.tsplib_syntax import is_tsplib
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.instance import MAX_CITIES, Instance
+from pointer_tsp.support.errors import InputError
 
 KINDS = ("auto", "points", "latlon", "matrix")
 _MAX_NAMES_TO_SUGGEST = 10_000

@@ -7,13 +7,13 @@ from typing import IO
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
-from pointer_tsp.files import atomic_write
 from pointer_tsp.formats import npy, pointer_text
 from pointer_tsp.formats.checks import MAX_COORDINATE
 from pointer_tsp.formats.source import about, decode, open_binary, quoted, start_and_size
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import are_permutations
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import atomic_write
 
 FORMAT_VERSION = 1
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.numerals import is_number
+from pointer_tsp.support.errors import InputError
 
 HEAD_ROWS = 60  # the layout is judged from this many rows
 _HEAD_CELLS = 40  # and from this many cells of each

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from pointer_tsp.errors import InputError
+from pointer_tsp.support.errors import InputError
 
 STANDARD_INPUT = "-"
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats import checks, columns, ids, numerals
 from pointer_tsp.formats.sheet import Cells, Sheet
 from pointer_tsp.formats.source import quoted
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance, Table
+from pointer_tsp.support.errors import InputError
 
 _TOTAL = re.compile(r"(grand )?total|sum|gesamt", re.IGNORECASE)
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats import itinerary, json_result, tsplib
 from pointer_tsp.formats.sheet import HEAD_ROWS, Cells, split_rows
 from pointer_tsp.formats.source import quoted
@@ -16,6 +15,7 @@ from pointer_tsp.formats.table import column
 from pointer_tsp.formats.tsplib_syntax import is_tsplib
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.support.errors import InputError
 
 
 def parse_tour(text: str, instance: Instance) -> Ints:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats import checks
 from pointer_tsp.formats.ids import are_row_numbers
 from pointer_tsp.formats.source import quoted
@@ -14,6 +13,7 @@ from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
+from pointer_tsp.support.errors import InputError
 
 _METRICS = {
     "EUC_2D": Metric.EUC_2D,

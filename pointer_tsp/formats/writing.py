@@ -5,8 +5,6 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 
-from pointer_tsp.errors import InputError
-from pointer_tsp.files import atomic_write
 from pointer_tsp.formats.geojson import format_geojson
 from pointer_tsp.formats.itinerary import format_itinerary
 from pointer_tsp.formats.json_result import format_json
@@ -14,6 +12,8 @@ from pointer_tsp.formats.source import about
 from pointer_tsp.formats.tsplib import format_tour
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import atomic_write
 
 _FORMATS: dict[str, Callable[[Solution], str]] = {
     ".tour": format_tour,

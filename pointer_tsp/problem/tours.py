@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pointer_tsp.errors import RunError
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.errors import RunError
 
 
 def are_permutations(tours: Ints) -> np.ndarray:

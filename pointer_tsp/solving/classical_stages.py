@@ -4,13 +4,17 @@ from contextlib import suppress
 
 import numpy as np
 
-from pointer_tsp.classical import bound, exact
-from pointer_tsp.classical.constructions import curve_tour, greedy_edge_tour, nearest_neighbour_tour
-from pointer_tsp.classical.deadline import Deadline, OutOfTime
-from pointer_tsp.classical.one_tree import OneTree
-from pointer_tsp.classical.polish import polish
+from pointer_tsp.classical.bounds import bound, exact
+from pointer_tsp.classical.bounds.one_tree import OneTree
+from pointer_tsp.classical.construction.constructions import (
+    curve_tour,
+    greedy_edge_tour,
+    nearest_neighbour_tour,
+)
 from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.search.polish import polish
 from pointer_tsp.solving.logbook import Logbook
+from pointer_tsp.support.deadline import Deadline, OutOfTime
 
 GREEDY_SECONDS_PER_CITY = 4e-6
 CLOSING_SECONDS_PER_NODE = 2e-7  # to measure and check the tour after local search

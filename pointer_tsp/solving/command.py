@@ -8,7 +8,6 @@ import numpy as np
 
 from pointer_tsp.config import Config
 from pointer_tsp.drawing.plot import check_plot, save_plot
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.json_result import format_json
 from pointer_tsp.formats.reading import find_city, read_instance, read_tour
 from pointer_tsp.formats.writing import check_output, write_solution
@@ -18,6 +17,7 @@ from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.solving.pipeline import solve_instance
 from pointer_tsp.solving.route import Route
+from pointer_tsp.support.errors import InputError
 
 MAX_ANIMATED = 5_000  # cities
 MAX_PRINTED = 2_000  # cities of a tour that also goes to --output

@@ -6,15 +6,15 @@ from contextlib import suppress
 from typing import Any
 
 from pointer_tsp.cache import digest
-from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import Config
-from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_cities, as_orders, as_problems
-from pointer_tsp.runtime import start_tensorflow
 from pointer_tsp.solving.network_stage import USUAL_SHARE
 from pointer_tsp.solving.pipeline import default_time_limit
-from pointer_tsp.stored import find_checkpoint
+from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.runtime import start_tensorflow
 
 # One greedy step of the shipped model on one core takes the first, plus the second for each city.
 STEP_SECONDS, SCAN_SECONDS = 3e-4, 1e-8

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 from typing import Protocol
 
-from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.tours import check_tours
 from pointer_tsp.solving.logbook import Logbook
+from pointer_tsp.support.deadline import Deadline
 
 # Shares of the time limit, where a classical search follows.
 USUAL_SHARE = 0.15

@@ -8,9 +8,6 @@ from itertools import permutations
 import numpy as np
 
 from pointer_tsp.classical.compiling import compile_kernels
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.threads import usable_cores
-from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
@@ -19,6 +16,9 @@ from pointer_tsp.solving.logbook import Logbook
 from pointer_tsp.solving.network_stage import Network, obstacle, run_network
 from pointer_tsp.solving.route import Route
 from pointer_tsp.solving.terminal import ctrl_c_cancels, time_bar
+from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.threads import usable_cores
 
 __all__ = ["Network", "default_time_limit", "solve_instance"]
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.links import distinct, links_of, walk
-from pointer_tsp.errors import InputError
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.solving.projection import plane_of
+from pointer_tsp.support.errors import InputError
 
 
 class Route:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.support.deadline import Deadline
 
 TICK = 0.25  # seconds
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.config import Config
-from pointer_tsp.formats.checkpoint import Checkpoint
 from pointer_tsp.model import Model
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import math
 import time
 
-from pointer_tsp.formats.checkpoint import write_checkpoint
-from pointer_tsp.formats.run_folder import RunFolder
+from pointer_tsp.checkpoints.archive import write_checkpoint
+from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.training.callbacks import Callback, Run
 
 

@@ -6,7 +6,7 @@ import time
 from tqdm import tqdm
 
 from pointer_tsp.problem.tours import same_cycle
-from pointer_tsp.terminal import progress_bar
+from pointer_tsp.support.terminal import progress_bar
 from pointer_tsp.training.callbacks import Callback, Run
 
 log = logging.getLogger(__name__)

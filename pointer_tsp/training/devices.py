@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.config import Config
-from pointer_tsp.errors import InputError
+from pointer_tsp.support.errors import InputError
 from pointer_tsp.training.examples import Batch
 
 PEER_TIMEOUT_SECONDS = 600.0  # how long a worker waits for one that is alive but silent

@@ -4,14 +4,14 @@ import json
 import logging
 from pathlib import Path
 
+from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import OPTIONS, Config
-from pointer_tsp.errors import InputError
 from pointer_tsp.export import check_export_folder
-from pointer_tsp.formats.checkpoint import Checkpoint
-from pointer_tsp.formats.run_folder import RunFolder
 from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.models.cascade import grown
-from pointer_tsp.stored import find_checkpoint
+from pointer_tsp.support.errors import InputError
 
 # These decide which variables a checkpoint holds, or how its unused examples are dealt out.
 FIXED = ("objective", "states", "baseline", "optimizer", "batch_size")

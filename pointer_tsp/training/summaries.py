@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.drawing.tiles import pairs_picture
-from pointer_tsp.files import atomic_write
+from pointer_tsp.support.files import atomic_write
 from pointer_tsp.training.callbacks import Callback, Run
 
 TRAIN_STEPS = 25  # training figures are means over this many steps, or up to a report

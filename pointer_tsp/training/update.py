@@ -6,14 +6,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from pointer_tsp.classical.threads import thread_map
+from pointer_tsp.checkpoints.variables import named_variables
 from pointer_tsp.config import Config
-from pointer_tsp.runtime import THREADS_PER_CORE
+from pointer_tsp.support.runtime import THREADS_PER_CORE
+from pointer_tsp.support.threads import thread_map
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.examples import Batch, TensorBatch, signature
 from pointer_tsp.training.objectives.base import Objective
 from pointer_tsp.training.optimizers import OPTIMIZERS
-from pointer_tsp.variables import named_variables
 
 ROWS_PER_CORE = 32  # fewer are not worth a thread
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.classical.threads import thread_map
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.walker import Walker
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_orders, as_paths, as_problems
 from pointer_tsp.problem.tours import from_city_zero, gaps, tour_lengths
+from pointer_tsp.support.threads import thread_map
 from pointer_tsp.training import examples
 from pointer_tsp.training.callbacks import Callback, Run
 

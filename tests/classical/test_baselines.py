@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pointer_tsp.classical.baselines import farthest_insertion, nearest_neighbour
+from pointer_tsp.classical.construction.baselines import farthest_insertion, nearest_neighbour
 from tests.support import cities, length
 
 

@@ -7,16 +7,16 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from pointer_tsp.classical.bound import held_karp
+from pointer_tsp.classical.bounds.bound import held_karp
+from pointer_tsp.classical.bounds.one_tree import alpha_values, minimum_one_tree, penalised
+from pointer_tsp.classical.bounds.sparse_tree import SparseTrees
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.constructions import greedy_edge_tour
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.one_tree import alpha_values, minimum_one_tree, penalised
-from pointer_tsp.classical.polish import polish_points
+from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.record import Record
-from pointer_tsp.classical.sparse_tree import SparseTrees
+from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.generators import uniform
+from pointer_tsp.support.deadline import Deadline
 
 
 def random_circuit(rng, size):

@@ -5,9 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointer_tsp.classical.constructions import curve_tour, greedy_edge_tour, nearest_neighbour_tour
-from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.classical.construction.constructions import (
+    curve_tour,
+    greedy_edge_tour,
+    nearest_neighbour_tour,
+)
 from pointer_tsp.problem.tours import same_cycle, tour_lengths
+from pointer_tsp.support.deadline import Deadline, OutOfTime
 
 coarse_points = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=60)
 

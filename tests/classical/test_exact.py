@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pointer_tsp.classical.bounds.exact import branch_and_cut, prove
+from pointer_tsp.classical.bounds.one_tree import minimum_one_tree
+from pointer_tsp.classical.bounds.subtours import subtours
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.exact import branch_and_cut, prove
-from pointer_tsp.classical.one_tree import minimum_one_tree
 from pointer_tsp.classical.record import Record
-from pointer_tsp.classical.subtours import subtours
 from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.generators import mixed
 from pointer_tsp.problem.tours import tour_lengths
+from pointer_tsp.support.deadline import Deadline
 
 
 def optimum_by_dynamic_programming(matrix):

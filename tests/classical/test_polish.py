@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointer_tsp.classical import regions
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.constructions import greedy_edge_tour
-from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.links import edges_of, links_of
-from pointer_tsp.classical.polish import MAX_SMALL, polish_points
 from pointer_tsp.classical.record import Record
-from pointer_tsp.classical.restarts import merged, shuffled
+from pointer_tsp.classical.search import regions
+from pointer_tsp.classical.search.polish import MAX_SMALL, polish_points
+from pointer_tsp.classical.search.restarts import merged, shuffled
 from pointer_tsp.problem.generators import clustered, uniform
 from pointer_tsp.problem.tours import same_cycle, tour_lengths
+from pointer_tsp.support.deadline import Deadline
 
 
 def edge_set(tour):

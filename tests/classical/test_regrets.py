@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pointer_tsp.classical.labels import label
-from pointer_tsp.classical.regrets import regrets_along
+from pointer_tsp.classical.search.regrets import regrets_along
 from tests.support import cities, path_length, shortest_path
 
 

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.decoding import reconstruction
 from pointer_tsp.decoding.decoder import Decoder
 from pointer_tsp.decoding.walker import Search, Walker
-from pointer_tsp.errors import InputError
 from pointer_tsp.model import Model
 from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.problem.tours import canonical
+from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.errors import InputError
 from tests.support import cities, length, optimum, path_length, tiny
 
 

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from pointer_tsp.checkpoints.variables import named_variables
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.steps import OPTIONS
 from pointer_tsp.decoding.walker import GREEDY, Search, Walker
-from pointer_tsp.errors import RunError
 from pointer_tsp.model import Model
 from pointer_tsp.models.interface import Problems
 from pointer_tsp.models.stepwise import Stepwise
 from pointer_tsp.problem.generators import clustered
 from pointer_tsp.problem.slots import as_problems
-from pointer_tsp.variables import named_variables
+from pointer_tsp.support.errors import RunError
 from tests.support import cities
 
 

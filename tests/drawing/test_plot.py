@@ -6,11 +6,11 @@ from PIL import Image
 
 from pointer_tsp.drawing.layout import positions
 from pointer_tsp.drawing.plot import check_plot, save_plot
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
+from pointer_tsp.support.errors import InputError
 
 
 def in_row_order(instance, closed=True):

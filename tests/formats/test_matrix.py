@@ -1,7 +1,7 @@
 import pytest
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.support.errors import InputError
 
 ONE_WAY = [[0, 1, 2], [3, 0, 4], [5, 6, 0]]
 TWO_WAY = [[0, 7, 8], [7, 0, 9], [8, 9, 0]]

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.reading import KINDS, find_city, read_instance, read_tour
 from pointer_tsp.formats.sets import read_set
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.support.errors import InputError
 
 NAMED = 'name,x,y\nKöln,0,0\nNew York,1,0\n"Rome, Italy",1,1\n'
 NUMBERED = "id,x,y\n1,0,0\n2,1,0\n3,1,1\n"

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_checkpoint
+from pointer_tsp.checkpoints.finding import SHIPPED, find_checkpoint
+from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import Config
-from pointer_tsp.errors import InputError
-from pointer_tsp.formats.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from pointer_tsp.formats.run_folder import RunFolder
-from pointer_tsp.stored import SHIPPED, find_checkpoint
+from pointer_tsp.support.errors import InputError
 
 
 def at(step):

@@ -4,9 +4,9 @@ import shlex
 import numpy as np
 import pytest
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.sets import Group, check_set_output, read_set, write_set
 from pointer_tsp.problem.tours import tour_lengths
+from pointer_tsp.support.errors import InputError
 
 POINTS = np.random.default_rng(0).random((2, 3, 2))
 TOURS = np.array([[0, 2, 1], [1, 0, 2]])

@@ -1,8 +1,8 @@
 import pytest
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats import checks
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.support.errors import InputError
 
 POINTS = [[1250.5, 2], [-3, 4.25], [5, 6]]
 NAMES = ["Köln", "New York", "東京"]

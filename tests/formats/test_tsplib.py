@@ -3,8 +3,8 @@ import csv
 import numpy as np
 import pytest
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.reading import read_instance, read_tour
+from pointer_tsp.support.errors import InputError
 
 TRIANGLE = """NAME : triangle
 TYPE : TSP

@@ -4,11 +4,11 @@ import json
 import numpy as np
 import pytest
 
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.json_result import as_dict
 from pointer_tsp.formats.reading import read_instance, read_tour
 from pointer_tsp.formats.writing import check_output, write_solution
 from pointer_tsp.problem.solution import Solution, Stage
+from pointer_tsp.support.errors import InputError
 
 TRIANGLE = "name,x,y,note\n=1+1,0,0,@home\nB,-3,0\nC,0,4,ok\n"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from pointer_tsp import runtime
 from pointer_tsp.config import Config
+from pointer_tsp.support import runtime
 from tests.support import ROOT, checkpoints, last_weights, spawn, tiny_flags, train, wait_for
 
 # Teacher forcing and momentum: nothing here blows a difference in rounding up.

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
+from pointer_tsp.checkpoints.archive import read_checkpoint
+from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
-from pointer_tsp.errors import InputError
-from pointer_tsp.formats.checkpoint import read_checkpoint
+from pointer_tsp.support.errors import InputError
 from pointer_tsp.trainer import Trainer
 from pointer_tsp.training import examples
 from pointer_tsp.training.callbacks import Callback
 from pointer_tsp.training.objectives.imitation import along_tours
-from pointer_tsp.variables import to_arrays
 from tests.support import checkpoints, cities, last_weights, train
 
 # On nine cities, a random tour is about 70% above the optimum, and nearest neighbour about 9%.

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.decoding.native.lanes import zeros
 from pointer_tsp.models.stepwise import Stepwise
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.variables import to_arrays
 
 
 class Weights(NamedTuple):

@@ -5,13 +5,13 @@ from abc import ABC, abstractmethod
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.classical.threads import thread_map
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import RUN, TSPDataLoader
 from pointer_tsp.decoding.walker import XLA_STEPS, Walker
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.models.interface import Choices, Network
-from pointer_tsp.seeds import Stream, generator
+from pointer_tsp.support.seeds import Stream, generator
+from pointer_tsp.support.threads import thread_map
 from pointer_tsp.training.examples import (
     Batch,
     TensorBatch,

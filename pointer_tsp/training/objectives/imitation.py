@@ -3,10 +3,10 @@
 import numpy as np
 
 from pointer_tsp.decoding import reconstruction
-from pointer_tsp.errors import InputError
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_orders, as_problems
+from pointer_tsp.support.errors import InputError
 from pointer_tsp.training.examples import Batch, along, joined, viewed_with_tours
 from pointer_tsp.training.objectives.base import Objective
 

@@ -7,8 +7,8 @@ walks by itself, and local search says what each of its likely choices would hav
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.classical.graph import NO_CITY
-from pointer_tsp.classical.regrets import regrets_along
+from pointer_tsp.classical.search.graph import NO_CITY
+from pointer_tsp.classical.search.regrets import regrets_along
 from pointer_tsp.decoding.walker import Search
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.layers import MASKED

@@ -5,6 +5,7 @@ from abc import abstractmethod
 import numpy as np
 import tensorflow as tf
 
+from pointer_tsp.checkpoints.variables import restore, to_arrays
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.walker import Search, Walker
@@ -14,10 +15,9 @@ from pointer_tsp.models.critic import Critic
 from pointer_tsp.models.interface import Problems
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import in_order, path_lengths
-from pointer_tsp.seeds import Stream, generator
+from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.training.examples import Batch, TensorBatch, along, viewed
 from pointer_tsp.training.objectives.base import Objective, training_walker
-from pointer_tsp.variables import restore, to_arrays
 
 STATES_PER_TOUR = 3  # how many of a tour's states an update uses, where it can choose
 RAREST = 0.01  # the probability that stands for any smaller one, which a walk may not report

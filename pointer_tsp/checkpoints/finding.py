@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_checkpoint
+from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import Config
-from pointer_tsp.errors import InputError
-from pointer_tsp.formats.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from pointer_tsp.formats.run_folder import RunFolder
 from pointer_tsp.formats.writing import check_writable
+from pointer_tsp.support.errors import InputError
 
-SHIPPED = Path(__file__).parent / "weights" / "cascade.npz"
+SHIPPED = Path(__file__).parent.parent / "weights" / "cascade.npz"
 SHIPPED_STEPWISE = SHIPPED.with_name("stepwise.npz")  # which the cascade grew from
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.cycle import kernel
-from pointer_tsp.classical.graph import NO_CITY, Graph
+from pointer_tsp.classical.search.cycle import kernel
+from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 

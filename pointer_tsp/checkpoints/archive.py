@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from pointer_tsp.errors import InputError
-from pointer_tsp.files import atomic_write
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import atomic_write
 
 FORMAT_VERSION = 1
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.cycle import kernel
-from pointer_tsp.classical.deadline import Deadline
+from pointer_tsp.classical.search.cycle import kernel
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.deadline import Deadline
 
 ROUNDING = 1e-13  # of the magnitudes in a sum: hundreds of times what float64 can lose in it
 

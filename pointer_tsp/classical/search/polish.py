@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from pointer_tsp.classical.candidates import NEAREST, choose, graph_of, nearest_graph
+from pointer_tsp.classical.bounds.one_tree import OneTree, alpha_values, penalised
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
-from pointer_tsp.classical.deadline import Deadline, OutOfTime
-from pointer_tsp.classical.graph import Graph
-from pointer_tsp.classical.local_search import local_search
-from pointer_tsp.classical.one_tree import OneTree, alpha_values, penalised
 from pointer_tsp.classical.record import Record
-from pointer_tsp.classical.regions import sweep
-from pointer_tsp.classical.restarts import restart
-from pointer_tsp.classical.threads import thread_map
+from pointer_tsp.classical.search.candidates import NEAREST, choose, graph_of, nearest_graph
+from pointer_tsp.classical.search.graph import Graph
+from pointer_tsp.classical.search.local_search import local_search
+from pointer_tsp.classical.search.regions import sweep
+from pointer_tsp.classical.search.restarts import restart
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.threads import thread_map
 
 MAX_SMALL = 2_500  # nodes
 KICKS_PER_SWEEP = 0.5  # for each node

@@ -10,8 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from pointer_tsp.classical.cycle import JOURNAL_SIZE, Cycle, beside, between, exchange, kernel, undo
-from pointer_tsp.classical.graph import Graph, cost, is_fixed
+from pointer_tsp.classical.search.cycle import (
+    JOURNAL_SIZE,
+    Cycle,
+    beside,
+    between,
+    exchange,
+    kernel,
+    undo,
+)
+from pointer_tsp.classical.search.graph import Graph, cost, is_fixed
 from pointer_tsp.problem.arrays import Ints
 
 MAX_DEPTH = 6  # 3-opt moves in one chain

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from pointer_tsp.classical.cycle import kernel
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.graph import NO_CITY
 from pointer_tsp.classical.links import distinct, walk
+from pointer_tsp.classical.search.cycle import kernel
+from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import normalised
+from pointer_tsp.support.deadline import Deadline
 
 CURVE_BITS = 20  # the curve runs through a grid with 2**CURVE_BITS cells on a side
 

@@ -10,16 +10,16 @@ from contextlib import suppress
 
 import numpy as np
 
-from pointer_tsp.classical.candidates import nearest_graph
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.constructions import curve_tour
-from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.classical.construction.constructions import curve_tour
 from pointer_tsp.classical.links import edges_of, links_of
-from pointer_tsp.classical.local_search import local_search
 from pointer_tsp.classical.record import Record
-from pointer_tsp.classical.threads import thread_map
+from pointer_tsp.classical.search.candidates import nearest_graph
+from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.tours import from_city_zero
+from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.threads import thread_map
 
 REGION = 800  # nodes
 MAX_STRETCH = 50_000

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.errors import InputError
+from pointer_tsp.support.errors import InputError
 
 
 def named_variables(value: Any, path: str = "") -> Iterator[tuple[str, tf.Variable]]:

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from pointer_tsp.classical.threads import usable_cores
 from pointer_tsp.config import Config
-from pointer_tsp.errors import InputError
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.threads import usable_cores
 
 # A graph that runs in order (see training/update.py) holds one of TensorFlow's threads for each
 # loop or branch that it is inside, and hangs if there is none left.

@@ -10,16 +10,16 @@ from typing import Any
 import highspy
 import numpy as np
 
-from pointer_tsp.classical.bound import held_karp
+from pointer_tsp.classical.bounds.bound import held_karp
+from pointer_tsp.classical.bounds.one_tree import OneTree, alpha_values, penalised
+from pointer_tsp.classical.bounds.subtours import subtours
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
-from pointer_tsp.classical.deadline import Deadline, OutOfTime
 from pointer_tsp.classical.links import distinct, edges_of, links_of, walk
-from pointer_tsp.classical.one_tree import OneTree, alpha_values, penalised
-from pointer_tsp.classical.polish import polish_points
 from pointer_tsp.classical.record import TOLERANCE, Record
-from pointer_tsp.classical.subtours import subtours
+from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.deadline import Deadline, OutOfTime
 
 MAX_NODES = 2_500
 MAX_EDGES = 30_000  # with more, HiGHS neither finishes nor keeps to its time limit

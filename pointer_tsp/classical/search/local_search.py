@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from pointer_tsp.classical.cycle import new_cycle
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.graph import Graph
-from pointer_tsp.classical.kicks import kick_near
-from pointer_tsp.classical.lin_kernighan import descend, new_agenda
+from pointer_tsp.classical.search.cycle import new_cycle
+from pointer_tsp.classical.search.graph import Graph
+from pointer_tsp.classical.search.kicks import kick_near
+from pointer_tsp.classical.search.lin_kernighan import descend, new_agenda
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.support.deadline import Deadline
 
 NODES_PER_SLICE = 200
 KICKS_PER_SLICE = 40

@@ -9,14 +9,14 @@ from contextlib import suppress
 
 import numpy as np
 
+from pointer_tsp.classical.bounds.one_tree import OneTree, minimum_one_tree
+from pointer_tsp.classical.bounds.sparse_tree import SparseTrees
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.constructions import nearest_edges, spread
-from pointer_tsp.classical.deadline import Deadline, OutOfTime
+from pointer_tsp.classical.construction.constructions import nearest_edges, spread
 from pointer_tsp.classical.links import edges_of
-from pointer_tsp.classical.one_tree import OneTree, minimum_one_tree
 from pointer_tsp.classical.record import Record
-from pointer_tsp.classical.sparse_tree import SparseTrees
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.deadline import Deadline, OutOfTime
 
 NEIGHBOURS = 6
 SECONDS_PER_PAIR = 4e-9  # about, in a 1-tree of the complete graph

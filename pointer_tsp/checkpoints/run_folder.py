@@ -16,16 +16,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from pointer_tsp.config import Config
-from pointer_tsp.errors import InputError
-from pointer_tsp.files import atomic_write
-from pointer_tsp.formats.checkpoint import (
+from pointer_tsp.checkpoints.archive import (
     Checkpoint,
     DamagedCheckpoint,
     check_version,
     read_checkpoint,
     write_checkpoint,
 )
+from pointer_tsp.config import Config
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import atomic_write
 
 FORMAT_VERSION = 1
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pointer_tsp.classical.deadline import Deadline
 from pointer_tsp.classical.links import components
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.deadline import Deadline
 
 SMALL = 1e-6
 VIOLATED = 2 - 1e-3  # a tour crosses every cut at least twice

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.deadline import Deadline
-from pointer_tsp.classical.graph import Graph
 from pointer_tsp.classical.links import components, edges_of, links_of, walk
-from pointer_tsp.classical.local_search import local_search
 from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.search.graph import Graph
+from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.support.deadline import Deadline
 
 MIN_KICKS = 300  # in one run, which otherwise has one for each node
 CUTS = 0.3  # the share of a tour's edges that a restart forgets

@@ -9,11 +9,11 @@ estimates.
 import numpy as np
 from numba import njit
 
-from pointer_tsp.classical.cycle import Cycle, beside, exchange, kernel, new_cycle
-from pointer_tsp.classical.graph import NO_CITY, Graph, planar_graph
-from pointer_tsp.classical.kicks import kick_near
 from pointer_tsp.classical.labels import CANDIDATES
-from pointer_tsp.classical.lin_kernighan import Agenda, new_agenda, settle, wake
+from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, kernel, new_cycle
+from pointer_tsp.classical.search.graph import NO_CITY, Graph, planar_graph
+from pointer_tsp.classical.search.kicks import kick_near
+from pointer_tsp.classical.search.lin_kernighan import Agenda, new_agenda, settle, wake
 from pointer_tsp.problem.arrays import Floats, Ints
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from absl import flags
 
 from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, OPTIONS, SOLVE, TRAIN, TYPES, Config
-from pointer_tsp.errors import InputError
+from pointer_tsp.support.errors import InputError
 
 USAGE = """\
 pointer-tsp: a pointer network for the travelling salesman problem

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from pointer_tsp.classical.cycle import Cycle, beside, exchange, kernel, new_cycle, undo
-from pointer_tsp.classical.graph import NO_CITY, Graph, cost, is_fixed
-from pointer_tsp.classical.lin_kernighan import Agenda, descend, new_agenda, settle, wake
+from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, kernel, new_cycle, undo
+from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost, is_fixed
+from pointer_tsp.classical.search.lin_kernighan import Agenda, descend, new_agenda, settle, wake
 from pointer_tsp.problem.arrays import Ints
 
 WALK = 12  # steps of the random walk from one cut of a kick to the next

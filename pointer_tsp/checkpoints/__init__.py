@@ -1,0 +1,1 @@
+"""Stored weights: the archive, the run folder, and finding what `--load_path` names."""

@@ -1,0 +1,1 @@
+"""First tours, built without search."""

@@ -1,0 +1,1 @@
+"""Local search, which shortens a tour."""

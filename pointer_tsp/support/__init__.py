@@ -1,0 +1,1 @@
+"""What any part may need: errors, deadlines, threads, files, seeds and starting TensorFlow."""
