@@ -193,7 +193,11 @@ class Config:
     tour: str = _solve("", "Score this tour; with --polish, improve it.")
     columns: str = _solve("", "Which columns to read, as x=East,y=North,id=Site.")
     input_kind: str = _solve("auto", "What an ambiguous table holds.",
-                             choices=("auto", "points", "latlon", "matrix"))
+                             choices=("auto", "points", "latlon", "matrix", "pairs", "strokes"))
+    cost: str = _solve("", "Which cost to shorten where the file has several, such as duration.")
+    metric: str = _solve("", "How far apart the points of a table are. The default is euclidean.",
+                         choices=("euclidean", "manhattan", "chebyshev"))
+    sheet: str = _solve("", "Which sheet of a workbook to read.")
 
     labels: bool = _generate(False, "Write reference tours too (.npz or .txt).")
     # fmt: on
