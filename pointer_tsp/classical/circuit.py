@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointer_tsp.classical.search.cycle import kernel
 from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric, distance
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.kernels import inner_loop
 
 
-@kernel
+@inner_loop
 def _fill(metric: int, data: Floats, directed: bool, ends: Ints, others: Ints, out: Floats) -> None:
     """Write the cost from ends[i] to others[i, j] to out[i, j]. One row of others serves all."""
     for i in range(out.shape[0]):

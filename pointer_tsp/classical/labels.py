@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numba import njit
 
 from pointer_tsp.classical.search.graph import planar_graph
 from pointer_tsp.classical.search.kicks import improve
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.kernels import kernel
 from pointer_tsp.support.threads import thread_map, usable_cores
 
 LABEL_VERSION = 1  # part of every cache key: raise it when a change here gives other tours
@@ -17,7 +17,7 @@ CANDIDATES = 7
 MAX_MATRIX_SIZE = 2000
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _best_of_restarts(points: Floats, restarts: int, kicks: int) -> Ints:
     n = len(points)
     graph = planar_graph(points, CANDIDATES)

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from pointer_tsp.classical.search.cycle import kernel
 from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.support.kernels import inner_loop
 
 
 def edges_of(tour: Ints) -> Ints:
@@ -36,7 +36,7 @@ def links_of(size: int, edges: Ints) -> Ints:
     return links
 
 
-@kernel
+@inner_loop
 def _walk(links: Ints, first: int, visited: Ints) -> int:
     previous, node, count = NO_CITY, first, 0
     while node != NO_CITY and (count == 0 or node != first):

@@ -4,9 +4,9 @@ import math
 from enum import IntEnum
 
 import numpy as np
-from numba import njit
 
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.kernels import kernel
 
 EARTH_RADIUS_KM = 6371.0088  # the mean radius
 
@@ -24,14 +24,14 @@ class Metric(IntEnum):
     GEO = 6  # data[i] is (latitude, longitude), each written as degrees.minutes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def geo_radians(degrees_minutes: float) -> float:
     """Convert TSPLIB's DDD.MM to radians, with the short pi that its optima were found with."""
     degrees = math.trunc(degrees_minutes)
     return 3.141592 * (degrees + 5.0 * (degrees_minutes - degrees) / 3.0) / 180.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _between(metric: int, x1: float, y1: float, x2: float, y2: float) -> float:
     if metric == Metric.GREAT_CIRCLE.value:
         lat1, lat2 = math.radians(x1), math.radians(x2)
@@ -55,7 +55,7 @@ def _between(metric: int, x1: float, y1: float, x2: float, y2: float) -> float:
     return math.sqrt(squared)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def distance(metric: int, data: Floats, i: int, j: int) -> float:
     """The distance from city i to city j. Pass `metric` as a plain int."""
     if metric == Metric.MATRIX.value:
@@ -63,7 +63,7 @@ def distance(metric: int, data: Floats, i: int, j: int) -> float:
     return _between(metric, data[i, 0], data[i, 1], data[j, 0], data[j, 1])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def distances(metric: int, data: Floats, origins: Ints, targets: Ints) -> Floats:
     """The distance from each origin to the target beside it; zero from a city to itself."""
     result = np.zeros(len(origins))

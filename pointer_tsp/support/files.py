@@ -9,16 +9,20 @@ from typing import BinaryIO
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Yield a binary file that takes the place of `path` if the block ends without an error."""
+def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
+    """Yield a binary file that takes the place of `path` if the block ends without an error.
+
+    If `durable`, the content is on the disk by then, and so outlasts a power cut.
+    """
     path = path.resolve()  # write through a link, not over it
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with scratch.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

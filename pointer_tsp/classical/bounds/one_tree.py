@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.search.cycle import kernel
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.kernels import inner_loop
 
 ROUNDING = 1e-13  # of the magnitudes in a sum: hundreds of times what float64 can lose in it
 
@@ -25,7 +25,7 @@ class OneTree:
     bound: float  # no tour is shorter, even allowing for rounding
 
 
-@kernel
+@inner_loop
 def _prim_step(
     node: int, costs: Floats, penalties: Floats, fixed: Ints, outside: Ints, keys: Floats, via: Ints
 ) -> int:

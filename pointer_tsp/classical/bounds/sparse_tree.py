@@ -4,11 +4,11 @@ import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.links import distinct
-from pointer_tsp.classical.search.cycle import kernel
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.kernels import inner_loop
 
 
-@kernel
+@inner_loop
 def _root(leader: Ints, node: int) -> int:
     while leader[node] != node:
         leader[node] = leader[leader[node]]
@@ -16,7 +16,7 @@ def _root(leader: Ints, node: int) -> int:
     return node
 
 
-@kernel
+@inner_loop
 def _kruskal(edges: Ints, costs: Floats, ranking: Ints, leader: Ints, excess: Floats) -> float:
     """Take the edges in the order of `ranking`, add up their degrees, and return their cost."""
     last, total, missing = len(leader) - 1, 0.0, len(leader)

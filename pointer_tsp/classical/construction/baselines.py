@@ -1,17 +1,17 @@
 """The two constructions that papers on neural solvers compare with, for points in the plane."""
 
 import numpy as np
-from numba import njit
 
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.kernels import kernel
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _leg(points: Floats, a: int, b: int) -> float:
     return np.sqrt((points[a, 0] - points[b, 0]) ** 2 + (points[a, 1] - points[b, 1]) ** 2)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def nearest_neighbour(points: Floats) -> Ints:
     """From city 0, always go to the nearest unvisited city."""
     tour = np.arange(len(points))
@@ -24,7 +24,7 @@ def nearest_neighbour(points: Floats) -> Ints:
     return tour
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def farthest_insertion(points: Floats) -> Ints:
     """From an end of the longest edge, put the city farthest from the tour where it adds least."""
     n = len(points)

@@ -4,16 +4,16 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from pointer_tsp.classical.links import distinct, walk
-from pointer_tsp.classical.search.cycle import kernel
 from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import normalised
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.kernels import inner_loop
 
 CURVE_BITS = 20  # the curve runs through a grid with 2**CURVE_BITS cells on a side
 
 
-@kernel
+@inner_loop
 def _hilbert_keys(points: Floats, keys: Ints) -> None:
     last = (1 << CURVE_BITS) - 1
     for city in range(len(points)):
@@ -56,7 +56,7 @@ def nearest_edges(points: Floats, count: int, deadline: Deadline) -> Ints:
     return distinct(np.column_stack([np.arange(len(points)).repeat(count), nearest.ravel()]))
 
 
-@kernel
+@inner_loop
 def _join(edges: Ints, links: Ints, far_end: Ints) -> None:
     """Add, in order, each edge that joins the ends of two different paths."""
     for edge in range(len(edges)):

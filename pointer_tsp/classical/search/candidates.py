@@ -3,16 +3,16 @@
 import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.search.cycle import kernel
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.support.kernels import inner_loop
 
 QUADRANTS = 4
 NEAREST = 5
 
 
-@kernel
+@inner_loop
 def _choose(
     rank: Floats, plane: Floats, fixed: Ints, barred: np.ndarray, near: Ints, lowest: Floats
 ) -> None:

@@ -3,14 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.support.kernels import inner_loop, kernel
 
 JOURNAL_SIZE = 4096
-
-# For inner loops, which allocate nothing: without Numba's reference counts they run much faster.
-kernel = njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)  # type: ignore[call-overload]
 
 
 class Cycle(NamedTuple):
@@ -20,7 +17,7 @@ class Cycle(NamedTuple):
     entries: Ints  # (1,): how many rows of the journal are in use
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def new_cycle(order: Ints) -> Cycle:
     """Wrap an int64 tour, which is then changed in place."""
     place = np.empty(len(order), np.int64)
@@ -29,7 +26,7 @@ def new_cycle(order: Ints) -> Cycle:
     return Cycle(order, place, np.empty((JOURNAL_SIZE, 2), np.int64), np.zeros(1, np.int64))
 
 
-@kernel
+@inner_loop
 def beside(cycle: Cycle, city: int, step: int) -> int:
     """The city after this one (step 1) or before it (step -1)."""
     position = cycle.place[city] + step
@@ -38,7 +35,7 @@ def beside(cycle: Cycle, city: int, step: int) -> int:
     return cycle.order[position]
 
 
-@kernel
+@inner_loop
 def between(cycle: Cycle, a: int, b: int, c: int, step: int) -> bool:
     """Whether a walk from a to c, in the direction of `step`, meets b."""
     first, middle, last = cycle.place[a] * step, cycle.place[b] * step, cycle.place[c] * step
@@ -47,7 +44,7 @@ def between(cycle: Cycle, a: int, b: int, c: int, step: int) -> bool:
     return middle >= first or middle <= last
 
 
-@kernel
+@inner_loop
 def _reverse(cycle: Cycle, i: int, j: int) -> None:
     order, place, n = cycle.order, cycle.place, len(cycle.order)
     for _ in range((j - i + 1 if j >= i else j - i + 1 + n) // 2):
@@ -57,7 +54,7 @@ def _reverse(cycle: Cycle, i: int, j: int) -> None:
         j = j - 1 if j > 0 else n - 1
 
 
-@kernel
+@inner_loop
 def exchange(cycle: Cycle, a: int, b: int, c: int, d: int) -> None:
     """The 2-opt move: turn `a b ... c d` into `a c ... b d`, by reversing the shorter side."""
     if beside(cycle, a, 1) != b:
@@ -72,7 +69,7 @@ def exchange(cycle: Cycle, a: int, b: int, c: int, d: int) -> None:
     cycle.entries[0] = entry + 1
 
 
-@kernel
+@inner_loop
 def undo(cycle: Cycle, entries: int) -> None:
     """Go back to when the journal had this many entries."""
     for entry in range(cycle.entries[0] - 1, entries - 1, -1):

@@ -6,10 +6,10 @@ An open path, a stretch of a longer tour and an asymmetric instance are all case
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric, distance
+from pointer_tsp.support.kernels import kernel
 
 NO_CITY = -1
 
@@ -22,7 +22,7 @@ class Graph(NamedTuple):
     near_cost: Floats  # float64 (n, k), ascending; infinity pads
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def cost(graph: Graph, a: int, b: int) -> float:
     """The length of an edge. A node past the end of `data` is the free end of an open path."""
     if max(a, b) >= len(graph.data):
@@ -30,12 +30,12 @@ def cost(graph: Graph, a: int, b: int) -> float:
     return distance(graph.metric, graph.data, a, b)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def is_fixed(graph: Graph, a: int, b: int) -> bool:
     return graph.fixed[a, 0] == b or graph.fixed[a, 1] == b
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def planar_graph(points: Floats, width: int) -> Graph:
     """The graph of a small Euclidean instance, with its whole distance matrix.
 

@@ -1,24 +1,24 @@
 """Iterated local search: break the tour a little, repair it, and keep it unless it got longer."""
 
 import numpy as np
-from numba import njit
 
-from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, kernel, new_cycle, undo
+from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, new_cycle, undo
 from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost, is_fixed
 from pointer_tsp.classical.search.lin_kernighan import Agenda, descend, new_agenda, settle, wake
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.support.kernels import inner_loop, kernel
 
 WALK = 12  # steps of the random walk from one cut of a kick to the next
 
 
-@kernel
+@inner_loop
 def _random(state: Ints, bound: int) -> int:
     """A number below `bound`, from a generator of our own so that threads share no state."""
     state[0] = state[0] * 6364136223846793005 + 1442695040888963407
     return (((state[0] >> 33) & 0x7FFFFFFF) * bound) >> 31
 
 
-@kernel
+@inner_loop
 def _double_bridge(
     graph: Graph, cycle: Cycle, agenda: Agenda, city: int, state: Ints, cuts: Ints
 ) -> float:
@@ -59,7 +59,7 @@ def _double_bridge(
     return removed - added
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def kick_near(
     graph: Graph, cycle: Cycle, agenda: Agenda, cities: Ints, kicks: int, seed: int
 ) -> float:
@@ -78,13 +78,13 @@ def kick_near(
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def kick(graph: Graph, cycle: Cycle, agenda: Agenda, kicks: int, seed: int) -> float:
     """Kick and repair a locally optimal tour `kicks` times, anywhere. Returns the gain."""
     return kick_near(graph, cycle, agenda, cycle.order, kicks, seed)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def improve(graph: Graph, order: Ints, kicks: int, seed: int) -> float:
     """Improve an int64 tour in place, by a full descent and then kicks. Returns the gain."""
     cycle, agenda = new_cycle(order), new_agenda(len(order))

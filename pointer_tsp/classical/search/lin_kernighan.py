@@ -8,7 +8,6 @@ the next move starts by removing its closing edge t6-t1. A chain that never gain
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pointer_tsp.classical.search.cycle import (
     JOURNAL_SIZE,
@@ -16,11 +15,11 @@ from pointer_tsp.classical.search.cycle import (
     beside,
     between,
     exchange,
-    kernel,
     undo,
 )
 from pointer_tsp.classical.search.graph import Graph, cost, is_fixed
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.support.kernels import inner_loop, kernel
 
 MAX_DEPTH = 6  # 3-opt moves in one chain
 ROUNDING = 1e-12  # a gain below this share of the removed length is no gain
@@ -35,13 +34,13 @@ class Agenda(NamedTuple):
     chain: Ints  # (MAX_DEPTH, 5): t2 to t6 of each move in the chain being tried
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def new_agenda(n: int) -> Agenda:
     chain = np.empty((MAX_DEPTH, 5), np.int64)
     return Agenda(np.empty(n, np.int64), np.zeros(n, np.bool_), np.zeros(1, np.int64), chain)
 
 
-@kernel
+@inner_loop
 def wake(agenda: Agenda, city: int) -> None:
     if not agenda.waiting[city]:
         agenda.waiting[city] = True
@@ -49,7 +48,7 @@ def wake(agenda: Agenda, city: int) -> None:
         agenda.size[0] += 1
 
 
-@kernel
+@inner_loop
 def _was_added(chain: Ints, depth: int, a: int, b: int) -> bool:
     for move in range(depth):
         for k in (0, 2):
@@ -59,7 +58,7 @@ def _was_added(chain: Ints, depth: int, a: int, b: int) -> bool:
     return False
 
 
-@kernel
+@inner_loop
 def _find_move(
     graph: Graph, cycle: Cycle, chain: Ints, depth: int, t1: int, t2: int, credit: float
 ) -> tuple[float, bool]:
@@ -119,7 +118,7 @@ def _find_move(
     return best, False
 
 
-@kernel
+@inner_loop
 def _make_move(cycle: Cycle, t1: int, move: Ints) -> None:
     t2, t3, t4, t5, t6 = move[0], move[1], move[2], move[3], move[4]
     step = 1 if beside(cycle, t1, 1) == t2 else -1
@@ -136,7 +135,7 @@ def _make_move(cycle: Cycle, t1: int, move: Ints) -> None:
         exchange(cycle, t3, t5, t2, t4)
 
 
-@kernel
+@inner_loop
 def _try_chain(graph: Graph, cycle: Cycle, agenda: Agenda, t1: int, t2: int) -> float:
     """Shorten the tour by a chain that starts by removing t1-t2, and return the gain, or 0."""
     if is_fixed(graph, t1, t2):
@@ -158,7 +157,7 @@ def _try_chain(graph: Graph, cycle: Cycle, agenda: Agenda, t1: int, t2: int) -> 
     return 0.0
 
 
-@kernel
+@inner_loop
 def descend(graph: Graph, cycle: Cycle, agenda: Agenda) -> float:
     """Work through the agenda and return the total gain. Stops early if the journal is full."""
     gain = 0.0
@@ -171,7 +170,7 @@ def descend(graph: Graph, cycle: Cycle, agenda: Agenda) -> float:
     return gain
 
 
-@kernel
+@inner_loop
 def settle(graph: Graph, cycle: Cycle, agenda: Agenda) -> float:
     """Descend until the agenda is empty, with no way back. Returns the gain."""
     gain = 0.0

@@ -7,29 +7,29 @@ estimates.
 """
 
 import numpy as np
-from numba import njit
 
 from pointer_tsp.classical.labels import CANDIDATES
-from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, kernel, new_cycle
+from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, new_cycle
 from pointer_tsp.classical.search.graph import NO_CITY, Graph, planar_graph
 from pointer_tsp.classical.search.kicks import kick_near
 from pointer_tsp.classical.search.lin_kernighan import Agenda, new_agenda, settle, wake
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.kernels import inner_loop, kernel
 
 
-@kernel
+@inner_loop
 def _copy(source: Cycle, target: Cycle) -> None:
     for i in range(len(source.order)):
         target.order[i], target.place[i] = source.order[i], source.place[i]
 
 
-@kernel
+@inner_loop
 def _onward(graph: Graph, cycle: Cycle, here: int) -> int:
     """The direction in which the path leaves `here`, away from the city before it."""
     return -1 if beside(cycle, here, 1) == graph.fixed[here, 0] else 1
 
 
-@kernel
+@inner_loop
 def _retire(graph: Graph, city: int, visited: np.ndarray) -> None:
     """Give a visited city's place among each city's candidates to the nearest one not yet there."""
     n, width = graph.near.shape
@@ -57,7 +57,7 @@ def _retire(graph: Graph, city: int, visited: np.ndarray) -> None:
         near[slot], costs[slot] = pick, length
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _force(graph: Graph, cycle: Cycle, agenda: Agenda, here: int, city: int, kicks: int) -> float:
     """Make the path go from `here` to `city`, repair the rest, and return the added length."""
     step = _onward(graph, cycle, here)
@@ -77,7 +77,7 @@ def _force(graph: Graph, cycle: Cycle, agenda: Agenda, here: int, city: int, kic
     return added
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def regrets_along(
     points: Floats, best: Ints, walked: Ints, options: Ints, kicks: int
 ) -> tuple[Ints, Floats]:
