@@ -61,7 +61,7 @@ PAGE = """\
 # Results
 
 `python -m benchmarks.results` writes this page. Measured on {hardware};
-[benchmarks.md](benchmarks.md) describes the machine, and has the figures for training, speed and
+[benchmarks.md](benchmarks.md) describes the machine, and has the metrics for training, speed and
 TSPLIB.
 
 The numbered sets are the first instances of `RandomState(1234).uniform(size=(count, n, 2))`, with

@@ -20,11 +20,12 @@ from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.decoding.walker import Search, Walker
+from pointer_tsp.decoding.engine import Search
+from pointer_tsp.decoding.rollouts.rollout_engine import RolloutEngine
 from pointer_tsp.model import Model
 from pointer_tsp.problem.slots import as_problems
 from pointer_tsp.training.devices import Devices
-from pointer_tsp.training.objectives.own_states import OwnStates
+from pointer_tsp.training.trajectories.dagger import DAgger
 from pointer_tsp.training.update import Update
 
 Lines = Iterator[tuple[str, str, str]]
@@ -124,14 +125,13 @@ def utilisation(flags: Namespace) -> Lines:
     with tempfile.TemporaryDirectory() as folder:
         config = Config(data_dir=folder)
         stepwise = Model.load(find_checkpoint(Config(model="stepwise"))).network
-        objective = OwnStates(config, Walker(stepwise, 100), TSPDataLoader(config))
+        objective = DAgger(config, RolloutEngine(stepwise, 100), TSPDataLoader(config))
         update, batch = Update(config, objective, Devices(config)), objective.batch(0)
     cascade = Model.load(find_checkpoint(config)).network
     problems = as_problems(test_set("500", flags.data).points[:32])  # so most windows are full
     for name, part in ("step-wise", stepwise), ("glance", cascade.glance), ("wide", cascade.wide):
-        for engine, native in ("kernels", True), ("XLA", False):
-            walk = seconds_of(partial(Walker(part, 500, native=native).walk, problems, Search()), 2)
-            yield f"decoding, {name} network, {engine}", "", share(walk / 32 / 499, flops_of(part))
+        seconds = seconds_of(partial(RolloutEngine(part, 500).rollout, problems, Search()), 2)
+        yield f"decoding, {name} network", "", share(seconds / 32 / 499, flops_of(part))
     trained = seconds_of(lambda: update(batch, 0.0), 30) / config.batch_size
     yield "the default run's update", "", share(trained, 3 * flops_of(stepwise))
 

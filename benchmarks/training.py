@@ -36,7 +36,7 @@ class Trained:
     printed: str
     seconds: float  # the whole process, the closing evaluation included
     gigabytes: float
-    first_steps: float  # seconds until the first figures reach TensorBoard
+    first_steps: float  # seconds until the first metrics reach TensorBoard
 
     def gap(self, name: str, flags: Namespace) -> float:
         return float(network(test_set(name, flags.data), load_path=self.folder)[0].mean())
@@ -56,7 +56,11 @@ def trained(*arguments: str) -> Iterator[Trained]:
             EventAccumulator(str(folder / "train"), {"tensors": 0}),
         )
         yield Trained(
-            folder, printed, seconds, peak, events.Reload().Tensors("loss")[0].wall_time - began
+            folder,
+            printed,
+            seconds,
+            peak,
+            events.Reload().Tensors("objective_loss")[0].wall_time - began,
         )
 
 

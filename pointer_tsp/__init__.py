@@ -1,22 +1,77 @@
 """A pointer network for the travelling salesman problem.
 
-Importing this is quick: Numba and TensorFlow load when something first needs them.
+The names here are the public API, which docs/api.md describes. Importing this is quick: Numba and
+TensorFlow load when something first needs them.
 """
 
+# ruff: noqa: E402
+from pointer_tsp import compat
+
+compat.install()  # before any module whose released names it serves
+
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pointer_tsp import compat
 from pointer_tsp.config import SOLVE, Config
+from pointer_tsp.registration import (
+    register_distribution,
+    register_model,
+    register_objective,
+)
 from pointer_tsp.support.errors import InputError, RunError
+from pointer_tsp.support.options import setting
 
 if TYPE_CHECKING:
+    from pointer_tsp.data_loader import TSPDataLoader
+    from pointer_tsp.decoding.decoder import Decoded
+    from pointer_tsp.evaluation.result import Evaluation
+    from pointer_tsp.model import Model
+    from pointer_tsp.models.autoregressive.interface import Choices, Network
     from pointer_tsp.problem.instance import Instance
     from pointer_tsp.problem.solution import Solution, Stage
+    from pointer_tsp.trainer import Trainer
+    from pointer_tsp.training.callbacks import Callback, Run
+    from pointer_tsp.training.objectives.protocol import Forward, Objective
 
-__all__ = ["Config", "InputError", "Instance", "RunError", "Solution", "Stage", "solve"]
+__all__ = [
+    "Callback",
+    "Choices",
+    "Config",
+    "Decoded",
+    "Evaluation",
+    "Forward",
+    "InputError",
+    "Instance",
+    "Model",
+    "Network",
+    "Objective",
+    "Run",
+    "RunError",
+    "Solution",
+    "Stage",
+    "TSPDataLoader",
+    "Trainer",
+    "load",
+    "register_distribution",
+    "register_model",
+    "register_objective",
+    "setting",
+    "solve",
+]
 
-compat.install()
+_LAZY = {
+    "data_loader": ["TSPDataLoader"],
+    "decoding.decoder": ["Decoded"],
+    "evaluation.result": ["Evaluation"],
+    "model": ["Model"],
+    "models.autoregressive.interface": ["Choices", "Network"],
+    "problem.instance": ["Instance"],
+    "problem.solution": ["Solution", "Stage"],
+    "trainer": ["Trainer"],
+    "training.callbacks": ["Callback", "Run"],
+    "training.objectives.protocol": ["Forward", "Objective"],
+}
 
 
 def solve(points_or_path: Any, **settings: Any) -> "Solution":
@@ -33,7 +88,19 @@ def solve(points_or_path: Any, **settings: Any) -> "Solution":
     return solve_source(points_or_path, config)
 
 
+def load(path: str | os.PathLike[str] = "shipped", **settings: Any) -> "Model":
+    """The model that `--load_path` would name. The settings are flags, as `model="cascade"`."""
+    from pointer_tsp.support.runtime import start_tensorflow
+
+    config = Config(**settings)
+    start_tensorflow(config, own_threads=False)
+    from pointer_tsp.model import Model
+
+    return Model.load(path, config)
+
+
 def __getattr__(name: str) -> Any:
-    if name not in ("Instance", "Solution", "Stage"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("pointer_tsp.problem.solution"), name)
+    for module, names in _LAZY.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,35 +1,42 @@
 """Every setting, once: its default, its help, what is a valid value, and where it applies."""
 
 import dataclasses
+import json
 import logging
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import takewhile
+from typing import Any, TypeVar, get_type_hints
 
-from pointer_tsp.options import UNSET, Option, group
+from pointer_tsp.models.autoregressive import SURE
+from pointer_tsp.models.registry import DEFAULT_MODELS, MODELS, ModelSpec, Part
+from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.options import UNSET, Option, group
+
+Settings = TypeVar("Settings")
 
 MAX_SET_CITIES = 20_000  # in one instance of a set; `solve` takes far more
 MAX_TRAINING_CITIES = 1_000
 MAX_SET_POINTS = 100_000_000  # cities in a whole generated set
-SURE = 0.998  # the default of --sure, and what checkpoints that do not store it were made with
+FINE_TUNING = 0.05  # of the usual learning rate, where training starts from stored weights
 
-# Defaults that depend on the model, and then on the objective.
-MODELS: dict[str, dict[str, Any]] = {
-    "stepwise": {"hidden_dim": 64, "num_layers": 6, "min_data_length": 16, "max_data_length": 100},
-    "lstm": {"hidden_dim": 128, "num_layers": 1, "min_data_length": 5, "max_data_length": 10},
-}
-MODELS["cascade"] = MODELS["stepwise"] | {"window": 38}
+
+@dataclass(frozen=True)
+class ObjectiveSpec:
+    defaults: Mapping[str, Any]  # for flags
+    build: Part | None = None  # for any model; otherwise each model names its own
+
+
 _SMALL = {"min_data_length": 20, "max_data_length": 20}
-OBJECTIVES: dict[str, dict[str, Any]] = {
-    "imitation": {"lr_start": 0.004},
-    "reinforce": {"lr_start": 0.001, "entropy_weight": 0.05, **_SMALL},
-    "actor_critic": {"lr_start": 0.002, **_SMALL},
-    "self_improve": {"lr_start": 0.004, **_SMALL},
+OBJECTIVES = {
+    "imitation": ObjectiveSpec({"lr_start": 0.004}),
+    "reinforce": ObjectiveSpec({"lr_start": 0.001, "entropy_weight": 0.05, **_SMALL}),
+    "actor_critic": ObjectiveSpec({"lr_start": 0.002, **_SMALL}),
+    "self_improve": ObjectiveSpec({"lr_start": 0.004, **_SMALL}),
 }
-ARCHITECTURE = ("model", "hidden_dim", "num_layers", "num_glimpse", "window")
-STORED = (*ARCHITECTURE, "sure")
 
 # The commands that a setting applies to. Training ends with an evaluation, so it takes those too.
 TRAIN, EVALUATE, SOLVE, GENERATE, EXPORT = "train", "evaluate", "solve", "generate", "export"
@@ -53,9 +60,14 @@ _solve = group("solve FILE", SOLVE)
 _generate = group("generate", GENERATE)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, init=False)
 class Config:
-    """All settings, under the names of their flags. None is the same as leaving one out."""
+    """All settings, under the names of their flags. None is the same as leaving one out.
+
+    Models and objectives add settings of their own. A component takes its `part` of these.
+    """
+
+    chosen: dict[str, Any] = field(repr=False, compare=False)  # as given; first, see `_explicit`
 
     # fmt: off
     task: str = _general("tsp", "The problem. Must start with 'tsp'; names the run folder.")
@@ -79,40 +91,38 @@ class Config:
     max_data_length: int = _data(None, "The most cities in an instance.", (TRAIN, GENERATE),
                                  least=1, most=MAX_SET_CITIES)
     distribution: str = _data("uniform", "How cities are placed.", (TRAIN, GENERATE),
-                              choices=("uniform", "clustered", "stretched", "drilled", "mixed"))
+                              choices=GENERATORS)
     train_num: int = _data(1_000_000, "Training instances; one pass is an epoch.", least=1)
     valid_num: int = _data(128, "Validation instances.", least=1, most=100_000)
     train_data: str = _data("", "Train on this set instead of generated instances.")
     valid_data: str = _data("", "Validate on this set. Otherwise instances are generated, or held "
                             "out from --train_data.")
 
-    model: str = _model("stepwise", "The network.", choices=MODELS)
+    model: str = _model(None, "The network.", choices=MODELS)
     hidden_dim: int = _model(None, "Its width.", least=4, most=2048)
     num_layers: int = _model(None, "Its depth.", least=1, most=64)
     window: int = _model(14, "How many of the nearest unvisited cities it can point at; 38 for the "
-                         "cascade.", only={"model": ("stepwise", "cascade")}, least=2, most=128)
-    sure: float = _model(SURE, "A choice that the glance finds so likely gets no wide look. Lower "
-                         "is faster. Stored weights bring their own default.",
-                         only={"model": ("cascade",)}, least=0.001, most=1)
-    num_glimpse: int = _model(1, "Attention rounds before pointing.", only={"model": ("lstm",)},
-                              most=16)
+                         "cascade.", least=2, most=128)
+    sure: float = _model(SURE, "The cascade's confidence threshold: a choice that the glance finds "
+                         "so likely gets no wide look. Lower is faster. Stored weights bring their "
+                         "own default.", least=0.001, most=1)
+    num_glimpse: int = _model(1, "Attention rounds before pointing.", most=16)
 
-    objective: str = _training("imitation", "What to learn from.",
-                               choices=OBJECTIVES)
+    objective: str = _training(None, "What to learn from.", choices=OBJECTIVES)
     states: str = _training("own", "Imitate in the states that the model reaches, or in those of "
                             "the reference tours (the default with --train_data).",
                             choices=("own", "reference"),
                             only={"objective": ("imitation",)})
     regret_weight: float = _training(15.0, "Of the expected regret, beside the cross-entropy.",
                                      only={"objective": ("imitation",), "states": ("own",)})
-    entropy_weight: float = _training(0.0, "What a tour is forgiven for each nat of surprise, as "
-                                      "a share of the mean edge; 0.05 for reinforce.",
+    entropy_weight: float = _training(0.0, "Weight of the entropy bonus, in mean edges for each "
+                                      "nat; 0.05 for reinforce.",
                                       only={"objective": ("reinforce", "actor_critic")})
     baseline: str = _training("shared", "What a tour's length is compared with.",
                               choices=("shared", "rollout", "exponential"),
                               only={"objective": ("reinforce",)})
     batch_size: int = _training(128, "Examples in one update, over all devices: single steps, or "
-                                "tours for the LSTM.", least=1, most=65536)
+                                "tours for lstm and attention.", least=1, most=65536)
     max_step: int = _training(3000, "Stop at this step.")
     max_minutes: float | None = _training(None, "Stop after this much wall time. Given alone, it "
                                           "lifts the step limit.", least=1e-6)
@@ -129,7 +139,8 @@ class Config:
 
     optimizer: str = _optimiser("muon", "The update rule.",
                                 choices=("muon", "adam", "adamw", "sgd", "momentum", "adagrad"))
-    lr_start: float = _optimiser(None, "The learning rate, before decay.", most=math.inf)
+    lr_start: float = _optimiser(None, "The learning rate, before decay. With --load_path the "
+                                 "default is a twentieth of the usual one.", most=math.inf)
     lr_schedule: str = _optimiser("linear", "How it decays. --lr_decay_step or --lr_decay_rate "
                                   "alone mean exponential, --lr_boundaries piecewise.",
                                   choices=("linear", "cosine", "constant", "exponential",
@@ -141,8 +152,8 @@ class Config:
     lr_boundaries: tuple[int, ...] = _optimiser((), "The steps at which to decay, as 1000,2000.",
                                                 only={"lr_schedule": ("piecewise",)})
     lr_warmup_step: int = _optimiser(30, "Steps over which the rate rises from zero.")
-    weight_decay: float = _optimiser(0.02, "L2 decay; decoupled for muon and adamw. For the others "
-                                     "the default is 0.")
+    weight_decay: float = _optimiser(0.02, "L2 decay of the weight matrices; decoupled for muon "
+                                     "and adamw. For the others the default is 0.")
     max_grad_norm: float = _optimiser(1.0, "Clip the gradient to this norm; 0 does not clip.")
 
     model_dir: str = _report("", "The run folder, resumed if it has a checkpoint. The default is a "
@@ -160,6 +171,10 @@ class Config:
 
     decode: str = _decoding(None, "The decoder. The default is greedy; in solve, reconstruct.",
                             choices=("greedy", "sample", "beam", "reconstruct"))
+    engine: str = _decoding("auto", "What runs the network.",
+                            choices=("auto", "tensorflow", "numba"))
+    both_ends: bool = _decoding(True, "Greedy decoding adds cities at either end of the path. Turn "
+                                "it off for the literature's one-ended greedy.")
     width: int = _decoding(16, "Samples or beams.", only={"decode": ("sample", "beam")},
                            least=1, most=16384)
     temperature: float = _decoding(1.0, "Of sampling; lower is closer to greedy.",
@@ -173,13 +188,17 @@ class Config:
     exact: bool = _decoding(False, "Prove optimality with HiGHS: of the tour in solve, of the "
                             "references otherwise.", (*DECODING, GENERATE))
 
-    test_data: str = _evaluation("", "The set to evaluate on. The default is test.data.npy, here "
-                                 "or in --data_dir, made if it is missing.")
+    test_data: str = _evaluation("", "The set, TSPLIB file or folder of them to evaluate on. The "
+                                 "default is test.data.npy, here or in --data_dir, made if it is "
+                                 "missing.")
     test_num: int | None = _evaluation(None, "Evaluate only the first so many instances. In "
                                        "generate, how many to write (10000).",
                                        (*TESTING, GENERATE), least=1)
     references: bool = _evaluation(True, "Compare with reference tours and classical baselines.")
     tours_out: str = _evaluation("", "Write the tours to this .npy file.")
+    results_out: str = _evaluation("", "Write a row for each instance to this .csv file.")
+    compare_with: str = _evaluation("", "Also evaluate these weights, and give the paired "
+                                    "difference with its confidence interval.")
     top_k: int = _evaluation(1, "Write the best so many distinct tours of each instance.",
                              only={"decode": ("beam",)}, least=1, most=16384)
     worst: int = _evaluation(0, "List so many instances with the largest gaps.", most=64)
@@ -203,42 +222,62 @@ class Config:
     # fmt: on
 
     given: frozenset[str] = field(init=False, repr=False, compare=False)  # those not left out
+    own: str = field(init=False, repr=False)  # the settings that are no fields, for comparing
 
-    def __post_init__(self) -> None:
-        given = {
-            name: option.checked(name, TYPES[name], getattr(self, name))
-            for name, option in OPTIONS.items()
-            if getattr(self, name) is not UNSET and getattr(self, name) is not None
+    def __init__(self, **settings: Any) -> None:
+        if unknown := settings.keys() - OPTIONS.keys() - {"chosen", "given", "own"}:
+            raise TypeError(f"Config() got an unexpected keyword argument {min(unknown)!r}")
+        chosen = {
+            name: OPTIONS[name].checked(name, TYPES[name], value)
+            for name, value in _explicit(settings).items()
+            if value is not UNSET and value is not None
         }
-        defaults = {name: option.default for name, option in OPTIONS.items()} | _implied(given)
-        for name, value in {**defaults, **given, "given": frozenset(given)}.items():
-            object.__setattr__(self, name, value)
+        values = {name: option.default for name, option in OPTIONS.items()}
+        values |= _implied(chosen) | chosen
+        own = {name: value for name, value in values.items() if name not in _FIELDS}
+        vars(self).update(values, chosen=chosen, given=frozenset(chosen), own=repr(own))
         _check_together(self)
 
     def replace(self, **changes: Any) -> "Config":
         """A copy with some settings changed. Defaults that depend on them follow."""
-        return Config(**{name: getattr(self, name) for name in self.given} | changes)
+        return Config(**self.chosen | changes)
+
+    def part(self, kind: type[Settings]) -> Settings:
+        """A component's own dataclass, filled with the settings that have its fields' names."""
+        names = (item.name for item in dataclasses.fields(kind))  # type: ignore[arg-type]
+        return kind(**{name: getattr(self, name) for name in names})
+
+    @property
+    def spec(self) -> ModelSpec:
+        return MODELS[self.model]
 
     def with_architecture(self, stored: Mapping[str, Any], source: object) -> "Config":
-        """Take the architecture of stored weights, unless that contradicts a given setting.
+        """Take the model and settings of stored weights, unless that contradicts a given setting.
 
-        They also give `sure`, which a given setting overrides.
+        A given setting overrides an adjustable one, such as `sure`.
         """
-        stored = {"sure": SURE, **stored}
-        if stored["model"] not in MODELS:
-            raise InputError(f"{source} needs register_model({stored['model']!r}, ...) first")
-        for name in self.given.intersection(STORED):
-            if not _matters(name, stored["model"]):
-                log.warning("--%s has no effect with --model=%s", name, stored["model"])
-            elif name in ARCHITECTURE and getattr(self, name) != stored[name]:
-                raise InputError(f"{source} has --{name}={stored[name]}, not {getattr(self, name)}")
-        new = [name for name in STORED if name not in self.given]
-        return self.replace(
-            **{name: stored[name] for name in new if _matters(name, stored["model"])}
-        )
+        model = stored["model"]
+        if model not in MODELS:
+            raise InputError(f"{source} needs register_model({model!r}, ...) first")
+        fields = MODELS[model].fields
+        taken = {name: stored[name] for name in ("model", *fields) if name in stored}
+        for name in sorted(self.given.intersection(taken), key="model".__ne__):
+            adjustable = name in fields and fields[name].metadata.get("adjustable")
+            if not adjustable and json.loads(json.dumps(self.chosen[name])) != taken[name]:
+                raise InputError(f"{source} has --{name}={taken[name]}, not {self.chosen[name]}")
+        config = Config(**taken | self.chosen)
+        config._warn_of_other_models()
+        return config
+
+    def _warn_of_other_models(self) -> None:
+        for name in sorted(self.given):
+            if not self.spec.takes(name) and any(spec.takes(name) for spec in MODELS.values()):
+                log.warning("--%s has no effect with --model=%s", name, self.model)
 
     def as_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in OPTIONS}
+        """Every setting, but for those that only other models or objectives have."""
+        mine = {*_FIELDS, *self.spec.fields, *OBJECTIVES[self.objective].defaults}
+        return {name: getattr(self, name) for name in OPTIONS if name in mine}
 
     @property
     def step_limit(self) -> float:
@@ -248,27 +287,64 @@ class Config:
     def warn_of_unused(self, command: str) -> None:
         """Say, of each given setting that `command` will not use, why not."""
         # Stored weights may yet decide the model; `with_architecture` then does the warning.
-        model_known = "model" in self.given or (command == TRAIN and not self.load_path)
+        if "model" in self.given or (command == TRAIN and not self.load_path):
+            self._warn_of_other_models()
+        if not re.fullmatch(r"tsp[\W_]?\d*", self.task, re.IGNORECASE):
+            log.warning("--task=%s only names the run folder: the problem is plain TSP", self.task)
         for name in sorted(self.given):
             if command not in OPTIONS[name].commands:
                 log.warning("--%s has no effect: it does not apply to %s", name, command)
                 continue
             for other, values in OPTIONS[name].only.items():
-                if getattr(self, other) not in values and (model_known or other != "model"):
+                if getattr(self, other) not in values:
                     log.warning("--%s has no effect without --%s=%s", name, other, "|".join(values))
         for names, reason in _idle(self, command):
             for name in sorted(self.given.intersection(names.split())):
                 log.warning("--%s has no effect %s", name, reason)
 
 
-OPTIONS: dict[str, Option] = {
-    item.name: item.metadata["option"] for item in dataclasses.fields(Config) if item.init
-}
-TYPES: dict[str, Any] = {item.name: item.type for item in dataclasses.fields(Config)}
+_FIELDS = {item.name: item for item in dataclasses.fields(Config) if "option" in item.metadata}
+OPTIONS: dict[str, Option] = {name: item.metadata["option"] for name, item in _FIELDS.items()}
+TYPES: dict[str, Any] = {name: item.type for name, item in _FIELDS.items()}
 
 
-def _matters(name: str, model: str) -> bool:
-    return model in OPTIONS[name].only.get("model", MODELS)
+def declare(settings: Any, heading: str) -> None:
+    """Make a flag and a `Config` argument of each field of a dataclass that has none yet."""
+    types, defaults = get_type_hints(settings), settings()
+    for item in dataclasses.fields(settings):
+        name, default = item.name, getattr(defaults, item.name)
+        if name in _FIELDS:
+            continue
+        if hasattr(Config, name) or name in ("chosen", "given", "own"):
+            raise InputError(f"a setting cannot be called {name!r}: Config uses that name")
+        try:
+            json.dumps(default)
+        except TypeError:
+            raise InputError(f"the setting {name}={default!r} cannot be stored as JSON") from None
+        text = item.metadata.get("help") or "A registered setting."
+        rules = {"least": -math.inf, "most": math.inf} | item.metadata.get("rules", {})
+        commands = NETWORK if heading == "Model" else (TRAIN,)
+        OPTIONS[name], TYPES[name] = Option(heading, default, text, commands, **rules), types[name]
+
+
+for _spec in MODELS.values():
+    declare(_spec.settings, "Model")
+
+
+def _of_models() -> set[str]:
+    return {name for spec in MODELS.values() for name in spec.fields}
+
+
+def _explicit(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Tell what a caller gave from what `dataclasses.replace` copied, which follows `chosen`."""
+    if "chosen" not in settings:
+        return settings
+    original, changes = Config(**settings["chosen"]), set(takewhile("chosen".__ne__, settings))
+    return original.chosen | {
+        name: value
+        for name, value in settings.items()
+        if name in OPTIONS and (name in changes or value != getattr(original, name))
+    }
 
 
 def _idle(config: Config, command: str) -> list[tuple[str, str]]:
@@ -282,7 +358,16 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
             "with --train_data",
             train and config.train_data,
         ),
-        ("states regret_weight", "with --model=lstm", train and config.model == "lstm"),
+        (
+            "states regret_weight",
+            f"with --model={config.model}",
+            train and config.model in ("lstm", "attention"),
+        ),
+        (
+            " ".join(OPTIONS.keys() - config.as_dict().keys() - _of_models()),
+            f"with --objective={config.objective}",
+            train,
+        ),
         (
             "log_dir",
             "with --model_dir",
@@ -293,7 +378,7 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
         ("time_limit", "on greedy decoding", testing and not searching),
         ("exact", "with --noreferences", testing and not config.references),
         (
-            "decode width temperature augment load_path sure",
+            "decode width temperature augment load_path sure engine both_ends",
             "with --tour",
             command == SOLVE and config.tour and not animated,
         ),
@@ -303,9 +388,15 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
 
 def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults that follow from other settings."""
-    values = dict(MODELS[given.get("model", "stepwise")])
-    values |= OBJECTIVES[given.get("objective", "imitation")]
-    values["decode"] = "greedy"
+    model = given.get("model") or _default_model(given)
+    spec = MODELS[model]
+    objective = given.get("objective", spec.defaults.get("objective", next(iter(spec.objectives))))
+    values: dict[str, Any] = {"min_data_length": spec.sizes[0], "max_data_length": spec.sizes[1]}
+    values |= {**OBJECTIVES[objective].defaults, **dataclasses.asdict(spec.settings())}
+    values |= {"decode": "greedy", **spec.defaults, "model": model, "objective": objective}
+    if given.get("load_path"):
+        values["lr_start"] *= FINE_TUNING
+    values["min_data_length"] = min(values["min_data_length"], values["max_data_length"])
     if "max_data_length" in given:
         values["min_data_length"] = min(values["min_data_length"], given["max_data_length"])
     if "min_data_length" in given:
@@ -319,6 +410,14 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     if given.get("optimizer", "muon") not in ("muon", "adamw"):
         values["weight_decay"] = 0.0
     return values
+
+
+def _default_model(given: Mapping[str, Any]) -> str:
+    """A flag or an objective that the first default model lacks selects the next one."""
+    first, last = MODELS[DEFAULT_MODELS[0]], MODELS[DEFAULT_MODELS[-1]]
+    lacks = any(last.takes(name) and not first.takes(name) for name in given)
+    lacks |= given.get("objective") in last.objectives.keys() - first.objectives.keys()
+    return DEFAULT_MODELS[-1 if lacks else 0]
 
 
 def _check_together(config: Config) -> None:

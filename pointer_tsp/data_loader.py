@@ -24,15 +24,16 @@ if TYPE_CHECKING:
 DATA_VERSION = 1  # part of every cache key: raise it when a change gives other instances
 RUN = 32  # consecutive generated instances have one size, and so fill a decoding batch
 SHARD = 8 * RUN  # instances in one cache file
+VALID_SEED = 123  # whatever --random_seed is, so that runs are compared on the same instances
 MIN_TRAINING_CITIES = 4  # with fewer, every tour is optimal
 
 
-class Row(NamedTuple):
+class Example(NamedTuple):
     points: Floats  # (n, 2)
     tour: Ints | None  # (n,)
 
 
-def by_size(rows: Sequence[Row]) -> list[Group]:
+def by_size(rows: Sequence[Example]) -> list[Group]:
     sizes = np.array([len(row.points) for row in rows])
     groups = []
     for size in np.unique(sizes):
@@ -44,23 +45,23 @@ def by_size(rows: Sequence[Row]) -> list[Group]:
     return groups
 
 
-def as_rows(groups: Sequence[Group]) -> list[Row]:
+def as_rows(groups: Sequence[Group]) -> list[Example]:
     rows = {
-        number: Row(group.points[k], None if group.tours is None else group.tours[k])
+        number: Example(group.points[k], None if group.tours is None else group.tours[k])
         for group in groups
         for k, number in enumerate(group.rows.tolist())
     }
     return [rows[number] for number in sorted(rows)]
 
 
-def with_labels(rows: Sequence[Row]) -> list[Group]:
+def with_labels(rows: Sequence[Example]) -> list[Group]:
     points = [row.points for row in rows]
     with progress_bar(total=len(points), desc="labelling", delay=5, leave=False) as bar:
         tours = label_all(points, advanced=bar.update)
-    return by_size(list(map(Row, points, tours)))
+    return by_size(list(map(Example, points, tours)))
 
 
-def overlap(rows: Sequence[Row], others: Sequence[Row]) -> list[bool]:
+def overlap(rows: Sequence[Example], others: Sequence[Example]) -> list[bool]:
     """For each row, whether `others` has the same instance."""
     known = {hash(row.points.astype(np.float32).tobytes()) for row in others}
     return [hash(row.points.astype(np.float32).tobytes()) in known for row in rows]
@@ -145,32 +146,35 @@ class TSPDataLoader:
             np.clip(round((high + 0.49) * ((low - 0.49) / (high + 0.49)) ** share), low, high)
         )
 
-    def _make_shard(self, stream: Stream, shard: int, labelled: bool) -> list[Row]:
+    def _make_shard(self, stream: Stream, shard: int, labelled: bool) -> list[Example]:
         config, first = self.config, shard * SHARD
+        seed = self.seed if stream == Stream.TRAIN else VALID_SEED
         total = config.train_num if stream == Stream.TRAIN else config.valid_num
         sizes = [self._size(number // RUN) for number in range(first, min(first + SHARD, total))]
 
-        def make() -> list[Row]:
-            rng, place = generator(self.seed, stream, shard), GENERATORS[config.distribution]
-            return [Row(place(rng, size).astype(np.float32), None) for size in sizes]
+        def make() -> list[Example]:
+            rng, place = generator(seed, stream, shard), GENERATORS[config.distribution]
+            return [Example(place(rng, size).astype(np.float32), None) for size in sizes]
 
         if not labelled:
             return make()
         key = digest(
-            DATA_VERSION, LABEL_VERSION, self.seed, int(stream), shard, config.distribution, sizes
+            DATA_VERSION, LABEL_VERSION, seed, int(stream), shard, config.distribution, sizes
         )
+        if GENERATORS[config.distribution].__module__ != GENERATORS["uniform"].__module__:
+            key = digest(key, *(row.points for row in make()))  # a user's code may have changed
         return as_rows(cached(self._cache_path(key), lambda: with_labels(make()), self.writes))
 
     def _cache_path(self, key: str) -> Path:
         return Path(self.config.data_dir, "labels", f"{key}.npz")
 
-    def _labelled(self, rows: list[Row]) -> list[Row]:
+    def _labelled(self, rows: list[Example]) -> list[Example]:
         if rows[0].tour is not None:
             return rows
         key = digest(LABEL_VERSION, *(row.points for row in rows))
         return as_rows(cached(self._cache_path(key), lambda: with_labels(rows), self.writes))
 
-    def _own_row(self, rows: list[Row], number: int, labelled: bool) -> Row:
+    def _own_row(self, rows: list[Example], number: int, labelled: bool) -> Example:
         if labelled and rows[number].tour is None:
             shard = slice(number - number % SHARD, number - number % SHARD + SHARD)
             rows[shard] = self._labelled(rows[shard])
@@ -182,12 +186,12 @@ class TSPDataLoader:
         shards = rng.permutation(self.train_num // SHARD + 1)[numbers // SHARD]
         return np.argsort(rng.random(self.train_num) + (shards if epoch == 0 else 0))
 
-    def _read(self, path: str) -> list[Row]:
+    def _read(self, path: str) -> list[Example]:
         groups = read_set(path)
         _check_sizes(path, groups[0].points.shape[1], groups[-1].points.shape[1])
         return as_rows(groups)
 
-    def _own_training_rows(self) -> list[Row]:
+    def _own_training_rows(self) -> list[Example]:
         config, rows = self.config, self._read(self.config.train_data)
         if self._valid is None:
             most = len(rows) if "valid_num" in config.given else max(1, len(rows) // 5)

@@ -1,13 +1,29 @@
 """The building blocks of the models. Each draws its first weights from a given generator."""
 
+from enum import Enum
+
 import numpy as np
 import tensorflow as tf
 
 MASKED = -1e9  # added to a logit to rule it out; multiplying by a mask would leave it at zero
 
 
-def weight(rng: np.random.Generator, shape: tuple[int, ...], deviation: float) -> tf.Variable:
-    return tf.Variable(rng.normal(0, deviation, shape).astype(np.float32))
+class Role(Enum):
+    """What a variable does, which decides how it is optimised."""
+
+    HIDDEN = "a matrix between two layers"  # Muon takes these alone
+    PROJECTION = "a matrix from a few raw inputs, or to a few outputs"
+    EMBEDDING = "a table of vectors"  # from here on, no weight decay
+    BIAS = "an offset or a gain"
+
+
+def weight(
+    rng: np.random.Generator, shape: tuple[int, ...], deviation: float, role: Role | None = None
+) -> tf.Variable:
+    """Without a `role`, its name and rank decide: see `checkpoints.variables.trainable`."""
+    variable = tf.Variable(rng.normal(0, deviation, shape).astype(np.float32))
+    variable.role = role
+    return variable
 
 
 def take(rows: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
@@ -36,8 +52,9 @@ class Linear(tf.Module):
         outputs: int,
         gain: float = 1,
         bias: bool = False,
+        role: Role = Role.HIDDEN,
     ) -> None:
-        self.kernel = weight(rng, (inputs, outputs), gain / inputs**0.5)
+        self.kernel = weight(rng, (inputs, outputs), gain / inputs**0.5, role)
         self.bias = tf.Variable(np.zeros(outputs, np.float32)) if bias else None
 
     def __call__(self, x: tf.Tensor) -> tf.Tensor:
@@ -88,7 +105,7 @@ class Pointer(tf.Module):
     def __init__(self, rng: np.random.Generator, width: int) -> None:
         self.key = Linear(rng, width, width)
         self.query = Linear(rng, width, width, bias=True)
-        self.score = Linear(rng, width, 1, gain=3.0)
+        self.score = Linear(rng, width, 1, gain=3.0, role=Role.PROJECTION)
 
     def __call__(self, keys: tf.Tensor, queries: tf.Tensor, allowed: tf.Tensor) -> tf.Tensor:
         """Logits (B, S, N), from `self.key(inputs)` (B, N, width) and queries (B, S, width)."""

@@ -6,7 +6,6 @@ Each command imports what it needs, and checks what it can before TensorFlow is 
 import gc
 import logging
 import os
-import shlex
 import signal
 import sys
 import time
@@ -14,35 +13,29 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pointer_tsp.cli import flags
-from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, OPTIONS, SOLVE, TRAIN, Config
+from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, SOLVE, TRAIN, Config
 from pointer_tsp.support.errors import InputError, RunError
-from pointer_tsp.support.runtime import start_tensorflow
+from pointer_tsp.support.runtime import owning_the_process, start_tensorflow
 from pointer_tsp.support.terminal import start_logging
-
-log = logging.getLogger(__name__)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    began = time.monotonic()
+    began, status, debug = time.monotonic(), 0, False
     arguments = sys.argv[1:] if arguments is None else arguments
-    if {"-h", "--help", "-help", "--helpfull", "--helpshort"} & set(arguments):
-        print(flags.help_text())
-        return 0
-    debug = False
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, as by >&-
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     try:
-        command, file, config = flags.parse(arguments)
-        debug = config.debug
-        start_logging(config.log_level)
-        config.warn_of_unused(command)
-        if command == TRAIN:
-            return _train(config, began)
-        if command == SOLVE:
-            from pointer_tsp.solving.command import solve_command
-
-            solve_command(file, config)
+        if {"-h", "--help", "-help", "--helpfull", "--helpshort"} & set(arguments):
+            print(flags.help_text())
         else:
-            {EVALUATE: _evaluate, GENERATE: _generate, EXPORT: _export}[command](config)
+            command, file, config = flags.parse(arguments)
+            debug = config.debug
+            start_logging(config.log_level)
+            config.warn_of_unused(command)
+            with owning_the_process():
+                status = _dispatch(command, file, config, began)
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
@@ -54,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             logging.getLogger("pointer_tsp").exception("Traceback, for --debug:")
         print(f"error: {' '.join(str(error).split()) or 'out of memory'}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    return 0
+    return status
 
 
 def run() -> None:
@@ -66,51 +59,37 @@ def run() -> None:
     sys.exit(status)
 
 
-def _train(config: Config, began: float) -> int:
-    from pointer_tsp.evaluation import test_set
+def _dispatch(command: str, file: str, config: Config, began: float) -> int:
+    if command == TRAIN:
+        return _train(config, began)
+    if command == SOLVE:
+        from pointer_tsp.solving.command import solve_command
 
-    test_set.load(config, keep=False)  # a bad file should not be found only after training
-    start_tensorflow(config)
-    from pointer_tsp.trainer import Trainer
-
-    trainer = Trainer(config)
-    finished = trainer.train(began)
-    if finished.signal:
-        log.info(
-            "To resume, give the same command with --model_dir %s",
-            shlex.quote(str(finished.folder)),
-        )
-        return 128 + finished.signal
-    if trainer.devices.is_chief:
-        trainer.test()
-        program = "python main.py" if Path(sys.argv[0]).name == "main.py" else "pointer-tsp"
-        again = [f"--load_path={finished.folder}"]
-        for name in sorted(config.given):
-            if OPTIONS[name].group in ("Making tours", "Evaluation") or name in (
-                "data_dir",
-                "random_seed",
-            ):
-                again.append(f"--{name}={getattr(config, name)}")
-        print(f"\nTo evaluate again:   {program} {shlex.join(again)}")
-        print(f"To open TensorBoard: tensorboard --logdir {shlex.quote(str(finished.folder))}")
+        solve_command(file, config)
+    else:
+        {EVALUATE: _evaluate, GENERATE: _generate, EXPORT: _export}[command](config)
     return 0
+
+
+def _train(config: Config, began: float) -> int:
+    from pointer_tsp.cli.train import train_command
+
+    return train_command(config, began)
 
 
 def _evaluate(config: Config) -> None:
     from pointer_tsp.checkpoints.finding import find_checkpoint
+    from pointer_tsp.engines import choose_engine
     from pointer_tsp.evaluation import test_set
-
-    checkpoint = find_checkpoint(config)
-    config.with_architecture(checkpoint.meta["config"], checkpoint.source)
-    groups = test_set.load(config)
-    start_tensorflow(config)
     from pointer_tsp.evaluation.evaluate import evaluate
 
-    evaluate(config, checkpoint, groups)
+    checkpoint = find_checkpoint(config)
+    choose_engine(config.with_architecture(checkpoint.meta["config"], checkpoint.source), True)
+    evaluate(config, checkpoint, test_set.load(config))
 
 
 def _generate(config: Config) -> None:
-    from pointer_tsp.generate import generate
+    from pointer_tsp.cli.generate import generate
 
     generate(config)
 

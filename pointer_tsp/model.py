@@ -1,65 +1,120 @@
-"""The model that a configuration names: from a state to the log-probabilities of the next city."""
+"""A network with its settings: load it, make tours with it, and look at what it would choose."""
 
+import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.checkpoints.networks import build_network
 from pointer_tsp.checkpoints.variables import restore
-from pointer_tsp.config import MODELS, Config
-from pointer_tsp.layers import MASKED
-from pointer_tsp.models.cascade import Cascade
-from pointer_tsp.models.interface import Network, Problems
-from pointer_tsp.models.lstm import ClassicPointer
-from pointer_tsp.models.stepwise import Stepwise
+from pointer_tsp.config import EVALUATE, Config
+from pointer_tsp.decoding.decoder import Decoded, Decoder
+from pointer_tsp.decoding.engine import DecoderConfig, Engine, TensorFlowEngine, Workload
+from pointer_tsp.engines import LONG_STEPS, live_engine
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import as_problems
+from pointer_tsp.problem.tours import tour_lengths
+from pointer_tsp.registration import register_model
+from pointer_tsp.support.errors import InputError
 
-Builder = Callable[[Config, np.random.Generator], Network]
-NETWORKS: dict[str, Builder] = {"stepwise": Stepwise, "cascade": Cascade, "lstm": ClassicPointer}
+__all__ = ["Model", "register_model"]
 
-
-def register_model(name: str, build: Builder, **defaults: Any) -> None:
-    """Make `--model=name` build this network. `defaults` override those of the stepwise model."""
-    NETWORKS[name] = build
-    MODELS[name] = MODELS["stepwise"] | defaults
+DECODE_SETTINGS = (
+    *("decode", "width", "temperature", "augment", "top_k", "both_ends", "time_limit"),
+    *("random_seed", "engine"),
+)
+BLOCK_CITIES = 200_000  # decoded at once, which keeps memory flat
+MAX_HEATMAP_CITIES = 5_000
 
 
 class Model(tf.Module):
-    """`Model(config)` has random weights; `Model.load(...)` has stored ones."""
+    """The weights are those of `checkpoint`, else of `config.load_path`, else random."""
 
-    def __init__(self, config: Config, rng: np.random.Generator | None = None) -> None:
-        self.config = config
-        rng = rng or np.random.default_rng(config.random_seed)
-        self.network = NETWORKS[config.model](config, rng)
+    _TF_MODULE_IGNORED_PROPERTIES = tf.Module._TF_MODULE_IGNORED_PROPERTIES | {"_engines"}
+
+    def __init__(
+        self,
+        config: Config,
+        rng: np.random.Generator | None = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        checkpoint = checkpoint or (find_checkpoint(config) if config.load_path else None)
+        if checkpoint:
+            config = config.with_architecture(checkpoint.meta["config"], checkpoint.source)
+        self.config, self.network = config, build_network(config, rng)
+        if checkpoint:
+            restore(self.network, checkpoint.part("model"), checkpoint.source)
+        self._engines: dict[str, Callable[[], Engine]] = {}
 
     @classmethod
-    def load(cls, checkpoint: Checkpoint, config: Config | None = None) -> "Model":
-        stored = checkpoint.meta["config"]
-        model = cls((config or Config()).with_architecture(stored, checkpoint.source))
-        restore(model.network, checkpoint.part("model"), checkpoint.source)
-        return model
+    def load(
+        cls,
+        checkpoint: Checkpoint | str | os.PathLike[str] = "shipped",
+        config: Config | None = None,
+    ) -> "Model":
+        """`checkpoint` may be anything that `--load_path` takes."""
+        config = config or Config()
+        if not isinstance(checkpoint, Checkpoint):
+            checkpoint = find_checkpoint(config.replace(load_path=checkpoint))
+        return cls(config, checkpoint=checkpoint)
+
+    def decode(self, points: Floats, **settings: Any) -> Decoded:
+        """Tours of a batch (count, n, 2) in any unit, by the network alone, with their lengths.
+
+        The settings are the flags in DECODE_SETTINGS. They default to the model's own `config`.
+        """
+        if other := settings.keys() - set(DECODE_SETTINGS):
+            raise InputError(f"decode takes {', '.join(DECODE_SETTINGS)}, and not {min(other)}")
+        points, config = _checked(points, 3), self.config.replace(**settings, polish=False)
+        Config(**{"decode": config.decode} | settings).warn_of_unused(EVALUATE)
+        count, size = points.shape[:2]
+        long = count * size >= LONG_STEPS or config.decode != "greedy"
+        decoder = Decoder(self.engine(size, long, config.engine), config.part(DecoderConfig))
+        blocks = []
+        for block in np.array_split(points, -(-count // decoder.block(size, BLOCK_CITIES))):
+            decoder.prepare(len(block), size)
+            blocks.append(decoder.decode(block))
+        tours = np.concatenate(blocks)
+        lengths = np.where(tours[..., 0] < 0, np.inf, tour_lengths(points[:, None], tours))
+        return (
+            Decoded(tours, lengths) if tours.shape[1] > 1 else Decoded(tours[:, 0], lengths[:, 0])
+        )
+
+    def heatmap(self, points: Floats) -> Floats:
+        """For one instance (n, 2), the probability (n, n) that each edge is in the tour."""
+        points = _checked(points, 2)
+        if len(points) > MAX_HEATMAP_CITIES:
+            raise InputError(f"a heatmap takes up to {MAX_HEATMAP_CITIES:,} cities")
+        return self.engine(len(points)).heatmap(points)
 
     def __call__(self, points: Floats, visited: Ints) -> Floats:
         """Log-probabilities (count, n) of the next city, -inf where it cannot be next.
 
         `points` is (count, n, 2), in any unit; `visited` is (count, k), the tour so far, k < n.
         """
-        points, visited = np.asarray(points), np.asarray(visited)
-        count, size = points.shape[:2]
-        cities = (visited[:, :1] + np.arange(size)) % size  # renumbered, to start at city 0
-        slots = as_problems(np.take_along_axis(points, cities[..., None], axis=1))
-        problems = Problems(tf.constant(slots), tf.fill([count], size + 1))
-        encoding, state = self.network.start(problems)
-        for city in visited.T[1:]:
-            memory = self.network.step(encoding, state).memory if self.network.recurrent else None
-            slot = tf.constant((city - visited[:, 0])[:, None] % size + 1, tf.int32)
-            state = state.moved(slot, state.memory if memory is None else memory)
-        choices = self.network.step(encoding, state)
-        options, log_probs = choices.cities.numpy()[:, 0], choices.log_probs.numpy()[:, 0]
-        rows, columns = np.nonzero(log_probs > MASKED / 2)
-        result = np.full((count, size), -np.inf)
-        result[rows, cities[rows, options[rows, columns] - 1]] = log_probs[rows, columns]
-        return result
+        engine = cast(TensorFlowEngine, self.engine(1, False, "tensorflow"))
+        return engine.next_city(_checked(points, 3), np.asarray(visited))
+
+    def engine(self, largest: int, long: bool = True, name: str | None = None) -> Engine:
+        """What runs the network as it is now. It is kept, so a second call compiles nothing."""
+        config = self.config.replace(engine=name or self.config.engine)
+        workload = Workload(2 ** int(largest).bit_length() - 1, long)
+        if (key := f"{config.engine} {workload}") not in self._engines:
+            self._engines[key] = live_engine(config, self.network, workload)
+        return self._engines[key]()
+
+
+def _checked(points: Any, rank: int) -> Floats:
+    wanted = "(count, n, 2)" if rank == 3 else "(n, 2)"
+    try:
+        points = np.asarray(points, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the points must be an array {wanted} of numbers") from error
+    if points.ndim != rank or points.shape[-1] != 2 or not points.size:
+        raise InputError(f"the points have shape {points.shape}; wanted {wanted}, and not empty")
+    if not np.isfinite(points).all():
+        raise InputError("the points must be finite")
+    return points

@@ -19,6 +19,8 @@ from pointer_tsp.checkpoints.variables import restore, to_arrays
 from pointer_tsp.config import TRAIN, Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.decoding.decoder import check_support
+from pointer_tsp.decoding.engine import DecoderConfig
+from pointer_tsp.engines import choose_engine
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import evaluate
 from pointer_tsp.evaluation.result import Evaluation
@@ -31,14 +33,14 @@ from pointer_tsp.training.callbacks import Callback, Run
 from pointer_tsp.training.checkpointing import Checkpointing
 from pointer_tsp.training.console import ConsoleReport, ProgressBar
 from pointer_tsp.training.devices import Devices
+from pointer_tsp.training.feeder import Feeder
 from pointer_tsp.training.objectives import objective_class
-from pointer_tsp.training.objectives.base import training_walker
-from pointer_tsp.training.schedules import learning_rate
+from pointer_tsp.training.schedules import ScheduleConfig, learning_rate
 from pointer_tsp.training.starting import check_folders, starting_point
 from pointer_tsp.training.stopping import Clock, signals_stop
 from pointer_tsp.training.summaries import Profiler, Summaries
 from pointer_tsp.training.update import Update
-from pointer_tsp.training.validation import EarlyStopping, Validation
+from pointer_tsp.training.validation import EarlyStopping
 from pointer_tsp.utils import show_all_variables
 
 log = logging.getLogger(__name__)
@@ -88,7 +90,7 @@ class Trainer:
         return self.config
 
     def _loop(self) -> None:
-        config, run = self.config, self.run
+        schedule, run = self.config.part(ScheduleConfig), self.run
         self._call("on_train_begin")
         in_epoch = False
         while self._goes_on():
@@ -96,15 +98,15 @@ class Trainer:
                 self._call("on_epoch_begin")
             self._call("on_step_begin")
 
-            rate = learning_rate(config, run.step, run.progress)
+            rate = learning_rate(schedule, run.step, run.progress)
             with tf.profiler.experimental.Trace("train", step_num=run.step, _r=1):
-                figures = self.update(self.objective.batch(run.step), rate)
-            if not all(map(math.isfinite, figures.values())):
+                metrics = self.feeder.train(run.step, rate)
+            if not all(map(math.isfinite, metrics.values())):
                 raise RunError(
                     f"the loss or the weights became NaN or infinite at step {run.step + 1}. The "
                     "last checkpoint is intact; try a lower --lr_start"
                 )
-            run.step, run.figures = run.step + 1, {**figures, "learning_rate": rate}
+            run.step, run.metrics = run.step + 1, {**metrics, "learning_rate": rate}
             run.progress = self.clock.progress(run.step)
             self._call("on_step_end")
 
@@ -144,11 +146,13 @@ class Trainer:
         """Build everything, and only then write to the run folder: bad input changes nothing."""
         check_folders(self.config)
         self.devices = Devices(self.config)  # a cluster has to form before any other operation
+        stack.callback(self.devices.close)
         chief, existed = self.devices.is_chief, bool(self.folder and self.folder.path.exists())
         if self.folder and existed and chief:
             stack.enter_context(self.folder.claimed())
         self.config, start, resuming = starting_point(self.config, self.folder)
         self._build(start)
+        stack.callback(self.feeder.close)
 
         self.folder = self.folder or RunFolder.new(self.config)
         if not existed and chief:
@@ -172,21 +176,21 @@ class Trainer:
         self.loader = TSPDataLoader(config, self.rng)
         self.loader.writes = self.devices.is_chief
         with self.devices.strategy.scope():
-            self.model = Model(config, generator(self.loader.seed, Stream.WEIGHTS))
-            network = self.model.network
-            self.walker = training_walker(network, config, self.loader)
-            check_support(config, self.walker)
-            self.objective = objective_class(config, network)(config, self.walker, self.loader)
+            self.model = Model(config, generator(self.loader.seed, Stream.WEIGHTS), start)
+            self.objective = objective_class(config)(config, self.model.network, self.loader)
             self.update = Update(config, self.objective, self.devices)
-        if start:
-            restore(network, start.part("model"), start.source)
+        self.objective.share = self.update.share
+        self.feeder = Feeder(self.objective, self.update)
+        check_support(config.part(DecoderConfig), self.model.engine(1, False, "tensorflow"))
+        engine = choose_engine(config)
         log.info("Training on %s, %d replica(s)", device_name(), self.devices.replicas)
-        show_all_variables(network)
+        log.info("Validating with engine %s", engine)
+        show_all_variables(self.model.network)
 
     def _own_callbacks(self, folder: RunFolder) -> list[Callback]:
         return [
             ProgressBar(),
-            Validation(self.walker, self.loader),  # those that follow read its report
+            self.objective.validator(),  # those that follow read its report
             ConsoleReport(),
             Summaries(),
             EarlyStopping(),
@@ -209,22 +213,30 @@ class Trainer:
             "seconds": self.clock.seconds,
             "ended": run.progress >= 1 or bool(run.stop_reason and not run.signal),
             "seed": self.loader.seed,
+            "parts": [len(self.update.share.parts), self.update.share.total],
             "config": self.config.as_dict(),
             "validation": {
                 "key": self.valid_key,
-                "gap": run.report and run.report.figures["gap"],
+                "gap": run.report and run.report.metrics["gap"],
                 "best_gap": run.best_gap,
                 "stale": run.stale_reports,
             },
         }
-        pool = {f"pool/{name}": array for name, array in self.objective.pool.items()}
-        return Checkpoint(meta, to_arrays(self._state()) | pool)
+        return Checkpoint(meta, to_arrays(self._state()) | self.feeder.state())
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         run, meta = self.run, checkpoint.meta
         for name, module in self._state().items():
             restore(module, checkpoint.part(name), checkpoint.source)
-        self.objective.pool = checkpoint.part("pool")
+        for optimizer in self.update.optimizers.values():
+            optimizer.resumed()
+        share = self.update.share
+        if self.objective.same_on_all_workers or (
+            self.devices.is_chief and meta.get("parts") == [len(share.parts), share.total]
+        ):
+            self.feeder.restore(checkpoint.arrays)
+        else:
+            log.info("The checkpoint's unfinished batches are for other devices, and are made anew")
         self.clock.resume(meta["seconds"], meta["ended"])
         run.step = meta["step"]
         run.epoch, run.progress = self._epochs_done(), self.clock.progress(run.step)

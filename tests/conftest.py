@@ -51,3 +51,16 @@ def shipped():
     from pointer_tsp.model import Model
 
     return Model.load(find_checkpoint(Config()))
+
+
+@pytest.fixture
+def registries():
+    """Forget what a test registers."""
+    from pointer_tsp import config
+
+    tables = config.MODELS, config.OBJECTIVES, config.GENERATORS, config.OPTIONS, config.TYPES
+    before = [set(table) for table in tables]
+    yield
+    for table, names in zip(tables, before, strict=True):
+        for name in table.keys() - names:
+            del table[name]

@@ -5,16 +5,16 @@ import tensorflow as tf
 from pointer_tsp.checkpoints.finding import SHIPPED_STEPWISE, find_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.decoding.walker import Walker
+from pointer_tsp.decoding.rollouts.rollout_engine import RolloutEngine
 from pointer_tsp.model import Model
-from pointer_tsp.models import cascade
-from pointer_tsp.models.interface import Problems
+from pointer_tsp.models.autoregressive import cascade
+from pointer_tsp.models.autoregressive.interface import Problems
 from pointer_tsp.problem.slots import as_problems
 from pointer_tsp.support.errors import InputError
-from pointer_tsp.training import examples
-from pointer_tsp.training.objectives.own_states import OwnStates
-from pointer_tsp.training.objectives.reinforce import SharedBaseline
 from pointer_tsp.training.starting import starting_point
+from pointer_tsp.training.trajectories import examples
+from pointer_tsp.training.trajectories.dagger import DAgger
+from pointer_tsp.training.trajectories.reinforce import SharedBaseline
 from tests.support import cities, train
 
 
@@ -39,7 +39,7 @@ def test_doubtful_states_get_the_wide_look_and_the_others_the_glance(shipped, co
     glance, wide, both = (
         probabilities(part.step(*states), 30) for part in (network.glance, network.wide, network)
     )
-    sure = glance.max(1, keepdims=True) >= network.sure
+    sure = glance.max(1, keepdims=True) >= network.threshold
     assert 0 < sure.sum() < count - count / cascade.GROUPS  # so that several groups are needed
     assert both == pytest.approx(np.where(sure, glance, wide), abs=1e-4)
 
@@ -52,14 +52,15 @@ def test_the_threshold_is_the_flags_or_the_checkpoints_or_the_first_releases(sto
     checkpoint = find_checkpoint(Config())
     del checkpoint.meta["config"]["sure"]
     checkpoint.meta["config"] |= stored
-    assert Model.load(checkpoint, Config(sure=given)).network.sure == used
+    assert Model.load(checkpoint, Config(sure=given)).network.threshold == used
 
 
 def test_with_a_low_enough_threshold_the_glance_makes_the_whole_tour():
     network = Model.load(find_checkpoint(Config()), Config(sure=0.01)).network
     problems = as_problems(cities(8, 60))
     both, glance, wide = (
-        Walker(part, 60).walk(problems).paths for part in (network, network.glance, network.wide)
+        RolloutEngine(part, 60).rollout(problems).paths
+        for part in (network, network.glance, network.wide)
     )
     assert np.array_equal(both, glance)
     assert not np.array_equal(both, wide)
@@ -76,18 +77,18 @@ def test_training_corrects_the_choices_that_decoding_makes_and_the_glances(shipp
 @pytest.mark.parametrize(
     ("objective", "size", "corrected"),
     [
-        (OwnStates, 12, {"glance", "wide"}),
+        (DAgger, 12, {"glance", "wide"}),
         (SharedBaseline, 12, {"wide"}),  # rewards are for the choices made, not for the glance's
-        (OwnStates, 3, set()),  # one city is left, so no state gets a wide look
+        (DAgger, 3, set()),  # one city is left, so no state gets a wide look
     ],
 )
 def test_which_networks_an_objective_corrects(shipped, objective, size, corrected):
     network = shipped.network
-    batch = examples.along(
+    batch = examples.label_paths(
         as_problems(cities(6, size), False), np.tile(np.r_[0, 2:size, 1], (6, 1))
     )
-    batch = examples.drawn_states(batch, 16, np.random.default_rng(0))
-    judge = objective(Config(), Walker(network, size), TSPDataLoader(Config()))
+    batch = examples.sample_states(batch, 16, np.random.default_rng(0))
+    judge = objective(Config(), RolloutEngine(network, size), TSPDataLoader(Config()))
     with tf.GradientTape() as tape:
         loss, _ = judge.loss({name: tf.constant(array) for name, array in batch.items()})
     parts = {"glance": network.glance.roles, "wide": network.wide.roles}
@@ -116,7 +117,7 @@ def test_both_networks_learn_from_scratch():
     settings = {"min_data_length": 9, "valid_num": 64, "lr_start": 0.006, "batch_size": 64}
     # Enough steps for XLA, which the other tests' short runs go without.
     run = train(model="cascade", max_step=400, log_step=100, target_gap=2, **settings)
-    assert run.report.figures["gap"] < 2  # nearest neighbour is at about 9
+    assert run.report.metrics["gap"] < 2  # nearest neighbour is at about 9
     network = run.model.network
     states = first_states(network, 200, 9)
     glance, wide = (probabilities(part.step(*states), 9) for part in (network.glance, network.wide))

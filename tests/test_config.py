@@ -8,7 +8,7 @@ import pytest
 from pointer_tsp.cli import flags
 from pointer_tsp.config import OPTIONS, Config
 from pointer_tsp.support.errors import InputError
-from tests.support import ROOT
+from tests.support import ROOT, cities
 
 FIXED_NAMES = """task is_train load_path model_dir log_dir data_dir max_step log_step
 num_log_samples checkpoint_secs gpu_memory_fraction random_seed batch_size hidden_dim num_layers
@@ -81,3 +81,22 @@ def test_the_docs_name_only_flags_that_exist():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for name in re.findall(r"(?<![\w-])--([a-z][a-z0-9_]+)", page.read_text()):
             assert {name, name.removeprefix("no")} & (set(OPTIONS) | elsewhere), (page.name, name)
+
+
+def test_the_standard_librarys_replace_also_lets_defaults_follow():
+    assert dataclasses.replace(Config(), model="lstm") == Config(model="lstm")
+    width = Config().hidden_dim  # given now, though it was the default before
+    assert dataclasses.replace(Config(), model="lstm", hidden_dim=width).hidden_dim == width
+    assert dataclasses.replace(Config(max_minutes=1), log_step=1).step_limit == math.inf
+    assert Config(**dataclasses.asdict(Config()) | {"log_step": 7}) == Config(log_step=7)
+
+
+@pytest.mark.parametrize("name", ["test_data", "train_data", "load_path"])
+def test_an_array_in_place_of_a_path_is_refused_by_name(name):
+    with pytest.raises(InputError, match=f"--{name} takes text or a path, not ndarray"):
+        Config(**{name: cities(2, 5)})
+
+
+def test_fine_tuning_starts_with_a_lower_rate_unless_one_is_given():
+    assert Config(load_path="shipped").lr_start == pytest.approx(Config().lr_start / 20)
+    assert Config(load_path="shipped", lr_start=0.5).lr_start == 0.5

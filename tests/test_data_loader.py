@@ -30,8 +30,12 @@ def test_instances_depend_on_the_seed_and_not_on_what_was_asked_before():
 
 @pytest.mark.parametrize("kind", [np.random.RandomState, np.random.default_rng])
 def test_a_generator_takes_the_place_of_the_seed(kind):
-    a, b, c = (keys(TSPDataLoader(tiny(), kind(seed)).valid) for seed in (1, 1, 2))
+    a, b, c = (keys(TSPDataLoader(tiny(), kind(seed)).train(0, 16)) for seed in (1, 1, 2))
     assert a == b != c
+
+
+def test_all_seeds_share_the_validation_set():
+    assert keys(TSPDataLoader(tiny(random_seed=1)).valid) == keys(TSPDataLoader(tiny()).valid)
 
 
 def test_the_three_sets_are_apart_even_with_the_test_seed():

@@ -1,7 +1,6 @@
 import re
 
 from pointer_tsp.config import MODELS
-from pointer_tsp.model import NETWORKS
 from tests.support import ROOT
 
 
@@ -11,7 +10,6 @@ def test_the_code_on_the_extending_page_trains_stops_and_evaluates():
         exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     finally:
         MODELS.pop("two_distances", None)
-        NETWORKS.pop("two_distances", None)
     assert names["run"].stop_reason == "better than nearest neighbour"
     assert names["result"].gap < 15
 

@@ -33,7 +33,7 @@ class Recorder(Callback):
 
     def on_step_end(self, run):
         self.events.append(">")
-        self.losses.append(run.figures["loss"])
+        self.losses.append(run.metrics["loss"])
         if run.step == self.stop_at:
             run.stop()
 
@@ -65,7 +65,9 @@ def test_the_main_job_learns_reports_and_can_be_evaluated_again(cli):
     assert {"loss", "accuracy", "length", "reference_length", "tours"} < {
         *validation.Tags()["tensors"]
     }
-    assert {"loss", "learning_rate", "gradient_norm", "config"} < {*training.Tags()["tensors"]}
+    assert {"objective_loss", "learning_rate", "config"} < {*training.Tags()["tensors"]}
+    assert not {*training.Tags()["tensors"]} & {*validation.Tags()["tensors"]}  # one scale a chart
+    assert {"gap_by_size/9", "_hparams_/session_start_info"} < {*validation.Tags()["tensors"]}
     assert iio.imread(folder / "60.png").shape == (234, 880, 3)
     assert list(folder.glob("train/plugins/profile/*/*.xplane.pb"))
     assert read_checkpoint(folder / "best.npz").meta["step"] == 30 * (1 + np.argmin(gaps))
@@ -145,7 +147,7 @@ def test_callbacks_see_epochs_and_steps_and_can_stop_the_run():
     run = train([recorder], model="lstm", train_num=32, checkpoint_epochs=1, max_num_checkpoints=9)
     assert "".join(recorder.events) == "[(<><>)(<><>)(<>]"
     assert [read_checkpoint(path).meta["step"] for path in checkpoints()] == [2, 4, 5]
-    assert run.report.figures["free_loss"] > 0
+    assert run.report.metrics["free_loss"] > 0
 
 
 def test_debug_runs_eagerly_with_the_same_losses_and_one_trace_serves_otherwise():

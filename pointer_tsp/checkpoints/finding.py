@@ -6,9 +6,10 @@ from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_c
 from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import Config
 from pointer_tsp.formats.writing import check_writable
+from pointer_tsp.models.registry import MODELS, SHIPPED_MODELS
 from pointer_tsp.support.errors import InputError
 
-SHIPPED = Path(__file__).parent.parent / "weights" / "cascade.npz"
+SHIPPED = Path(__file__).parent.parent / "weights" / f"{SHIPPED_MODELS[0]}.npz"
 SHIPPED_STEPWISE = SHIPPED.with_name("stepwise.npz")  # which the cascade grew from
 
 
@@ -31,11 +32,18 @@ def find_checkpoint(config: Config) -> Checkpoint:
 
 
 def _shipped(config: Config) -> Checkpoint:
-    """The cascade, unless the settings describe the step-wise model."""
-    if telling := config.given.intersection(("model", "window")):
-        stepwise = read_checkpoint(SHIPPED_STEPWISE)
-        if all(getattr(config, name) == stepwise.meta["config"][name] for name in telling):
-            return stepwise
+    """The first shipped model that the settings describe, or else the very first."""
+    shipped = [MODELS[model] for model in SHIPPED_MODELS]
+    telling = [name for name in config.given if any(spec.takes(name) for spec in shipped)]
+    for model, spec in zip(SHIPPED_MODELS, shipped, strict=True):
+        if config.chosen.get("model", model) != model:
+            continue
+        checkpoint = read_checkpoint(SHIPPED.with_stem(model))
+        stored = checkpoint.meta["config"]
+        fixed = [name for name, item in spec.fields.items() if not item.metadata.get("adjustable")]
+        fits = all(config.chosen.get(name, stored[name]) == stored[name] for name in fixed)
+        if "model" in config.given or (fits and all(map(spec.takes, telling))):
+            return checkpoint
     return read_checkpoint(SHIPPED)
 
 

@@ -1,23 +1,51 @@
 """Copying a module's variables to and from arrays, named by the attributes that lead to them."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from pointer_tsp.layers import Role
 from pointer_tsp.support.errors import InputError
+
+
+def _found(value: Any, path: str) -> Iterator[tuple[str, tf.Variable, bool]]:
+    """Names, variables, and whether each is to be trained."""
+    keras = sys.modules.get("keras")  # a Keras layer is no tf.Module, and wraps its variables
+    if isinstance(value, tf.Variable):
+        yield path.lstrip("/"), value, value.trainable
+    elif keras and isinstance(value, keras.Variable):
+        yield path.lstrip("/"), value.value, value.trainable
+    elif keras and isinstance(value, keras.Layer):
+        if not value.built:
+            raise InputError(f"the Keras layer {path.lstrip('/')} is never called: build it")
+        for number, variable in enumerate(value.variables):
+            yield from _found(variable, f"{path}/{number}/{variable.name}")
+    elif isinstance(value, tf.Module):
+        yield from _found({k: v for k, v in vars(value).items() if k[0] != "_"}, path)
+    elif isinstance(value, Mapping | list | tuple):
+        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from _found(item, f"{path}/{key}")
 
 
 def named_variables(value: Any, path: str = "") -> Iterator[tuple[str, tf.Variable]]:
     """Yield pairs such as ("blocks/0/query/kernel", variable). Private attributes are skipped."""
-    if isinstance(value, tf.Variable):
-        yield path.lstrip("/"), value
-    elif isinstance(value, tf.Module):
-        yield from named_variables({k: v for k, v in vars(value).items() if k[0] != "_"}, path)
-    elif isinstance(value, Mapping | list | tuple):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from named_variables(item, f"{path}/{key}")
+    return ((name, variable) for name, variable, _ in _found(value, path))
+
+
+def trainable(module: Any) -> list[tuple[tf.Variable, Role]]:
+    """Each variable to train, once. Unless it declares a role, a matrix called kernel is hidden."""
+    found = {}
+    for name, variable, trained in _found(module, ""):
+        if name.endswith("kernel"):
+            role = Role.HIDDEN if variable.shape.rank == 2 else Role.PROJECTION
+        else:
+            role = Role.BIAS if variable.shape.rank < 2 or name.endswith("bias") else Role.EMBEDDING
+        if trained:
+            found[id(variable)] = variable, getattr(variable, "role", None) or role
+    return list(found.values())
 
 
 def to_arrays(module: Any) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """The command line: absl flags made from the options of `Config`, and the help text."""
 
+import json
 import re
 import textwrap
 from collections.abc import Sequence
@@ -31,6 +32,11 @@ class _WholeNumbers(flags.ArgumentParser):
         return tuple(int(part) for part in re.split(r"[,x ]+", argument.strip("[]() ")) if part)
 
 
+class _Json(flags.ArgumentParser):
+    def parse(self, argument: str) -> Any:
+        return json.loads(argument)
+
+
 def define_flags() -> flags.FlagValues:
     """A fresh set of flags, apart from absl's global one, which belongs to the host program."""
     values = flags.FlagValues()
@@ -46,6 +52,8 @@ def define_flags() -> flags.FlagValues:
             parser = flags.FloatParser()
         elif kind == tuple[int, ...]:
             parser = _WholeNumbers()
+        elif kind is not str:  # a registered model's own kind
+            parser = _Json()
         flags.DEFINE(parser, name, None, option.help, values)
     return values
 
@@ -78,7 +86,8 @@ def parse(arguments: Sequence[str]) -> tuple[str, str, Config]:
 
 def help_text() -> str:
     lines, group, defaults = [USAGE.rstrip()], "", Config()
-    for name, option in OPTIONS.items():
+    headings = [option.group for option in OPTIONS.values()]
+    for name, option in sorted(OPTIONS.items(), key=lambda item: headings.index(item[1].group)):
         if option.group != group:
             group = option.group
             lines += ["", group]

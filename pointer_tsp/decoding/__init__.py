@@ -1,1 +1,1 @@
-"""The decoding state and its step, and every way of making tours from a model."""
+"""Making tours with a network: `decoder.py` for every model, over the protocol of `engine.py`."""

@@ -2,85 +2,87 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
-from pointer_tsp.config import Config
-from pointer_tsp.decoding import reconstruction
-from pointer_tsp.decoding.walker import GREEDY, Search, Walker
+from pointer_tsp.decoding.engine import GREEDY, DecoderConfig, Engine, Search
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.problem.tours import (
     canonical,
     from_city_zero,
     in_order,
-    normalised,
     path_lengths,
     tour_lengths,
 )
 from pointer_tsp.support.deadline import Deadline, OutOfTime
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.threads import usable_cores
 
 RECONSTRUCT_SECONDS = 1.0  # for each instance, unless --time_limit says otherwise
 
 
-def check_support(config: Config, walker: Walker) -> None:
-    if config.decode == "reconstruct" and not walker.network.open_paths:
+class Decoded(NamedTuple):
+    tours: Ints  # (count, n), from city 0; (count, top_k, n) with top_k, where -1 pads
+    lengths: Floats  # (count,), or (count, top_k) with infinity for the padding
+
+
+def check_support(config: DecoderConfig, engine: Engine) -> None:
+    if config.decode == "reconstruct" and not engine.open_paths:
         raise InputError(
             f"--decode=reconstruct does not work with --model={config.model}, which learns only "
             "closed tours; use greedy, sample or beam"
         )
 
 
-def seconds_each(config: Config) -> float:
+def seconds_each(config: DecoderConfig) -> float:
     if config.time_limit is not None:
         return config.time_limit
     return RECONSTRUCT_SECONDS if config.decode == "reconstruct" else np.inf
 
 
-def method_name(config: Config) -> str:
+def method_name(config: DecoderConfig) -> str:
     name = {
         "greedy": "greedy",
         "sample": f"best of {config.width} samples",
         "beam": f"beam search of width {config.width}",
         "reconstruct": "reconstruction",
     }[config.decode]
+    name += "" if config.both_ends else ", one-ended"
     return name if config.augment == 1 else f"{name}, {config.augment} starts and reflections"
 
 
 class Decoder:
     """Takes points (count, n, 2) in any unit. If not `closed`, paths run from first to last."""
 
-    def __init__(self, walker: Walker, config: Config, closed: bool = True) -> None:
-        check_support(config, walker)
-        self.walker, self.config, self.closed = walker, config, closed
+    def __init__(self, engine: Engine, config: DecoderConfig, closed: bool = True) -> None:
+        check_support(config, engine)
+        self.engine, self.config, self.closed = engine, config, closed
         self.rng = np.random.default_rng(config.random_seed)
+        self.greedy_search = GREEDY if config.both_ends else Search()
         self.search = {
             "sample": Search(config.width, config.temperature),
             "beam": Search(config.width, beam=True),
-        }.get(config.decode, GREEDY)
-        # View 0 with GREEDY is the greedy tour, which is always made first.
-        self.views = range(self.search == GREEDY, config.augment)
+        }.get(config.decode, self.greedy_search)
+        # View 0, searched greedily, is the greedy tour, which is always made first.
+        self.views = range(self.search is self.greedy_search, config.augment)
         self.cut_short = 0  # instances on which `decode` had no time for every view
+        # What reconstruction may plan for. Where local search follows, there is no time to spare.
+        self.seconds = 0.0 if config.polish else seconds_each(config)
 
     def block(self, size: int, cities: int) -> int:
         """How many instances to decode at once, so as to hold about so many cities."""
         if self.config.decode == "reconstruct" or self.config.time_limit is not None:
-            return self.walker.workers * self.walker.rows(cities, self.search.width)
-        return max(self.walker.workers, cities // (size * self.search.width))
+            return self.engine.full_batch(size, self.search.width)
+        return max(usable_cores(), cities // (size * self.search.width))
 
     def prepare(self, count: int, size: int) -> None:
         """Compile ahead, so that time limits are spent on search."""
-        self.walker.prepare(count, size + self.closed)
+        self.engine.compile(count, size, self.closed, self.greedy_search)
         if self.views:
-            self.walker.prepare(count, size + self.closed, self.search)
+            self.engine.compile(count, size, self.closed, self.search)
         if self.config.decode == "reconstruct":
-            reconstruction.prepare(self.walker, count, self.longest_stretch(size))
-
-    def longest_stretch(self, size: int) -> int:
-        """Where local search follows, the network has no time for long ones."""
-        seconds = 0.0 if self.config.polish else seconds_each(self.config)
-        return min(reconstruction.longest_stretch(size, seconds), size + self.closed)
+            self.engine.compile_reconstruction(count, size, self.closed, self.seconds)
 
     def greedy(
         self,
@@ -88,9 +90,8 @@ class Decoder:
         deadline: Deadline | None = None,
         advanced: Callable[[float], object] = lambda _: None,
     ) -> Ints:
-        problems = as_problems(points, self.closed)
-        paths = self.walker.walk(problems, deadline=deadline, advanced=advanced).paths
-        return as_orders(paths[:, 0], self.closed)
+        search = self.greedy_search
+        return self.engine.construct(points, self.closed, search, None, deadline, advanced)[:, 0]
 
     def decode(
         self, points: Floats, advanced: Callable[[float], object] = lambda _: None, share: float = 1
@@ -103,14 +104,14 @@ class Decoder:
         deadline = Deadline(limit * len(points))
         passes = 1 + len(self.views) * self.search.width
 
-        def walked(width: int) -> Callable[[float], object]:
+        def progress(width: int) -> Callable[[float], object]:
             return lambda problems: advanced(0 if rebuild else problems * width / passes)
 
-        greedy, left = self.greedy(points, advanced=walked(1)), limit * len(points)
+        greedy, left = self.greedy(points, advanced=progress(1)), limit * len(points)
         best = self.shortest(points, greedy[:, None])
         finished = 0
         with suppress(OutOfTime):
-            for better in self.improvements(points, greedy, deadline, walked(self.search.width)):
+            for better in self.improvements(points, greedy, deadline, progress(self.search.width)):
                 best, finished = better, finished + 1
                 if rebuild:
                     advanced((left - (left := deadline.left)) / limit)
@@ -131,12 +132,10 @@ class Decoder:
             best = self.shortest(points, np.concatenate([best, found], axis=1))
             yield best
         if self.config.decode == "reconstruct" and points.shape[1] > 3:
-            exact, orders = normalised(points), best[:, 0].copy()
-            longest = self.longest_stretch(points.shape[1])
-            while True:
-                reconstruction.sweep(
-                    self.walker, exact, orders, self.rng, deadline, self.closed, longest=longest
-                )
+            sweeps = self.engine.reconstruct(
+                points, best[:, 0], self.closed, self.rng, deadline, self.seconds
+            )
+            for orders in sweeps:
                 yield orders[:, None]
 
     def from_view(
@@ -153,9 +152,8 @@ class Decoder:
         else:
             cities = np.arange(size)[:: -1 if view & 2 else 1]
         seen = points[:, cities] * [-1.0 if view & 1 else 1.0, 1.0]
-        problems = as_problems(seen, self.closed)
-        paths = self.walker.walk(problems, self.search, self.rng, deadline, advanced).paths
-        orders = cities[as_orders(paths, self.closed)]
+        found = self.engine.construct(seen, self.closed, self.search, self.rng, deadline, advanced)
+        orders = cities[found]
         return from_city_zero(orders) if self.closed else orders[..., :: -1 if view & 2 else 1]
 
     def shortest(self, points: Floats, orders: Ints) -> Ints:

@@ -2,9 +2,12 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import imageio.v3 as iio
 import numpy as np
@@ -15,18 +18,22 @@ from pointer_tsp.classical.construction.baselines import farthest_insertion, nea
 from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.decoder import Decoder, method_name, seconds_each
-from pointer_tsp.decoding.walker import XLA_STEPS, Walker
+from pointer_tsp.decoding.engine import DecoderConfig, Engine, Workload
 from pointer_tsp.drawing.tiles import pairs_picture
+from pointer_tsp.engines import LONG_STEPS, describe_engine, open_engine
 from pointer_tsp.evaluation.references import reference_name, reference_tours, tours_by
 from pointer_tsp.evaluation.result import Evaluation, Score
+from pointer_tsp.evaluation.test_set import rival_of
+from pointer_tsp.evaluation.tsplib_set import FileGroup
 from pointer_tsp.formats.sets import Group
-from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import check_tours, from_city_zero, tour_lengths
 from pointer_tsp.support.files import atomic_write
-from pointer_tsp.support.runtime import device_name
 from pointer_tsp.support.terminal import progress_bar
 from pointer_tsp.support.threads import thread_map, usable_cores
+
+if TYPE_CHECKING:
+    from pointer_tsp.model import Model
 
 BLOCK_CITIES = 200_000  # decoded or measured at once, which keeps memory flat
 BASELINES = {
@@ -39,42 +46,91 @@ log = logging.getLogger(__name__)
 
 def evaluate(config: Config, checkpoint: Checkpoint, groups: list[Group]) -> Evaluation:
     """Evaluate stored weights, write the outputs that `config` names, and print the table."""
-    model = Model.load(checkpoint, config)
-    name = checkpoint.source if config.load_path else "the shipped model"
-    log.info("Evaluating %s (step %d) on %s", name, checkpoint.meta["step"], device_name())
-    found, seconds = make_tours(model, groups)
-
-    method = f"network: {method_name(config)}" + " + classical: Lin-Kernighan" * bool(config.polish)
-    if seconds_each(config) < np.inf:
-        method += f", within {seconds_each(config):g} s each"
-    best = [tours[:, 0] for tours in found]
-    score, tours = Score(method, _lengths(groups, best), seconds), _in_file_order(groups, found)
+    config = config.with_architecture(checkpoint.meta["config"], checkpoint.source)
+    found, score = _scored(config, checkpoint, groups)
+    files = sorted((g for g in groups if isinstance(g, FileGroup)), key=lambda g: g.rows[0])
+    result = Evaluation(score, _in_file_order(groups, found), names=[file.name for file in files])
     if config.tours_out:
         with atomic_write(Path(config.tours_out)) as file:
-            np.save(file, tours)
-    result = Evaluation(score, tours)
+            np.save(file, result.tours)
+    if config.compare_with:
+        rival = _scored(*rival_of(config), groups)[1]
+        result = replace(result, rival=replace(rival, method=f"{rival.method}, --compare_with"))
     if config.references:
-        references = [reference_tours(group, config) for group in groups]
-        reference = Score(reference_name(groups[0], config), _lengths(groups, references))
         baselines = [_baseline(name, method, groups) for name, method in BASELINES.items()]
-        result = Evaluation(score, tours, reference, baselines)
+        result = replace(result, reference=_reference(groups, config), baselines=baselines)
         if config.plot:
-            _draw(Path(config.plot), result.worst(config.worst), groups, best, references)
+            _draw(config, result, groups, [tours[:, 0] for tours in found])
+    if config.results_out:
+        with atomic_write(Path(config.results_out)) as file:
+            file.write(result.as_csv().encode())
     print(result.report(config.worst))
     return result
 
 
-def make_tours(model: Model, groups: list[Group]) -> tuple[list[Ints], float]:
-    """Tours (count, top_k, n) for each group, and the seconds that they took, compiling aside."""
-    config = model.config
+def _scored(
+    config: Config, checkpoint: Checkpoint, groups: list[Group]
+) -> tuple[list[Ints], Score]:
+    engine, decoding = (
+        open_engine(config, checkpoint, _workload(config, groups)),
+        config.part(DecoderConfig),
+    )
+    name = checkpoint.source if config.load_path else "the shipped model"
+    log.info(
+        "Evaluating %s (step %d) on %s", name, checkpoint.meta["step"], describe_engine(config)
+    )
+    found, seconds = decode_set(engine, decoding, groups)
+    method = f"network: {method_name(decoding)}"
+    method += " + classical: Lin-Kernighan" * bool(config.polish)
+    if seconds_each(decoding) < np.inf:
+        method += f", within {seconds_each(decoding):g} s each"
+    lengths = _lengths(groups, [tours[:, 0] for tours in found])
+    return found, Score(method, lengths, float(seconds.sum()), seconds)
+
+
+def _reference(groups: list[Group], config: Config) -> Score:
+    lengths, sources = np.empty(sum(len(group.rows) for group in groups)), Counter[str]()
+    for group in groups:
+        if isinstance(group, FileGroup) and group.optimum is not None:
+            lengths[group.rows], source = group.optimum, "the optimum in optima.csv"
+        else:
+            lengths[group.rows] = _measured(group, reference_tours(group, config))
+            known = isinstance(group, FileGroup) and group.tours is not None
+            source = "the .opt.tour file" if known else reference_name(group, config)
+        sources[source] += len(group.rows)
+    named = (
+        f"{source} ({count})" if len(sources) > 1 else source for source, count in sources.items()
+    )
+    return Score("; ".join(named), lengths)
+
+
+def _workload(config: Config, groups: list[Group]) -> Workload:
     cities = sum(group.points[..., 0].size for group in groups)
     searches = config.decode != "greedy" or config.augment > 1
-    xla = cities * (config.width if searches else 1) >= XLA_STEPS or config.decode == "reconstruct"
-    decoder = Decoder(Walker(model.network, groups[-1].points.shape[1], xla), config)
+    long = (
+        cities * (config.width if searches else 1) >= LONG_STEPS or config.decode == "reconstruct"
+    )
+    return Workload(groups[-1].points.shape[1], long)
+
+
+def make_tours(model: "Model", groups: list[Group]) -> tuple[list[Ints], float]:
+    """Tours (count, top_k, n) for each group, and the seconds that they took, compiling aside."""
+    workload = _workload(model.config, groups)
+    engine = model.engine(workload.largest, workload.long)
+    found, seconds = decode_set(engine, model.config.part(DecoderConfig), groups)
+    return found, float(seconds.sum())
+
+
+def decode_set(
+    engine: Engine, config: DecoderConfig, groups: list[Group]
+) -> tuple[list[Ints], Floats]:
+    """Like `make_tours`, with each instance's seconds."""
+    decoder = Decoder(engine, config)
     if config.polish:
         compile_kernels()
     found: list[Ints] = []
-    seconds, total = 0.0, sum(len(group.rows) for group in groups)
+    total = sum(len(group.rows) for group in groups)
+    seconds = np.zeros(total)
     layout = "{desc} {percentage:3.0f}%|{bar}| [{elapsed}<{remaining}]"
     with progress_bar(total=total, desc="decoding", bar_format=layout, delay=2, leave=False) as bar:
 
@@ -91,7 +147,7 @@ def make_tours(model: Model, groups: list[Group]) -> tuple[list[Ints], float]:
                 if config.polish:
                     left = seconds_each(config) * len(points) - (time.perf_counter() - began)
                     tours[:, 0] = _polished(points, tours[:, 0], max(0.0, left))
-                seconds += time.perf_counter() - began
+                seconds[group.rows[part]] = (time.perf_counter() - began) / len(points)
                 check_tours(tours[:, 0])
                 check_tours(tours[tours[..., 0] >= 0])
                 blocks.append(tours.astype(np.int32))
@@ -118,12 +174,22 @@ def _polished(points: Floats, tours: Ints, seconds: float) -> Ints:
     return from_city_zero(np.stack(thread_map(workers, polish, points.astype(np.float64), tours)))
 
 
+def _measured(group: Group, tours: Ints) -> Floats:
+    """In the group's own metric."""
+    lengths = np.empty(len(tours))
+    for part in _blocks(group, max(1, BLOCK_CITIES // tours.shape[1])):
+        check_tours(tours[part])
+        if isinstance(group, FileGroup):
+            lengths[part] = group.instance.length(tours[0])
+        else:
+            lengths[part] = tour_lengths(group.points[part], tours[part])
+    return lengths
+
+
 def _lengths(groups: list[Group], tours: list[Ints]) -> Floats:
     lengths = np.empty(sum(len(group.rows) for group in groups))
     for group, some in zip(groups, tours, strict=True):
-        for part in _blocks(group, max(1, BLOCK_CITIES // some.shape[1])):
-            check_tours(some[part])
-            lengths[group.rows[part]] = tour_lengths(group.points[part], some[part])
+        lengths[group.rows] = _measured(group, some)
     return lengths
 
 
@@ -142,16 +208,15 @@ def _baseline(name: str, method: Callable[[Floats], Ints], groups: list[Group]) 
     return Score(name, _lengths(groups, tours), seconds)
 
 
-def _draw(
-    path: Path, rows: list[int], groups: list[Group], tours: list[Ints], references: list[Ints]
-) -> None:
+def _draw(config: Config, result: Evaluation, groups: list[Group], tours: list[Ints]) -> None:
+    rows = result.worst(config.worst)
     pairs = [
-        (group.points[k], predicted[k], reference[k])
+        (group.points[k], predicted[k], reference_tours(group, config)[k])
         for row in rows
-        for group, predicted, reference in zip(groups, tours, references, strict=True)
+        for group, predicted in zip(groups, tours, strict=True)
         for k in np.flatnonzero(group.rows == row)
     ]
-    columns = min(3, len(pairs))
-    picture = pairs_picture(pairs, -(-len(pairs) // columns), columns, [f"#{row}" for row in rows])
-    with atomic_write(path) as file:
+    columns, names = min(3, len(pairs)), [f"#{result.name(row)}" for row in rows]
+    picture = pairs_picture(pairs, -(-len(pairs) // columns), columns, names)
+    with atomic_write(Path(config.plot)) as file:
         iio.imwrite(file, picture, extension=".png")

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from pointer_tsp.config import MAX_SET_CITIES, Config
+from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.config import MAX_SET_CITIES, OPTIONS, Config
+from pointer_tsp.evaluation.tsplib_set import OPTIMA, files_of, read_tsplib_set
 from pointer_tsp.formats.sets import Group, read_set, write_set
 from pointer_tsp.formats.writing import check_extension, check_writable
 from pointer_tsp.problem.generators import standard_test_set
@@ -31,7 +34,15 @@ def load(config: Config, keep: bool = True) -> list[Group]:
     """
     path = locate(config)
     _check_outputs(config, path)
-    if config.test_data or path.exists():
+    if config.compare_with:
+        rival_of(config)
+    if path.is_dir() or files_of(path):
+        if config.exact:
+            raise InputError(
+                "--exact does not go with TSPLIB files: list their optima in optima.csv"
+            )
+        groups = read_tsplib_set(path)
+    elif config.test_data or path.exists():
         groups = read_set(path)
     else:
         groups = [Group(np.arange(10_000), standard_test_set(10_000, 20), None)]
@@ -49,18 +60,33 @@ def load(config: Config, keep: bool = True) -> list[Group]:
         return groups
     if config.test_num > (count := sum(len(group.rows) for group in groups)):
         log.warning("--test_num is %d, but %s has only %d instances", config.test_num, path, count)
-    heads = (group[: int(np.searchsorted(group.rows, config.test_num))] for group in groups)
-    return [group for group in heads if len(group.rows)]
+    kept = [(group, int(np.searchsorted(group.rows, config.test_num))) for group in groups]
+    return [group if k == len(group.rows) else group[:k] for group, k in kept if k]
+
+
+def rival_of(config: Config) -> tuple[Config, Checkpoint]:
+    """The weights that `--compare_with` names. They bring their own model, and decode alike."""
+    alike = {
+        k: v for k, v in config.chosen.items() if OPTIONS[k].group not in ("Model", "Training")
+    }
+    rival = Config(**alike | {"load_path": config.compare_with})
+    try:
+        checkpoint = find_checkpoint(rival)
+    except InputError as error:
+        raise InputError(str(error).replace("--load_path", "--compare_with")) from error
+    return rival.with_architecture(checkpoint.meta["config"], checkpoint.source), checkpoint
 
 
 def _check_outputs(config: Config, path: Path) -> None:
     inputs = [
         path,
+        (path if path.is_dir() else path.parent) / OPTIMA,
         *map(Path, filter(None, [config.load_path, config.train_data, config.valid_data])),
     ]
     if config.plot and not config.worst:
         raise InputError("--plot draws the worst instances, so it needs --worst, as in --worst=6")
-    for output, extension in ((config.tours_out, ".npy"), (config.plot, ".png")):
+    outputs = (config.tours_out, ".npy"), (config.plot, ".png"), (config.results_out, ".csv")
+    for output, extension in outputs:
         if output:
             if Path(output).resolve() == path.resolve():
                 raise InputError(f"{output}: this is an input, and an output never replaces one")

@@ -1,1 +1,1 @@
-"""The networks. `pointer_tsp.model.Model` builds the one that a configuration names."""
+"""The networks, and the registry that names them. Importing this loads no TensorFlow."""

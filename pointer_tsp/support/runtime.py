@@ -1,21 +1,38 @@
-"""Starting TensorFlow: quietly, with the GPU memory and execution mode that the flags ask for."""
+"""Starting TensorFlow: as the owner of the process, or as a guest that changes nothing in it."""
 
 import logging
 import os
+import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING
 
-from pointer_tsp.config import Config
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.threads import usable_cores
+
+if TYPE_CHECKING:
+    from pointer_tsp.config import Config
 
 # A graph that runs in order (see training/update.py) holds one of TensorFlow's threads for each
 # loop or branch that it is inside, and hangs if there is none left.
 THREADS_PER_CORE = 4
 
 log = logging.getLogger(__name__)
+_starting = threading.RLock()
+_commands: list[None] = []  # one entry while the command line runs
+
+
+@contextmanager
+def owning_the_process() -> Iterator[None]:
+    """For the command line, where there is no host program to consider."""
+    _commands.append(None)
+    try:
+        yield
+    finally:
+        _commands.pop()
 
 
 @contextmanager
@@ -32,19 +49,40 @@ def _native_stderr_muted() -> Iterator[None]:
         os.close(saved)
 
 
-def start_tensorflow(config: Config, own_threads: bool = True) -> None:
+def start_tensorflow(config: "Config", own_threads: bool = True) -> None:
     """Import TensorFlow and set it up. Call this before any module that imports it.
 
-    Without `own_threads`, a host program's thread pools and graph optimisations are left alone.
+    Without `own_threads`, thread pools and graph optimisations are left alone; outside the command
+    line, so is all else of the host program's.
     """
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if config.log_level == "DEBUG" else "3")
+    with _starting:
+        if own_threads or _commands:
+            _start_as_owner(config, own_threads)
+        else:
+            _start_as_guest(config)
+
+
+def _start_as_guest(config: "Config") -> None:
+    first, before = "tensorflow" not in sys.modules, set(os.environ)
+    import tensorflow  # noqa: F401
+
+    if first:
+        for name in os.environ.keys() - before:  # TensorFlow's notes to itself
+            if name.startswith(("TF", "TPU_", "ENABLE_RUNTIME_")):
+                del os.environ[name]
+    if first or "gpu_memory_fraction" in config.given:  # or TensorFlow would take all the memory
+        _limit_gpu_memory(config)
+
+
+def _start_as_owner(config: "Config", own_threads: bool) -> None:
+    verbose, first = config.log_level == "DEBUG", "tensorflow" not in sys.modules
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if verbose else "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # a fifth off the training step
-    first = "tensorflow" not in sys.modules
-    with _native_stderr_muted():
+    with nullcontext() if verbose else _native_stderr_muted():
         import tensorflow as tf
 
         gpus = tf.config.list_physical_devices("GPU")
-    if first and config.log_level != "DEBUG":  # a host program's own settings are left alone
+    if first and not verbose:  # a host program's own settings are left alone
         tf.get_logger().setLevel(logging.ERROR)
     # Leave the intra-op pool alone: XLA runs in it, so with one thread all decoding shares a core.
     if own_threads and config.strategy == "auto":
@@ -54,22 +92,48 @@ def start_tensorflow(config: Config, own_threads: bool = True) -> None:
         tf.config.optimizer.set_experimental_options({"arithmetic_optimization": False})
     if "debug" in config.given:
         tf.config.run_functions_eagerly(config.debug)
-    try:
-        for index, gpu in enumerate(gpus):
-            if config.gpu_memory_fraction == 1:
+    _limit_gpu_memory(config)
+    if gpus:  # TensorFloat-32 has too few digits for coordinates
+        tf.config.experimental.enable_tensor_float_32_execution(False)
+    elif _has_driver():
+        log.warning(
+            "TensorFlow found no GPU, though there is an NVIDIA driver. Is the gpu extra "
+            "installed? --log_level=DEBUG shows TensorFlow's reason"
+        )
+
+
+def _limit_gpu_memory(config: "Config") -> None:
+    import tensorflow as tf
+
+    gpus, reason = tf.config.list_physical_devices("GPU"), "there is no GPU"
+    for index, gpu in enumerate(gpus):
+        whole = config.gpu_memory_fraction == 1
+        limit = 0 if whole else int(config.gpu_memory_fraction * _gpu_megabytes(index))
+        try:
+            if whole:
                 tf.config.experimental.set_memory_growth(gpu, True)
             else:
-                limit = int(config.gpu_memory_fraction * _gpu_megabytes(index))
                 tf.config.set_logical_device_configuration(
                     gpu, [tf.config.LogicalDeviceConfiguration(limit)]
                 )
-    except RuntimeError:
-        if "gpu_memory_fraction" in config.given:
-            log.warning("--gpu_memory_fraction has no effect: this process already uses the GPU")
-    if gpus:  # TensorFloat-32 has too few digits for coordinates
-        tf.config.experimental.enable_tensor_float_32_execution(False)
-    elif "gpu_memory_fraction" in config.given:
-        log.warning("--gpu_memory_fraction has no effect: there is no GPU")
+            reason = ""
+        except (RuntimeError, ValueError):
+            reason = "this process has already set up the GPU"
+    if reason and "gpu_memory_fraction" in config.given:
+        log.warning("--gpu_memory_fraction has no effect: %s", reason)
+
+
+def _has_driver() -> bool:
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and shutil.which("nvidia-smi") is not None
+
+
+def has_gpu(config: "Config") -> bool:
+    """Whether TensorFlow would use one. Without a driver, it is not imported to find out."""
+    if "tensorflow" not in sys.modules and not _has_driver():
+        return False
+    start_tensorflow(config, own_threads=False)
+    return bool(sys.modules["tensorflow"].config.get_visible_devices("GPU"))
 
 
 def _gpu_megabytes(index: int) -> float:

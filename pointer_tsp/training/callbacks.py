@@ -24,7 +24,7 @@ class Run:
     step: int = 0  # updates done
     epoch: int = 0  # passes over the training instances done
     progress: float = 0.0  # from 0 to 1, by steps or by the clock
-    figures: dict[str, float] = field(default_factory=dict)  # of the last update
+    metrics: dict[str, float] = field(default_factory=dict)  # of the last update
     report: "Report | None" = None  # the last validation
     best_gap: float = float("inf")
     stale_reports: int = 0  # since the best

@@ -21,6 +21,9 @@ class Checkpointing(Callback):
         ):
             self.best_gap = best.meta["validation"]["gap"]
 
+    def on_train_begin(self, run: Run) -> None:
+        self.save_best(run)
+
     def on_step_end(self, run: Run) -> None:
         self.save_best(run)
         seconds, steps = run.config.checkpoint_secs, run.config.checkpoint_steps
@@ -40,6 +43,6 @@ class Checkpointing(Callback):
         self.saved_at = time.monotonic()
 
     def save_best(self, run: Run) -> None:
-        if run.fresh_report and run.fresh_report.figures["gap"] < self.best_gap:
+        if run.fresh_report and run.fresh_report.metrics["gap"] < self.best_gap:
             write_checkpoint(self.folder.best, run.checkpoint())
-            self.best_gap = run.fresh_report.figures["gap"]
+            self.best_gap = run.fresh_report.metrics["gap"]

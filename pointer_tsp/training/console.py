@@ -8,6 +8,7 @@ from tqdm import tqdm
 from pointer_tsp.problem.tours import same_cycle
 from pointer_tsp.support.terminal import progress_bar
 from pointer_tsp.training.callbacks import Callback, Run
+from pointer_tsp.training.validation import Report
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +25,12 @@ class ProgressBar(Callback):
     def on_step_end(self, run: Run) -> None:
         assert self.bar is not None
         done = run.step - self.first_step
-        for name in ("loss", "accuracy"):
+        for name in filter(run.metrics.__contains__, ("loss", "accuracy", "sampled_length")):
             old = self.smoothed.get(name, 0.0)
-            self.smoothed[name] = old + max(0.02, 1 / done) * (run.figures[name] - old)
+            self.smoothed[name] = old + max(0.02, 1 / done) * (run.metrics[name] - old)
         speed = done * run.config.batch_size / (time.monotonic() - self.began)
-        figures = ", ".join(f"{name} {value:.3f}" for name, value in self.smoothed.items())
-        self.bar.set_description_str(f"step {run.step}, {figures}, {speed:.0f} samples/s", False)
+        metrics = ", ".join(f"{name} {value:.3f}" for name, value in self.smoothed.items())
+        self.bar.set_description_str(f"step {run.step}, {metrics}, {speed:.0f} samples/s", False)
         self.bar.update(min(run.progress, 1.0) - self.bar.n)
 
     def on_train_end(self, run: Run) -> None:
@@ -42,15 +43,16 @@ class ProgressBar(Callback):
 
 class ConsoleReport(Callback):
     printed = -1
+    first: Report | None = None  # of the starting weights
 
     def on_step_end(self, run: Run) -> None:
         if not (report := run.fresh_report) or self.printed == run.step:
             return
-        self.printed = run.step
-        figures = (
-            f"{name.replace('_', ' ')} {value:.4f}" for name, value in report.figures.items()
+        self.printed, self.first = run.step, self.first if run.step else report
+        metrics = (
+            f"{name.replace('_', ' ')} {value:.4f}" for name, value in report.metrics.items()
         )
-        log.info("step %d, validation: %s%%", run.step, ", ".join(figures))
+        log.info("step %d, validation: %s%%", run.step, ", ".join(metrics))
         for sample in report.samples[: run.config.num_log_samples]:
             match = same_cycle(sample.predicted, sample.reference)
             log.info("  predicted %s", " ".join(map(str, sample.predicted)))
@@ -60,4 +62,12 @@ class ConsoleReport(Callback):
                 "match" if match else "no match",
             )
 
-    on_train_end = on_step_end
+    on_train_begin = on_step_end
+
+    def on_train_end(self, run: Run) -> None:
+        self.on_step_end(run)
+        if self.first and run.report and run.step and self.first.metrics["gap"] <= run.best_gap:
+            log.warning(
+                "No report beat the starting weights, which best.npz still holds. Try a lower "
+                "--lr_start, more steps, or a larger --valid_num"
+            )

@@ -1,14 +1,20 @@
 """Sharing each batch among devices and machines, with tf.distribute."""
 
+import io
 import json
+import math
 import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.eager import context
 
 from pointer_tsp.config import Config
 from pointer_tsp.support.errors import InputError
-from pointer_tsp.training.examples import Batch
 
 PEER_TIMEOUT_SECONDS = 600.0  # how long a worker waits for one that is alive but silent
 
@@ -18,10 +24,7 @@ class Devices:
         self.clustered, self.is_chief = config.strategy == "multi_worker", True
         if self.clustered:
             _check_cluster()
-            options = tf.distribute.experimental.CommunicationOptions(
-                timeout_seconds=PEER_TIMEOUT_SECONDS
-            )
-            self.strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
+            self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
             self.is_chief = self.strategy.extended.should_checkpoint
         elif config.strategy == "mirrored":
             devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
@@ -31,23 +34,67 @@ class Devices:
         self.replicas = self.strategy.num_replicas_in_sync
         if config.batch_size < self.replicas:
             raise InputError(f"--batch_size must be at least {self.replicas}, one for each device")
+        own: list[int] = []
+        self.strategy.experimental_distribute_values_from_function(
+            lambda replica: own.append(replica.replica_id_in_sync_group) or 0  # type: ignore[func-returns-value]
+        )
+        self.own_replicas = range(min(own), max(own) + 1)
         self._summed = tf.function(self._sum, [tf.TensorSpec([None], tf.float64)], autograph=False)
+        self._waiting_since, self._closed = math.inf, threading.Event()
+        if self.clustered:
+            threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
-    def share(self, batch: Batch) -> Batch:
-        """Inside `strategy.run`: this replica's rows of the global batch, which each one holds."""
+    def share(self, batch: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        """Inside `strategy.run`: this replica's rows of a global batch that each one holds."""
         replica = tf.distribute.get_replica_context().replica_id_in_sync_group
-        if self.replicas == 1:
-            return batch
         return {name: array[replica :: self.replicas] for name, array in batch.items()}
 
     def total(self, *values: float) -> list[float]:
         """The sum of each value over all machines. They all have to ask at the same point."""
+        return self._totals(np.array(values, np.float64)).tolist()
+
+    def gather(self, arrays: dict[str, np.ndarray]) -> list[dict[str, np.ndarray]]:
+        """Every machine's arrays. Each adds its bytes to its own stretch of a sum."""
         if not self.clustered:
-            return list(values)
-        return self._summed(np.array(values, np.float64)).numpy().tolist()
+            return [arrays]
+        np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+        words = np.frombuffer(file.getvalue() + bytes(-file.tell() % 4), np.uint32)
+        local = len(self.own_replicas)
+        me = np.arange(self.replicas // local) == self.own_replicas.start // local
+        ends = self._totals(me * float(len(words))).round().astype(int).cumsum()
+        spread = np.zeros(ends[-1])
+        spread[ends[me][0] - len(words) : ends[me][0]] = words
+        parts = np.split(self._totals(spread).round().astype(np.uint32), ends[:-1])
+        return [dict(np.load(io.BytesIO(part.tobytes()))) for part in parts]
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Around a wait for the other workers, which fails if it lasts PEER_TIMEOUT_SECONDS."""
+        self._waiting_since = time.monotonic()
+        try:
+            yield
+        finally:
+            self._waiting_since = math.inf
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _watch(self) -> None:
+        """One thread for the whole run: tf.distribute's own timeout starts one for each call."""
+        while not self._closed.wait(1.0):
+            if time.monotonic() - self._waiting_since > PEER_TIMEOUT_SECONDS:
+                reason = f"a worker was silent for {PEER_TIMEOUT_SECONDS:.0f} s"
+                context.context().abort_collective_ops(tf.errors.UNAVAILABLE, reason)
+                return
+
+    def _totals(self, values: np.ndarray) -> np.ndarray:
+        if not self.clustered:
+            return values
+        with self.watched():
+            return self._summed(values).numpy()
 
     def _sum(self, values: tf.Tensor) -> tf.Tensor:
-        local = len(self.strategy.extended.worker_devices)
+        local = len(self.own_replicas)
         return self.strategy.reduce("SUM", self.strategy.run(lambda: values / local), axis=None)
 
 

@@ -5,12 +5,19 @@ The rate is never stored, so a resumed run obeys its flags and not its checkpoin
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import tensorflow as tf
 
-from pointer_tsp.config import Config
+from pointer_tsp.layers import Role
 
 Tensors = Sequence[tf.Tensor]
+
+
+@dataclass(frozen=True)
+class OptimizerConfig:
+    weight_decay: float = 0.0  # of matrices between layers, never of biases, gains or embeddings
+    max_grad_norm: float = 0.0
 
 
 class Optimizer(tf.Module):
@@ -18,14 +25,22 @@ class Optimizer(tf.Module):
 
     decoupled = False
 
-    def __init__(self, weights: Sequence[tf.Variable], config: Config) -> None:
+    def __init__(
+        self, weights: Sequence[tf.Variable], config: OptimizerConfig, roles: Sequence[Role] = ()
+    ) -> None:
+        """Without `roles`, every weight is decayed, and every matrix is a hidden one."""
         self.config = config
+        plain = [Role.HIDDEN if weight.shape.rank == 2 else Role.PROJECTION for weight in weights]
+        self._roles = list(roles) or plain
         self._shapes = [weight.shape for weight in weights]
         self.updates = tf.Variable(0.0, trainable=False)
         self.build()
 
     def build(self) -> None:
         """Create the optimiser's own variables."""
+
+    def resumed(self) -> None:
+        """Mend a restored state, if it was stored by other rules."""
 
     def slots(self, value: float = 0.0) -> list[tf.Variable]:
         return [tf.Variable(tf.fill(shape, value), trainable=False) for shape in self._shapes]
@@ -37,14 +52,21 @@ class Optimizer(tf.Module):
         self, weights: Sequence[tf.Variable], gradients: Tensors, rate: tf.Tensor
     ) -> tf.Tensor:
         """Update the weights, and return the norm that the gradients had before clipping."""
-        norm, decay = tf.linalg.global_norm(gradients), self.config.weight_decay
+        norm, decayed = tf.linalg.global_norm(gradients), (Role.HIDDEN, Role.PROJECTION)
         if self.config.max_grad_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, self.config.max_grad_norm, norm)
-        if decay and not self.decoupled:
-            gradients = [g + decay * w for g, w in zip(gradients, weights, strict=True)]
+
+        def with_decay(terms: Tensors) -> Tensors:
+            decay, rows = self.config.weight_decay, zip(terms, weights, self._roles, strict=True)
+            return [x + decay * w if decay and role in decayed else x for x, w, role in rows]
+
         self.updates.assign_add(1.0)
-        for weight, direction in zip(weights, self.directions(gradients), strict=True):
-            weight.assign_sub(rate * (direction + decay * weight if self.decoupled else direction))
+        if self.decoupled:
+            directions = with_decay(self.directions(gradients))
+        else:
+            directions = self.directions(with_decay(gradients))
+        for weight, direction in zip(weights, directions, strict=True):
+            weight.assign_sub(rate * direction)
         return norm
 
 
@@ -86,13 +108,20 @@ class AdamW(Adam):
 
 
 class Muon(AdamW):
-    """Orthogonalised momentum for the hidden matrices, and AdamW for the thin ones and vectors."""
+    """Orthogonalised momentum for the hidden matrices, and AdamW for all else."""
+
+    def resumed(self) -> None:
+        """A checkpoint may have Muon's momentum, and no second moment, for one of AdamW's."""
+        for role, mean, square in zip(self._roles, self.means, self.squares, strict=True):
+            if role != Role.HIDDEN and not square.numpy().any():
+                square.assign(tf.square(mean.numpy()) * (1 - 0.95**2))
+                mean.assign(mean.numpy() * (1 - 0.95))
 
     def directions(self, gradients: Tensors) -> Tensors:
         result: dict[int, tf.Tensor] = {}
         alike: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for index, gradient in enumerate(gradients):
-            if len(gradient.shape) == 2 and min(gradient.shape) >= 24:
+            if self._roles[index] == Role.HIDDEN:
                 momentum = self.means[index]
                 result[index] = gradient + 0.95 * momentum.assign(0.95 * momentum + gradient)
                 alike[tuple(gradient.shape)].append(index)

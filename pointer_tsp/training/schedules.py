@@ -1,11 +1,22 @@
 """The learning rate, as a pure function of how far the run has come."""
 
 import math
+from dataclasses import dataclass
 
-from pointer_tsp.config import Config
+
+@dataclass(frozen=True)
+class ScheduleConfig:
+    """The flags of these names."""
+
+    lr_start: float
+    lr_schedule: str = "linear"
+    lr_warmup_step: int = 0
+    lr_decay_rate: float = 0.96
+    lr_decay_step: int = 5000
+    lr_boundaries: tuple[int, ...] = ()
 
 
-def learning_rate(config: Config, step: int, progress: float) -> float:
+def learning_rate(config: ScheduleConfig, step: int, progress: float) -> float:
     """The rate of the update that follows `step` updates. `progress` runs from 0 to 1."""
     factors = {
         "constant": 1.0,

@@ -10,7 +10,8 @@ from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import OPTIONS, Config
 from pointer_tsp.export import check_export_folder
 from pointer_tsp.formats.writing import check_writable
-from pointer_tsp.models.cascade import grown
+from pointer_tsp.models.autoregressive import SURE
+from pointer_tsp.models.autoregressive.cascade import grow_weights
 from pointer_tsp.support.errors import InputError
 
 # These decide which variables a checkpoint holds, or how its unused examples are dealt out.
@@ -48,8 +49,8 @@ def starting_point(
 
 
 def _as_cascade(stepwise: Checkpoint, window: int) -> Checkpoint:
-    stored = stepwise.meta["config"] | {"model": "cascade", "window": window}
-    weights = grown(stepwise.part("model"), window, stored["num_layers"])
+    stored = stepwise.meta["config"] | {"model": "cascade", "window": window, "sure": SURE}
+    weights = grow_weights(stepwise.part("model"), window, stored["num_layers"])
     arrays = {f"model/{name}": array for name, array in weights.items()}
     return Checkpoint(stepwise.meta | {"config": stored}, arrays, stepwise.source)
 

@@ -1,21 +1,29 @@
-"""What a researcher sees in TensorBoard: figures, pictures, the settings, and profiles."""
+"""What a researcher sees in TensorBoard: metrics, pictures, the settings, and profiles."""
 
+import time
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import imageio.v3 as iio
 import numpy as np
 import tensorflow as tf
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.plugins.hparams import summary_v2 as hparams
+from tensorflow.python.ops.summary_ops_v2 import import_event
 
+from pointer_tsp.config import OPTIONS, Config
 from pointer_tsp.drawing.tiles import pairs_picture
 from pointer_tsp.support.files import atomic_write
 from pointer_tsp.training.callbacks import Callback, Run
 
-TRAIN_STEPS = 25  # training figures are means over this many steps, or up to a report
+TRAIN_STEPS = 25  # training metrics are means over this many steps, or up to a report
+# An objective's loss and accuracy are its own, and not on the scale of validation's.
+TRAIN_TAGS = {"loss": "objective_loss", "accuracy": "objective_accuracy"}
 
 
 class Summaries(Callback):
-    """Two runs, `train` and `validation`, so that their curves share a chart."""
+    """Two runs, `train` and `validation`. Curves of one name share a chart, and so a scale."""
 
     def __init__(self) -> None:
         self.writers: dict[str, tf.summary.SummaryWriter] = {}
@@ -25,15 +33,23 @@ class Summaries(Callback):
     def on_train_begin(self, run: Run) -> None:
         for name in ("train", "validation"):
             self.writers[name] = tf.summary.create_file_writer(str(run.folder / name))
+            # TensorBoard then drops what a broken-off run wrote after its last checkpoint.
+            restart = SessionLog(status=SessionLog.START)
+            event = Event(wall_time=time.time(), step=run.step + 1, session_log=restart)
+            with self.writers[name].as_default():
+                import_event(event.SerializeToString())
         # Indented, it is a code block to TensorBoard's Markdown, so a path stays text.
         settings = "\n".join(
             f"    {name} = {value!r}" for name, value in run.config.as_dict().items()
         )
         with self.writers["train"].as_default(run.step):
             tf.summary.text("config", settings)
+        with self.writers["validation"].as_default(run.step):
+            hparams.hparams(_hyperparameters(run.config), trial_id=str(run.folder))
+        self.write(run)
 
     def on_step_end(self, run: Run) -> None:
-        for name, value in run.figures.items():
+        for name, value in run.metrics.items():
             self.recent[name].append(value)
         if run.step % TRAIN_STEPS == 0 or run.fresh_report:
             self.write(run)
@@ -44,7 +60,8 @@ class Summaries(Callback):
     def write(self, run: Run) -> None:
         with self.writers["train"].as_default(run.step):
             for name, values in self.recent.items():
-                tf.summary.scalar(name, values[-1] if name == "learning_rate" else np.mean(values))
+                value = values[-1] if name == "learning_rate" else np.mean(values)
+                tf.summary.scalar(TRAIN_TAGS.get(name, name), value)
         self.recent.clear()
         if (report := run.fresh_report) and self.reported != run.step:
             self.reported = run.step
@@ -52,9 +69,13 @@ class Summaries(Callback):
             pairs = [(s.points, s.predicted, s.reference) for s in report.samples[: rows * columns]]
             picture = pairs_picture(pairs, rows, columns)
             with self.writers["validation"].as_default(run.step):
-                for name, value in report.figures.items():
+                for name, value in report.metrics.items():
                     tf.summary.scalar(name, value)
                 tf.summary.image("tours", picture[None], description="Predicted, then reference.")
+                for size, gap in report.gap_by_size.items():
+                    tf.summary.scalar(f"gap_by_size/{size}", gap)
+                for name, extra in report.pictures.items():
+                    tf.summary.image(name, extra[None])
             with atomic_write(
                 Path(run.config.sample_model_dir or run.folder, f"{run.step}.png")
             ) as file:
@@ -65,6 +86,16 @@ class Summaries(Callback):
     def close(self) -> None:
         for writer in self.writers.values():
             writer.close()
+
+
+def _hyperparameters(config: Config) -> dict[str, Any]:
+    """The settings that shape the result, as the plain values that HParams takes."""
+    headings = ("Data", "Model", "Training", "Optimiser")
+    return {
+        name: value if isinstance(value, int | float | str) else str(value)
+        for name, value in config.as_dict().items()
+        if OPTIONS[name].group in headings or name in ("random_seed", "load_path")
+    }
 
 
 class Profiler(Callback):

@@ -1,74 +1,84 @@
 """The compiled inner step of training: gradients, their sum over the batch, the optimisers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import tensorflow as tf
 
-from pointer_tsp.checkpoints.variables import named_variables
+from pointer_tsp.checkpoints.variables import trainable
 from pointer_tsp.config import Config
 from pointer_tsp.support.runtime import THREADS_PER_CORE
 from pointer_tsp.support.threads import thread_map
 from pointer_tsp.training.devices import Devices
-from pointer_tsp.training.examples import Batch, TensorBatch, signature
-from pointer_tsp.training.objectives.base import Objective
-from pointer_tsp.training.optimizers import OPTIMIZERS
-
-ROWS_PER_CORE = 32  # fewer are not worth a thread
+from pointer_tsp.training.objectives.protocol import Batch, Objective, Share, TensorBatch
+from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig
 
 # A tensor that is used three times gets three gradients. TensorFlow's AddN starts their sum with
 # whichever buffer is free, so its rounding differs from run to run. Two terms have only one sum.
 IN_PAIRS = tf.AggregationMethod.EXPERIMENTAL_TREE
 
+Tensors = Mapping[str, tf.Tensor]
 graph = partial(tf.function, autograph=False)
 
 
 class Update:
-    """Build it in the strategy's scope. Calling it trains on one global batch.
-
-    The step is a graph but not XLA: on a CPU, oneDNN's kernels take the gradient faster, there is
-    nothing to wait for, and one graph serves every problem size.
-    """
+    """Build it in the strategy's scope. It trains on one global batch at a time."""
 
     def __init__(self, config: Config, objective: Objective, devices: Devices) -> None:
         self.objective, self.devices = objective, devices
-        self.weights = {
-            name: [variable for _, variable in named_variables(module) if variable.trainable]
-            for name, module in {"model": objective.network, **objective.helpers}.items()
-        }
-        build = OPTIMIZERS[config.optimizer]
-        self.optimizers = {name: build(weights, config) for name, weights in self.weights.items()}
+        self.weights, self.optimizers = {}, {}
+        for name, module in {"model": objective.network, **objective.helpers}.items():
+            pairs = trainable(module)
+            self.weights[name] = [variable for variable, _ in pairs]
+            self.optimizers[name] = OPTIMIZERS[config.optimizer](
+                self.weights[name], config.part(OptimizerConfig), [role for _, role in pairs]
+            )
         cores = tf.config.threading.get_inter_op_parallelism_threads() // THREADS_PER_CORE
         on_cpu = config.strategy == "auto" and not tf.config.list_logical_devices("GPU")
-        self.cores = min(cores, max(1, config.batch_size // ROWS_PER_CORE)) if on_cpu else 0
+        self.cores = min(cores, objective.most_parts()) if on_cpu else 0
+        self.share = Share(range(self.cores), self.cores)
+        if not self.cores:
+            self.share = Share(devices.own_replicas, devices.replicas, devices.gather)
+        self.metric_names: list[str] = []  # known once the objective has been traced
         self.compiled: Any = None
         self.compiled_apply = graph(self.apply)
 
     def __call__(self, batch: Batch, rate: float) -> dict[str, float]:
-        figures = (self.on_cores if self.cores else self.on_devices)(batch, tf.constant(rate))
-        return {name: float(value) for name, value in figures.items()}
+        """Train on a whole batch, which is cut into parts by rows."""
+        return self.run(self.share.of(batch), rate)[0]
 
-    def sums(self, batch: TensorBatch) -> tf.Tensor:
-        """All that adds up over the parts of a batch, as one vector, which is cheap to pass on."""
+    def run(self, parts: list[Batch], rate: float) -> tuple[dict[str, float], list[Batch]]:
+        """The batch's metrics, and the objective's outputs for each of this process's parts."""
+        work = self._on_cores if self.cores else self._on_devices
+        metrics, outputs = work(parts, tf.constant(rate, tf.float32))
+        arrays = [{name: x.numpy() for name, x in part.items()} for part in outputs]
+        return {name: float(value) for name, value in metrics.items()}, arrays
+
+    def backward(self, part: TensorBatch) -> tuple[tf.Tensor, Tensors]:
+        """All that adds up over the parts, as one vector that is cheap to pass on; and outputs."""
         weights = tf.nest.flatten(self.weights)
         if tf.executing_eagerly():  # with --debug
             with tf.GradientTape() as tape:
-                loss, hits = self.objective.loss(batch)
+                loss, metrics, outputs = self.objective.forward(part)
             gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
         else:
-            loss, hits = self.objective.loss(batch)
+            loss, metrics, outputs = self.objective.forward(part)
             gradients = tf.gradients(
                 loss, weights, aggregation_method=IN_PAIRS, unconnected_gradients="zero"
             )
-        shares = abs(batch["weights"])
-        terms = [loss, tf.reduce_sum(shares * hits), tf.reduce_sum(shares), *gradients]
-        return tf.concat([tf.reshape(tf.convert_to_tensor(term), [-1]) for term in terms], 0)
+        self.metric_names = list(metrics)
+        totals = [tf.cast(term, tf.float32) for pair in metrics.values() for term in pair]
+        terms = [tf.reshape(tf.convert_to_tensor(x), [-1]) for x in (loss, *totals, *gradients)]
+        return tf.concat(terms, 0), dict(outputs)
+
+    def sums(self, batch: TensorBatch) -> tf.Tensor:
+        return self.backward(batch)[0]
 
     def apply(self, parts: list[tf.Tensor], rate: tf.Tensor) -> dict[str, tf.Tensor]:
         """Sum first and clip after, so that the result does not depend on the number of parts."""
         weights = tf.nest.flatten(self.weights)
-        sizes = [3, *(weight.shape.num_elements() for weight in weights)]
+        sizes = [1 + 2 * len(self.metric_names), *(w.shape.num_elements() for w in weights)]
         totals, *flat = tf.split(tf.reduce_sum(tf.stack(parts), 0), sizes)
         shaped = [tf.reshape(g, weight.shape) for g, weight in zip(flat, weights, strict=True)]
         gradients = tf.nest.pack_sequence_as(self.weights, shaped)
@@ -76,34 +86,47 @@ class Update:
             name: optimizer.apply(self.weights[name], gradients[name], rate)
             for name, optimizer in self.optimizers.items()
         }
-        loss, right, everything = tf.unstack(totals, 3)
+        loss, *pairs = tf.unstack(totals, sizes[0])
+        means = map(tf.math.divide_no_nan, pairs[::2], pairs[1::2])
         return {
             "loss": loss,
-            "accuracy": tf.math.divide_no_nan(right, everything),
+            **dict(zip(self.metric_names, means, strict=True)),
             "gradient_norm": norms["model"],
             "weight_norm": tf.linalg.global_norm(weights),
         }
 
-    def on_cores(self, batch: Batch, rate: tf.Tensor) -> dict[str, tf.Tensor]:
+    def _on_cores(self, parts: list[Batch], rate: tf.Tensor) -> tuple[Tensors, list[Tensors]]:
         """Single operations are too small to share out, so each core gets part of the batch."""
-        self.compiled = self.compiled or graph(self.sums, [signature(batch)])
-        count = min(self.cores, *map(len, batch.values()))
-        parts = [{name: array[k::count] for name, array in batch.items()} for k in range(count)]
-        sums = thread_map(count, partial(_in_order, self.compiled), parts)
-        return _in_order(self.compiled_apply, sums, rate)
+        xla = self.objective.xla
+        if self.compiled is None:
+            signature = None if xla else [self.objective.signature(parts[0])]
+            self.compiled = graph(self.backward, signature, jit_compile=xla)
+        work = self.compiled if xla else partial(_in_order, self.compiled)
+        sums, outputs = zip(*thread_map(len(parts), work, parts), strict=True)
+        return _in_order(self.compiled_apply, list(sums), rate), list(outputs)
 
-    def on_devices(self, batch: Batch, rate: tf.Tensor) -> dict[str, tf.Tensor]:
-        strategy = self.devices.strategy
+    def _on_devices(self, parts: list[Batch], rate: tf.Tensor) -> tuple[Tensors, list[Tensors]]:
+        strategy, first = self.devices.strategy, self.share.parts.start
 
-        def on_replica(batch: Batch, rate: tf.Tensor) -> dict[str, tf.Tensor]:
-            mine = self.sums(self.devices.share(batch))
-            return self.apply([tf.distribute.get_replica_context().all_reduce("SUM", mine)], rate)
+        def on_all(parts: list[Batch], rate: tf.Tensor) -> Any:
+            backward = graph(self.backward, jit_compile=True) if self.objective.xla else None
 
-        def on_all(batch: Batch, rate: tf.Tensor) -> dict[str, tf.Tensor]:
-            return strategy.experimental_local_results(strategy.run(on_replica, (batch, rate)))[0]
+            def on_replica(part: Batch, rate: tf.Tensor) -> Any:
+                mine, outputs = (backward or self.backward)(part)
+                total = tf.distribute.get_replica_context().all_reduce("SUM", mine)
+                return self.apply([total], rate), outputs
 
-        self.compiled = self.compiled or graph(on_all, [signature(batch), tf.TensorSpec([])])
-        return self.compiled(batch, rate)
+            dealt = strategy.experimental_distribute_values_from_function(
+                lambda context: parts[context.replica_id_in_sync_group - first]
+            )
+            results = strategy.experimental_local_results(strategy.run(on_replica, (dealt, rate)))
+            return results[0][0], [outputs for _, outputs in results]
+
+        if self.compiled is None:
+            shapes = [list(map(self.objective.signature, parts)), tf.TensorSpec([])]
+            self.compiled = graph(on_all, None if self.objective.xla else shapes)
+        with self.devices.watched():
+            return self.compiled(parts, rate)
 
 
 def _in_order(function: Callable[..., Any], *arguments: Any) -> Any:

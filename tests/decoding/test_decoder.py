@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
-from pointer_tsp.decoding import reconstruction
 from pointer_tsp.decoding.decoder import Decoder
-from pointer_tsp.decoding.walker import Search, Walker
+from pointer_tsp.decoding.engine import Search
+from pointer_tsp.decoding.rollouts import reconstruction
+from pointer_tsp.decoding.rollouts.rollout_engine import RolloutEngine
 from pointer_tsp.model import Model
 from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.problem.tours import canonical
@@ -20,18 +21,18 @@ from tests.support import cities, length, optimum, path_length, tiny
 
 
 @pytest.fixture(scope="module")
-def walker(shipped):
-    return Walker(shipped.network, 100)
+def runner(shipped):
+    return RolloutEngine(shipped.network, 100)
 
 
 @pytest.fixture(scope="module", params=["stepwise", "lstm"])
 def untrained(request):
     model = Model(tiny(model=request.param))
-    return model, Walker(model.network, 10, xla=False)
+    return model, RolloutEngine(model.network, 10, xla=False)
 
 
-def decode(walker, points, **settings):
-    return Decoder(walker, Config(**settings)).decode(points)
+def decode(runner, points, **settings):
+    return Decoder(runner, Config(**settings)).decode(points)
 
 
 def lengths(points, tours):
@@ -39,21 +40,23 @@ def lengths(points, tours):
 
 
 def test_a_walk_from_one_end_takes_the_likeliest_city_at_each_step(untrained):
-    model, walker = untrained
+    model, runner = untrained
     points, tour = cities(3, 7), np.zeros((3, 1), int)
     for _ in range(6):
         tour = np.hstack([tour, model(points, tour).argmax(1)[:, None]])
-    assert np.array_equal(as_orders(walker.walk(as_problems(points), Search()).paths[:, 0]), tour)
+    assert np.array_equal(
+        as_orders(runner.rollout(as_problems(points), Search()).paths[:, 0]), tour
+    )
     if not model.network.reversible:
-        assert np.array_equal(decode(walker, points)[:, 0], tour)
+        assert np.array_equal(decode(runner, points)[:, 0], tour)
 
 
 @pytest.mark.parametrize("closed", [True, False])
-def test_each_greedy_move_is_the_first_choice_in_what_is_left_of_the_problem(walker, closed):
+def test_each_greedy_move_is_the_first_choice_in_what_is_left_of_the_problem(runner, closed):
     problems = as_problems(cities(32, 24), closed)
-    walks = walker.walk(problems)
+    rollouts = runner.rollout(problems)
     sides = [([0], [1]) for _ in problems]
-    for origins, chosen in walks.moves.transpose(1, 2, 0):
+    for origins, chosen in rollouts.moves.transpose(1, 2, 0):
         rests = []
         for (front, back), origin, city in zip(sides, origins, chosen, strict=True):
             here, there = (front, back) if origin == front[-1] else (back, front)
@@ -62,15 +65,15 @@ def test_each_greedy_move_is_the_first_choice_in_what_is_left_of_the_problem(wal
             rests.append([origin, there[-1], *unvisited])
             here.append(city)
         rests = np.array(rests)
-        anew = walker.walk(np.take_along_axis(problems, rests[..., None], 1), Search())
+        anew = runner.rollout(np.take_along_axis(problems, rests[..., None], 1), Search())
         assert np.array_equal(rests[np.arange(32), anew.paths[:, 0, 1]], chosen)
-    assert walks.paths[:, 0].tolist() == [front + back[::-1] for front, back in sides]
+    assert rollouts.paths[:, 0].tolist() == [front + back[::-1] for front, back in sides]
     assert sum(len(back) > 1 for _, back in sides) > 8
 
 
 def test_a_beam_of_width_one_is_a_walk_from_one_end(untrained):
-    problems, walker = as_problems(cities(3, 9)), untrained[1]
-    beam, plain = (walker.walk(problems, Search(beam=beam)).paths for beam in (True, False))
+    problems, runner = as_problems(cities(3, 9)), untrained[1]
+    beam, plain = (runner.rollout(problems, Search(beam=beam)).paths for beam in (True, False))
     assert np.array_equal(beam, plain)
 
 
@@ -85,9 +88,9 @@ def test_a_beam_wider_than_the_search_space_finds_every_tour_in_order(untrained)
 
 
 def test_samples_follow_the_tempered_probabilities(untrained):
-    model, walker = untrained
+    model, runner = untrained
     points, rng = cities(1, 5), np.random.default_rng(0)
-    firsts = as_orders(walker.walk(as_problems(points), Search(3000, 2.0), rng).paths)[0, :, 1]
+    firsts = as_orders(runner.rollout(as_problems(points), Search(3000, 2.0), rng).paths)[0, :, 1]
     expected = np.exp(model(points, [[0]])[0] / 2)
     assert np.bincount(firsts) / 3000 == pytest.approx(expected / expected.sum(), abs=0.03)
 
@@ -95,19 +98,19 @@ def test_samples_follow_the_tempered_probabilities(untrained):
 @pytest.mark.parametrize(
     "settings", [{"decode": "sample", "width": 4}, {"decode": "beam", "width": 4}, {"augment": 4}]
 )
-def test_search_is_never_longer_than_greedy_and_is_sometimes_shorter(walker, settings):
+def test_search_is_never_longer_than_greedy_and_is_sometimes_shorter(runner, settings):
     points = cities(20, 50)
-    greedy, tours = lengths(points, decode(walker, points)), decode(walker, points, **settings)
+    greedy, tours = lengths(points, decode(runner, points)), decode(runner, points, **settings)
     assert (tours[..., 0] == 0).all()
     assert (lengths(points, tours) <= greedy + 1e-12).all()
     assert lengths(points, tours).sum() < greedy.sum()
 
 
 @pytest.mark.parametrize("closed", [True, False])
-def test_reconstruction_turns_random_tours_into_good_ones(walker, closed):
+def test_reconstruction_turns_random_tours_into_good_ones(runner, closed):
     points, orders, rng = cities(4, 25), np.tile(np.arange(25), (4, 1)), np.random.default_rng(0)
     for _ in range(12):
-        reconstruction.sweep(walker, points, orders, rng, closed=closed)
+        reconstruction.sweep(runner, points, orders, rng, closed=closed)
     for row, order in zip(points, orders, strict=True):
         assert sorted(order) == list(range(25))
         assert closed or (order[0], order[-1]) == (0, 24)
@@ -115,10 +118,10 @@ def test_reconstruction_turns_random_tours_into_good_ones(walker, closed):
         assert measure(row, order) < 1.1 * length(row, label(row))
 
 
-def test_reconstruction_under_a_time_limit_is_no_longer_than_greedy(walker):
+def test_reconstruction_under_a_time_limit_is_no_longer_than_greedy(runner):
     points = cities(20, 30)
-    tours = decode(walker, points, decode="reconstruct", time_limit=0.03)
-    assert (lengths(points, tours) <= lengths(points, decode(walker, points)) + 1e-12).all()
+    tours = decode(runner, points, decode="reconstruct", time_limit=0.03)
+    assert (lengths(points, tours) <= lengths(points, decode(runner, points)) + 1e-12).all()
 
 
 @pytest.mark.parametrize(
@@ -132,12 +135,12 @@ def test_reconstruction_under_a_time_limit_is_no_longer_than_greedy(walker):
     ],
 )
 def test_more_time_brings_longer_stretches_and_all_are_compiled_ahead(size, settings, slots):
-    class Idle(Walker):
+    class Idle(RolloutEngine):
         def prepare(self, count, size, search=None):
             if search == reconstruction.SEARCH:
                 prepared.add(self.slots(size))
 
-        def walk(self, problems, *_):
+        def rollout(self, problems, *_):
             count, size = problems.shape[:2]
             walked.add(self.slots(size))
             return SimpleNamespace(paths=np.tile(np.r_[0, 2:size, 1], (count, 1, 1)))
@@ -181,26 +184,26 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_awkward_instances_get_a_tour_and_units_do_not_change_it(walker, name):
+def test_awkward_instances_get_a_tour_and_units_do_not_change_it(runner, name):
     points = np.tile(AWKWARD[name], (32, 1, 1))
-    tour = decode(walker, points)[0, 0]
+    tour = decode(runner, points)[0, 0]
     assert sorted(tour) == list(range(len(tour)))
     if name != "outlier":  # whose digits the shift would lose
-        assert np.array_equal(decode(walker, points * 1234.5 - 5e6)[0, 0], tour)
+        assert np.array_equal(decode(runner, points * 1234.5 - 5e6)[0, 0], tour)
 
 
 def test_batching_changes_nothing_and_one_trace_serves_many_sizes(shipped):
-    walker, points = Walker(shipped.network, 100, xla=False, native=False), cities(35, 12)
-    walker.workers = 1
-    whole = decode(walker, points)
-    assert np.array_equal(decode(walker, points[20:]), whole[20:])
-    decode(walker, cities(1, 17))
-    assert walker._graph._advance.function.experimental_get_tracing_count() == 1
+    runner, points = RolloutEngine(shipped.network, 100, xla=False), cities(35, 12)
+    runner.workers = 1
+    whole = decode(runner, points)
+    assert np.array_equal(decode(runner, points[20:]), whole[20:])
+    decode(runner, cities(1, 17))
+    assert runner._graph._advance.function.experimental_get_tracing_count() == 1
 
 
 def test_one_batch_of_problems_is_shared_among_the_cores_unless_the_caller_does_that():
     network = Model(tiny()).network
-    shared, whole = Walker(network, 100), Walker(network, 100, split=False)
+    shared, whole = RolloutEngine(network, 100), RolloutEngine(network, 100, split=False)
     shared.workers, shared.states = whole.workers, whole.states = 2, 32
     assert all(shared.rows(count) < count for count in range(2, 200) if not 2 < count <= 8)
     assert whole.rows(32) == shared.rows(64) == 32
@@ -209,4 +212,4 @@ def test_one_batch_of_problems_is_shared_among_the_cores_unless_the_caller_does_
 def test_the_lstm_refuses_reconstruction_by_name():
     config = tiny(model="lstm", decode="reconstruct")
     with pytest.raises(InputError, match=r"reconstruct.*lstm"):
-        Decoder(Walker(Model(config).network, 10), config)
+        Decoder(RolloutEngine(Model(config).network, 10), config)

@@ -6,9 +6,9 @@ from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.trainer import Trainer
-from pointer_tsp.training import examples
 from pointer_tsp.training.callbacks import Callback
-from pointer_tsp.training.objectives.imitation import along_tours
+from pointer_tsp.training.trajectories import examples
+from pointer_tsp.training.trajectories.imitation import label_tours
 from tests.support import checkpoints, cities, last_weights, train
 
 # On nine cities, a random tour is about 70% above the optimum, and nearest neighbour about 9%.
@@ -25,12 +25,13 @@ NINE = {"min_data_length": 9, "valid_num": 64, "lr_start": 0.006, "batch_size": 
         ({"objective": "reinforce", "baseline": "exponential"}, 9),
         ({"objective": "actor_critic"}, 9),
         ({"model": "lstm", "max_step": 300}, 15),
+        ({"model": "attention", "num_heads": 2}, 9),
         ({"model": "lstm", "objective": "reinforce"}, 35),
     ],
     ids=lambda value: "-".join(map(str, value.values())) if isinstance(value, dict) else "",
 )
 def test_each_objective_learns_from_scratch(settings, gap):
-    assert train(**NINE | settings).report.figures["gap"] < gap
+    assert train(**NINE | settings).report.metrics["gap"] < gap
 
 
 class StopsAt(Callback):
@@ -66,7 +67,7 @@ def test_the_lstm_refuses_self_improvement_by_name():
 @pytest.mark.parametrize(("reversible", "share"), [(True, 0.5), (False, 1.0)])
 def test_a_network_that_can_turn_is_shown_tours_in_both_directions(reversible, share):
     tours = np.tile(np.arange(3), (400, 1))
-    batch = along_tours(cities(400, 3), tours, reversible, np.random.default_rng(0))
+    batch = label_tours(cities(400, 3), tours, reversible, np.random.default_rng(0))
     visited = np.take_along_axis(batch["points"], np.argsort(batch["ranks"])[..., None], axis=1)
     anticlockwise = np.linalg.det(visited[:, 1:3] - visited[:, :1]) > 0
     assert anticlockwise.mean() == pytest.approx(share, abs=0.08)
@@ -74,9 +75,9 @@ def test_a_network_that_can_turn_is_shown_tours_in_both_directions(reversible, s
 
 def test_drawn_states_estimate_the_whole_batch_whatever_their_interest():
     rng = np.random.default_rng(0)
-    problems, paths = examples.viewed_with_tours(cities(8, 9), np.tile(np.arange(9), (8, 1)), rng)
-    weights, interest = rng.normal(size=(8, 8)), rng.uniform(0.1, 1, (8, 8))
-    batch = examples.along(problems, paths, weights=weights, interest=interest)
-    drawn = examples.drawn_states(batch, 50_000, rng)
+    problems, paths = examples.augment_with_tours(cities(8, 9), np.tile(np.arange(9), (8, 1)), rng)
+    weights, priority = rng.normal(size=(8, 8)), rng.uniform(0.1, 1, (8, 8))
+    batch = examples.label_paths(problems, paths, weights=weights, priority=priority)
+    drawn = examples.sample_states(batch, 50_000, rng)
     estimate = (drawn["weights"] * drawn["options"][..., 0]).sum()
     assert estimate == pytest.approx((weights * paths[:, 1:-1]).sum(), abs=0.3)

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from pointer_tsp.checkpoints.variables import trainable
 from pointer_tsp.config import Config
-from pointer_tsp.training.optimizers import OPTIMIZERS, orthogonalised
+from pointer_tsp.layers import Linear, Role, weight
+from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig, orthogonalised
 from pointer_tsp.training.schedules import learning_rate
 
 ADAM = {"beta_2": 0.99, "epsilon": 1e-8}
@@ -61,3 +63,37 @@ def test_orthogonalising_approaches_the_svds_answer(shape):
 )
 def test_schedules_a_quarter_of_the_way_at_step_250(settings, expected):
     assert learning_rate(Config(lr_start=1, **settings), 250, 0.25) == pytest.approx(expected)
+
+
+def test_roles_and_not_sizes_decide_muon_and_decay():
+    rng, module = np.random.default_rng(0), tf.Module()
+    module.thin = Linear(rng, 4, 6, bias=True)
+    module.table, module.keras = weight(rng, (40, 32), 1.0), keras.layers.Embedding(40, 32)
+    module.keras.build()
+    module.thin.bias.assign(tf.ones(6))
+    weights, roles = zip(*trainable(module), strict=True)
+    assert [role.name for role in roles] == ["HIDDEN", "BIAS", "EMBEDDING", "EMBEDDING"]
+
+    before = [variable.numpy() for variable in weights]
+    gradients = [tf.constant(rng.normal(size=x.shape), tf.float32) for x in before]
+    OPTIMIZERS["muon"](weights, OptimizerConfig(), roles).apply(weights, gradients, 1.0)
+    # Adam's first step is the gradient's sign.
+    by_adam = [np.allclose(abs(x - w), 1, atol=1e-3) for x, w in zip(before, weights, strict=True)]
+    assert by_adam == [False, True, True, True]
+
+    for name in OPTIMIZERS:
+        before = [variable.numpy() for variable in weights]
+        optimizer = OPTIMIZERS[name](weights, OptimizerConfig(weight_decay=0.1), roles)
+        optimizer.apply(weights, [tf.zeros_like(x) for x in before], 0.1)
+        kept = [np.array_equal(x, w) for x, w in zip(before, weights, strict=True)]
+        assert kept == [False, True, True, True]
+
+
+def test_an_embedding_that_was_stored_under_muon_resumes_with_a_step_of_adams_size():
+    table, gradient = tf.Variable(tf.zeros([40, 32])), tf.ones([40, 32])
+    optimizer = OPTIMIZERS["muon"]([table], OptimizerConfig(), [Role.EMBEDDING])
+    optimizer.updates.assign(1000)
+    optimizer.means[0].assign(20 * gradient)  # where Muon's momentum settles
+    optimizer.resumed()
+    optimizer.apply([table], [gradient], 1.0)
+    assert 0 < abs(table.numpy()).max() <= 1

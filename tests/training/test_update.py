@@ -44,4 +44,4 @@ def test_gradients_are_summed_in_pairs_and_equal_the_tapes(settings):
     assert {op.attr["N"].i for op in sums} == {2}
 
     eager = update.sums(tf.nest.map_structure(tf.constant, batch))
-    assert np.allclose(update.compiled(batch), eager, atol=1e-5)
+    assert np.allclose(update.compiled(batch)[0], eager, atol=1e-5)

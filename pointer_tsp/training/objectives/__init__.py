@@ -1,16 +1,19 @@
-"""What a network learns from. An objective makes batches, and says what their loss is."""
+"""What a network learns from. `protocol.py` says what an objective is."""
 
-from pointer_tsp.config import Config
-from pointer_tsp.models.interface import Network
-from pointer_tsp.training.objectives.base import Objective
-from pointer_tsp.training.objectives.imitation import Imitation, SelfImprovement
-from pointer_tsp.training.objectives.own_states import OwnStates
-from pointer_tsp.training.objectives.reinforce import BASELINES, ActorCritic
+from collections.abc import Callable
+from typing import Any
+
+from pointer_tsp.config import OBJECTIVES, Config
+from pointer_tsp.models.registry import imported
+from pointer_tsp.support.errors import InputError
 
 
-def objective_class(config: Config, network: Network) -> type[Objective]:
-    if config.objective == "imitation":
-        return OwnStates if config.states == "own" and not network.recurrent else Imitation
-    if config.objective == "reinforce":
-        return BASELINES[config.baseline]
-    return {"actor_critic": ActorCritic, "self_improve": SelfImprovement}[config.objective]
+def objective_class(config: Config, network: Any = None) -> Callable[..., Any]:
+    """What makes the objective that `config` names, given (config, network, loader)."""
+    build = OBJECTIVES[config.objective].build or config.spec.objectives.get(config.objective)
+    if build is None:
+        raise InputError(
+            f"--objective={config.objective} does not work with --model={config.model}; use "
+            f"{' or '.join(config.spec.objectives)}"
+        )
+    return imported(build)

@@ -1,0 +1,79 @@
+"""TSPLIB files as a test set: each is decoded in a plane, and measured in its own metric."""
+
+import csv
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pointer_tsp.config import MAX_SET_CITIES
+from pointer_tsp.formats.reading import read_instance, read_tour
+from pointer_tsp.formats.sets import Group
+from pointer_tsp.problem.instance import Instance
+from pointer_tsp.solving.projection import plane_of
+from pointer_tsp.support.errors import InputError
+
+SUFFIXES = (".tsp", ".atsp", ".tsp.gz", ".atsp.gz")
+OPTIMA = "optima.csv"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FileGroup(Group):
+    """One file. `tours` is its .opt.tour, if it has one."""
+
+    name: str
+    instance: Instance
+    optimum: float | None  # from optima.csv
+
+
+def files_of(path: Path) -> list[Path]:
+    """The TSPLIB files that `path` names: none, if it is a set in another format."""
+    found = sorted(path.iterdir()) if path.is_dir() else [path]
+    return [file for file in found if file.name.lower().endswith(SUFFIXES)]
+
+
+def read_tsplib_set(path: Path) -> list[Group]:
+    """Smallest first. In a folder, a file that the network cannot take is named and left out."""
+    optima = _read_optima((path if path.is_dir() else path.parent) / OPTIMA)
+    groups: list[Group] = []
+    for file in files_of(path):
+        instance = read_instance(file)
+        plane, name = plane_of(instance), file.name[: file.name.lower().rindex("tsp")]
+        name, reason = name[: name.rindex(".")], ""
+        if plane is None or plane.shape[1] != 2:
+            reason = "it has no coordinates in a plane"
+        elif instance.fixed_edges:
+            reason = "it has fixed edges"
+        elif instance.size > MAX_SET_CITIES:
+            reason = f"it has more than {MAX_SET_CITIES:,} cities"
+        if reason and not path.is_dir():
+            raise InputError(f"{file} cannot be evaluated: {reason}. Use `solve` for it")
+        if plane is None or reason:
+            log.warning("%s is left out: %s", file.name, reason)
+            continue
+        known = file.with_name(f"{name}.opt.tour")
+        tours = read_tour(known, instance)[None] if known.exists() else None
+        rows = np.array([len(groups)])
+        groups.append(FileGroup(rows, plane[None], tours, name, instance, optima.get(name)))
+    if not groups:
+        raise InputError(f"{path} has no .tsp file that can be evaluated")
+    return sorted(groups, key=lambda group: group.points.shape[1])
+
+
+def _read_optima(path: Path) -> dict[str, float]:
+    if not path.exists():
+        return {}
+    try:
+        rows = csv.reader(path.read_text("utf-8-sig").splitlines(), skipinitialspace=True)
+        heading, *rest = ([cell.strip() for cell in row] for row in rows if any(row))
+        name, optimum = map([cell.lower() for cell in heading].index, ("name", "optimum"))
+        optima = {row[name]: float(row[optimum]) for row in rest if row[optimum]}
+    except (ValueError, IndexError, csv.Error) as error:
+        raise InputError(f"{path}: wanted the columns name,optimum with numbers: {error}") from None
+    for instance, value in optima.items():
+        if not 0 <= value < np.inf:
+            raise InputError(f"{path}: the optimum of {instance} is {value}")
+    return optima

@@ -1,0 +1,76 @@
+"""What each `--model` is made of. Parts are named here and imported when they are needed."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any
+
+from pointer_tsp.models.autoregressive import (
+    AttentionConfig,
+    CascadeConfig,
+    LSTMConfig,
+    StepwiseConfig,
+)
+
+Part = str | Callable[..., Any]  # a callable, or "module:name" of one inside this package
+
+
+def imported(part: Part) -> Callable[..., Any]:
+    return resolve_name(f"pointer_tsp.{part}") if isinstance(part, str) else part
+
+
+ROLLOUT_ENGINES = {"tensorflow": "decoding.rollouts.rollout_engine:open_rollout_engine"}
+TRAJECTORY_OBJECTIVES = {
+    "imitation": "training.trajectories.dagger:imitation",
+    "reinforce": "training.trajectories.reinforce:reinforce",
+    "actor_critic": "training.trajectories.reinforce:ActorCritic",
+    "self_improve": "training.trajectories.imitation:SelfImprovement",
+}
+TRAJECTORY_FLAGS = ("states", "regret_weight", "entropy_weight", "baseline")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """The defaults are those of a network with the step interface."""
+
+    # `network(config, rng)` gives a tf.Module. Its `config` is an instance of `settings`, a
+    # dataclass whose fields are flags and are stored with the weights.
+    network: Part
+    settings: Any
+    # "tensorflow": f(network, workload), and "numba": f(config, arrays, workload). Each gives a
+    # `decoding.engine.Engine`.
+    engines: Mapping[str, Part] = field(default_factory=ROLLOUT_ENGINES.copy)
+    # Each is f(Config, network, loader), and gives an `Objective`. The first is the default.
+    objectives: Mapping[str, Part] = field(default_factory=TRAJECTORY_OBJECTIVES.copy)
+    flags: tuple[str, ...] = TRAJECTORY_FLAGS  # those it obeys, of the ones that not all models do
+    sizes: tuple[int, int] = (16, 100)  # cities to train on, unless the objective has its own
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # for any other flags
+    step_seconds: tuple[float, float] = (3e-4, 1e-8)  # greedy on one core: a * n + b * n * n
+    whole_config: bool = False  # whether `network` wants the Config, with `settings` among it
+
+    @property
+    def fields(self) -> dict[str, dataclasses.Field[Any]]:
+        return {item.name: item for item in dataclasses.fields(self.settings)}
+
+    def takes(self, name: str) -> bool:
+        return name in self.fields or name in self.flags
+
+
+_BOTH_ENDS = (*TRAJECTORY_FLAGS, "both_ends")
+MODELS: dict[str, ModelSpec] = {
+    "stepwise": ModelSpec(
+        "models.autoregressive.stepwise:Stepwise", StepwiseConfig, flags=_BOTH_ENDS
+    ),
+    "lstm": ModelSpec("models.autoregressive.lstm:ClassicPointer", LSTMConfig, sizes=(5, 10)),
+    "cascade": ModelSpec("models.autoregressive.cascade:Cascade", CascadeConfig, flags=_BOTH_ENDS),
+    "attention": ModelSpec(
+        "models.autoregressive.attention:AttentionModel",
+        AttentionConfig,
+        sizes=(20, 20),
+        defaults={"objective": "reinforce", "entropy_weight": 0.0, "batch_size": 256},
+    ),
+}
+# Training takes the first of these that obeys the given flags, and `shipped` is the first of those.
+DEFAULT_MODELS = ("stepwise",)
+SHIPPED_MODELS = ("cascade", "stepwise")  # each is weights/NAME.npz

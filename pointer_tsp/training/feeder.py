@@ -1,0 +1,63 @@
+"""Between an objective and the update: batches one way, the network's outputs the other."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from pointer_tsp.training.objectives.protocol import Batch, Objective
+from pointer_tsp.training.update import Update
+
+
+def flattened(parts: Mapping[int, Batch] | Sequence[Batch], prefix: str = "") -> Batch:
+    numbered = parts.items() if isinstance(parts, Mapping) else enumerate(parts)
+    return {f"{prefix}{k}/{name}": x for k, part in numbered for name, x in part.items()}
+
+
+def unflattened(arrays: Batch, prefix: str = "") -> list[Batch]:
+    parts: dict[int, Batch] = defaultdict(dict)
+    for key, array in arrays.items():
+        if key.startswith(prefix):
+            number, name = key.removeprefix(prefix).split("/", 1)
+            parts[int(number)][name] = array
+    return [parts[number] for number in sorted(parts)]
+
+
+class Feeder:
+    """Between two steps the host thread is idle, so a checkpoint sees a state at rest."""
+
+    def __init__(self, objective: Objective, update: Update) -> None:
+        self.objective, self.update = objective, update
+        self.ready: list[Batch] = []  # the next step's parts, if they were prepared ahead
+        self.outputs: list[Batch] = []  # the last step's, not yet received
+        self.host = ThreadPoolExecutor(1, "batches")
+
+    def train(self, step: int, rate: float) -> dict[str, float]:
+        """Make the update that follows `step` others, and give its metrics."""
+        parts = self.ready or self._prepare(step, step - 1)
+        ahead = self.objective.prepares_ahead
+        coming = self.host.submit(self._prepare, step + 1, step - 1) if ahead else None
+        metrics, outputs = self.update.run(parts, rate)
+        self.ready = coming.result() if coming else []
+        self.outputs = outputs
+        return metrics
+
+    def _prepare(self, step: int, finished: int) -> list[Batch]:
+        outputs, self.outputs = self.outputs, []
+        if any(outputs):
+            self.objective.receive(finished, outputs)
+        return self.objective.prepare(step)
+
+    def state(self) -> Batch:
+        own = {f"pool/{name}": np.asarray(x) for name, x in self.objective.host_state().items()}
+        return own | flattened(self.ready, "ready/") | flattened(self.outputs, "outputs/")
+
+    def restore(self, arrays: Batch) -> None:
+        own = (key for key in arrays if key.startswith("pool/"))
+        self.objective.restore({key.removeprefix("pool/"): arrays[key] for key in own})
+        self.ready, self.outputs = unflattened(arrays, "ready/"), unflattened(arrays, "outputs/")
+
+    def close(self) -> None:
+        self.host.shutdown()
+        self.objective.close()

@@ -1,0 +1,1 @@
+"""Training `models/autoregressive/` on the states along paths."""
