@@ -33,15 +33,17 @@ class Circuit:
 
     A city past the end of `data` costs nothing to reach: it joins the two ends of an open path.
     If `directed`, city i is two nodes with a fixed edge between them, 2i for arriving and 2i + 1
-    for leaving, and an edge between two nodes of one kind is infinitely long.
+    for leaving, and an edge between two nodes of one kind is infinitely long. If `paired`,
+    nodes 2i and 2i + 1 are the ends of a pen stroke, and the fixed edge between them is free.
     """
 
     metric: Metric
     data: Floats  # as in Instance
     fixed: Ints  # (nodes, 2), as in Graph
-    plane: Floats | None  # (nodes, 2) positions that tell roughly what is near what
+    plane: Floats | None  # (nodes, 2) or (nodes, 3) positions that tell roughly what is near what
     directed: bool = False
     integral: bool = False  # whether every cost is a whole number
+    paired: bool = False
 
     @classmethod
     def planar(cls, points: Floats) -> "Circuit":
@@ -80,4 +82,6 @@ class Circuit:
         out = np.empty((len(ends), others.shape[1])) if out is None else out
         ends, others = np.ascontiguousarray(ends, np.int64), np.ascontiguousarray(others, np.int64)
         _fill(int(self.metric), self.data, self.directed, ends, others, out)
+        if self.paired:
+            out[ends[:, None] ^ 1 == others] = 0.0
         return out

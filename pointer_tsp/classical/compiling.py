@@ -7,7 +7,7 @@ import numpy as np
 from pointer_tsp.classical.bounds.bound import held_karp
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
-from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.regions import sweep
 from pointer_tsp.support.deadline import Deadline
 
@@ -18,5 +18,5 @@ def compile_kernels() -> None:
     rng = np.random.default_rng(0)
     points = rng.uniform(size=(12, 2))
     circuit = Circuit.planar(points)
-    sweep(Record(circuit, greedy_edge_tour(points)), 1.0, rng, Deadline(), workers=1)
-    held_karp(Record(circuit, np.arange(len(points))), Deadline())
+    sweep(Incumbent(circuit, greedy_edge_tour(points)), 1.0, rng, Deadline(), workers=1)
+    held_karp(Incumbent(circuit, np.arange(len(points))), Deadline())

@@ -11,11 +11,11 @@ _POLAR_LATITUDE = 60  # places beyond it that surround the pole are drawn as see
 
 
 def positions(instance: Instance) -> Floats:
-    """(n, 2) positions, to be drawn with one scale for both axes."""
+    """(n, 2) positions, to be drawn with one scale for both axes. Space is seen from above."""
     if instance.places is not None:
         return _projected(instance.places)
     if instance.metric != Metric.MATRIX:
-        return instance.data
+        return instance.data[:, :2]
     if instance.display is None:
         raise InputError("a matrix gives its cities no positions, so there is nothing to draw")
     return instance.display

@@ -10,13 +10,14 @@ import numpy as np
 from pointer_tsp.drawing import palette
 from pointer_tsp.drawing.layout import positions
 from pointer_tsp.formats.ids import are_row_numbers
-from pointer_tsp.formats.source import about
+from pointer_tsp.formats.source import about, printable
 from pointer_tsp.formats.writing import check_extension, check_writable
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.problem.tours import normalised
 from pointer_tsp.support.files import atomic_write
+from pointer_tsp.support.threads import process_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,15 +52,16 @@ def save_plot(path: Path | str, solution: Solution) -> None:
     check_extension(path, (".png", ".svg"))
     points = normalised(positions(solution.instance))
     width, height = np.maximum(points.max(axis=0), 0.3)
-    with rc_context(_STYLE), warnings.catch_warnings():
+    with process_settings, rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing")
         figure = Figure(figsize=(_INCHES * width, _INCHES * height))
         axes = figure.add_axes((0, 0, 1, 1), aspect="equal", adjustable="datalim")
         axes.set_axis_off()
         axes.set_title(_title(solution), loc="left", fontsize=12, pad=14, color=palette.INK)
-        _draw_tour(axes, points[solution.order], solution.closed)
+        path_points, strokes = points[solution.order], solution.instance.strokes
+        (_draw_strokes if strokes else _draw_tour)(axes, path_points, solution.closed)
         if len(points) <= _MAX_LABELS and not are_row_numbers(solution.instance.ids):
-            _draw_labels(axes, points[solution.order], solution.tour)
+            _draw_labels(axes, path_points[:: 1 + strokes], solution.tour)
         with atomic_write(path) as file:
             dpi = 130 if len(points) <= _MAX_DOTS else 250
             kind = path.suffix.lower().removeprefix(".")
@@ -70,7 +72,10 @@ def _title(solution: Solution) -> str:
     instance, length = solution.instance, solution.length
     amount = f"{length:,.0f}" if 1e6 <= length < 1e15 else f"{length:,.6g}"
     cities = "1 city" if instance.size == 1 else f"{instance.size:,} cities"
-    parts = [cities, f"{'length' if solution.closed else 'open path'} {amount} {instance.unit}"]
+    measure = "length" if solution.closed else "open path"
+    if instance.strokes:
+        cities, measure = f"{len(instance.ids):,} strokes", "pen-up travel"
+    parts = [cities, f"{measure} {amount} {instance.unit}"]
     if solution.optimal:
         parts.append("optimal")
     elif solution.max_gap is not None:
@@ -89,6 +94,17 @@ def _draw_tour(axes: "Axes", path: Floats, closed: bool) -> None:
     axes.plot(*path[0], "o", color=palette.ACCENT, markersize=9, markeredgecolor="white")
     if not closed:
         axes.plot(*path[-1], "s", color=palette.ACCENT, markersize=8, markeredgecolor="white")
+
+
+def _draw_strokes(axes: "Axes", path: Floats, closed: bool) -> None:
+    """The strokes in ink, and the travel between them as thin lines."""
+    width, as_image = float(np.clip(30 / np.sqrt(len(path)), 0.2, 1.8)), len(path) > _MAX_DOTS
+    travel = np.roll(path, -1, axis=0) if closed else path[1:-1]
+    for ends, color, share in ((travel, palette.TOUR, 0.5), (path, palette.INK, 1.0)):
+        pairs = ends.reshape(-1, 2, 2)
+        broken = np.concatenate([pairs, np.full((len(pairs), 1, 2), np.nan)], axis=1).reshape(-1, 2)
+        axes.plot(*broken.T, color=color, linewidth=share * width, rasterized=as_image)
+    axes.plot(*path[0], "o", color=palette.ACCENT, markersize=9, markeredgecolor="white")
 
 
 def _draw_labels(axes: "Axes", path: Floats, names: Sequence[int | str]) -> None:
@@ -121,6 +137,5 @@ def _unit(vectors: Floats) -> Floats:
 
 
 def _printable(name: object) -> str:
-    """One short line, without the control characters that XML forbids."""
-    text = "".join(c if c.isprintable() else " " for c in str(name))
+    text = printable(name)
     return text if len(text) <= 40 else text[:39] + "…"

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pointer_tsp.formats import checks
+from pointer_tsp.problem.account import Account
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.support.errors import InputError
@@ -14,19 +15,23 @@ _WANTED = "wanted points (n, 2) or a matrix (n, n)"
 
 def metric_for(shape: tuple[int, ...], kind: str) -> Metric:
     """What an array of this shape holds. Refuses a wrong shape or size before any data is read."""
+    if kind in ("pairs", "strokes"):
+        raise InputError(f"--input_kind {kind} applies to tables, not to an array")
     if len(shape) == 3 and shape[0] > 1 and shape[2] == 2:
         raise InputError(f"found shape {shape}; {_WANTED}. Evaluate a set with --test_data")
     if shape and not shape[0]:
         checks.check_size(0)
     if len(shape) == 2 or (len(shape) == 3 and shape[0] == 1):
         rows, columns = shape[-2:]
-        if columns == 2 and kind != "matrix":
+        if (columns == 2 and kind != "matrix") or (columns == 3 and kind == "points"):
             checks.check_size(rows)
             return Metric.GREAT_CIRCLE if kind == "latlon" else Metric.EUCLIDEAN
         if rows == columns and kind in ("auto", "matrix"):
             checks.check_size(rows, matrix=True)
             return Metric.MATRIX
     wanted = {"auto": _WANTED, "matrix": "wanted (n, n)"}.get(kind, "wanted (n, 2)")
+    if kind == "auto" and shape[1:] == (3,):
+        wanted += ". For x, y and z, give --input_kind points"
     raise InputError(f"found shape {shape}; {wanted}")
 
 
@@ -43,13 +48,18 @@ def from_array(source: Any, kind: str, name: str = "") -> Instance:
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(f"wanted real numbers: {error}") from None
     if np.ma.is_masked(source):
-        data[source.mask.reshape(data.shape)] = np.nan
+        data[source.mask.reshape(data.shape)] = np.inf if metric == Metric.MATRIX else np.nan
+    if array.dtype.kind == "O" and metric == Metric.MATRIX:
+        data[np.equal(array, np.array(None)).reshape(data.shape)] = np.inf
 
     def locate(row: int, column: int) -> str:
         return f"row {row}, column {column} (from 0): found {data[row, column]}"
 
     if metric == Metric.MATRIX:
         checks.clean_matrix(data, locate)
+        notes = checks.mirror_zeros(data) + checks.missing_roads_note(data)
+        account = Account("array", "matrix", notes=notes)
     else:
         checks.check_points(data, metric, locate)
-    return Instance(metric, data, range(len(data)), name)
+        account = Account("array", "latlon" if kind == "latlon" else "points")
+    return Instance(metric, data, range(len(data)), name, account=account)

@@ -1,32 +1,90 @@
-"""A tour of places as GeoJSON (RFC 7946): one line, then a point for each city in order."""
+"""GeoJSON (RFC 7946): reading its points, and writing a tour as a line and its stops."""
 
 import json
 import math
+import re
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from pointer_tsp.formats.json_result import as_dict
+from pointer_tsp.formats.map_points import ROUTE, MapPoints
+from pointer_tsp.formats.source import as_cell, quoted
 from pointer_tsp.problem.solution import Solution
+from pointer_tsp.support.errors import InputError
 
 Position = list[float]  # [longitude, latitude]
+_SHAPES = ("LineString", "MultiLineString", "Polygon", "MultiPolygon")
+TYPES = ("FeatureCollection", "Feature", "GeometryCollection", "Point", "MultiPoint", *_SHAPES)
+# Names that older files give to longitude and latitude, in WGS 84, ETRS89 or NAD83.
+_DEGREES = re.compile(r"CRS:?84|\b(4326|4979|4258|4269)\b")
 
 
-def format_geojson(solution: Solution) -> str:
+def read_features(document: dict[str, Any]) -> MapPoints:
+    """Files from before the RFC can name a projected system, whose points lie in a plane."""
+    system = as_cell(document.get("crs"))
+    features = MapPoints("GeoJSON", on_globe=not system or bool(_DEGREES.search(system)))
+    members = document.get("features") if document["type"] == "FeatureCollection" else [document]
+    if not isinstance(members, list):
+        raise InputError("the FeatureCollection has no list of features")
+    for number, member in enumerate(members, start=1):
+        if not isinstance(member, dict):
+            raise InputError(f"feature {number}: found {quoted(as_cell(member))}; wanted an object")
+        own = member.get("properties")
+        own = own if isinstance(own, dict) else {}
+        own = {"id": member["id"]} | own if "id" in member else own
+        properties = {as_cell(key): as_cell(value).strip() for key, value in own.items()}
+        _add_geometry(features, number, member.get("geometry", member), properties)
+    return features
+
+
+def _add_geometry(features: MapPoints, number: int, shape: Any, properties: dict[str, str]) -> None:
+    waiting = [shape]
+    while waiting:
+        match shape := waiting.pop():
+            case {"type": "Point", "coordinates": [east, north, *height]}:
+                altitude = {"altitude": as_cell(height[0])} if height and height[0] else {}
+                features.add(number, as_cell(east), as_cell(north), properties | altitude)
+            case {"type": "MultiPoint", "coordinates": [_, *_] as points}:
+                waiting += ({"type": "Point", "coordinates": point} for point in points[::-1])
+            case {"type": "GeometryCollection", "geometries": [_, *_] as parts}:
+                waiting += parts[::-1]
+            case {"type": kind} if kind in _SHAPES:
+                ours = "format_version" in properties
+                features.skip(number, ROUTE if ours else f"a {kind}", properties)
+            case _:
+                label = f" ({quoted(properties['name'])})" if "name" in properties else ""
+                found = "no geometry" if shape is None else quoted(as_cell(shape))
+                raise InputError(f"feature {number}{label}: found {found}; wanted a point")
+
+
+def positions_of(solution: Solution) -> list[Position]:
+    """The cities in visiting order, with longitudes from -180 to 180."""
     assert solution.instance.places is not None
     latitudes, longitudes = solution.instance.places[solution.order].T
     longitudes = np.where(np.abs(longitudes) > 180, (longitudes + 180) % 360 - 180, longitudes)
-    positions = np.column_stack([longitudes, latitudes]).tolist()
+    return np.column_stack([longitudes, latitudes]).tolist()
+
+
+def format_geojson(solution: Solution) -> str:
+    positions = positions_of(solution)
     returns = solution.closed or len(positions) == 1  # a line needs two positions
     parts = cut_at_antimeridian(positions + positions[:1] if returns else positions)
-    summary = {key: value for key, value in as_dict(solution).items() if key != "tour"}
+    summary = {
+        key: value for key, value in as_dict(solution).items() if key not in ("tour", "input")
+    }
     if len(parts) == 1:
         features = [_feature("LineString", parts[0], summary)]
     else:
         features = [_feature("MultiLineString", parts, summary)]
-    for stop, (city, position) in enumerate(zip(solution.tour, positions, strict=True), start=1):
-        features.append(_feature("Point", position, {"id": city, "stop": stop}))
+    instance, rows = solution.instance, solution.order.tolist()
+    has_names = instance.account and "name" in instance.account.columns
+    for stop, (row, position) in enumerate(zip(rows, positions, strict=True), start=1):
+        name = {"name": instance.aliases[0][row]} if has_names else {}
+        features.append(
+            _feature("Point", position, {"id": instance.ids[row], **name, "stop": stop})
+        )
     return (
         json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False) + "\n"
     )

@@ -2,9 +2,34 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 _PLAIN_INTEGER = re.compile(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?")  # pandas writes 7 as 7.0
+
+
+class Labels(NamedTuple):
+    ids: Sequence[int] | Sequence[str]
+    aliases: tuple[Sequence[str], ...]  # the other columns by which a city can be asked for
+    columns: dict[str, int]  # the positions of those that serve as "id" and as "name"
+
+
+def identify(
+    column: Callable[[int], list[str]], size: int, named: Sequence[int], others: Sequence[int]
+) -> Labels:
+    """Ids from the first column that tells all cities apart, or else the first that names any.
+
+    The `others`, whose headings do not say that they name the cities, serve only without `named`.
+    """
+    filled = {k: labels for k in named if any(labels := column(k))}
+    spare = {k: labels for k in others if k not in filled and are_distinct(labels := column(k))}
+    distinct = [k for k, labels in filled.items() if are_distinct(labels)]
+    ranked = list(dict.fromkeys([*distinct, *filled, *spare]))
+    if not ranked:
+        return Labels(range(size), (), {})
+    first, *rest = ((filled | spare)[k] for k in ranked)
+    roles = zip(("id", "name"), ranked[: max(1, len(filled))], strict=False)
+    return Labels(from_labels(first), tuple(rest), dict(roles))
 
 
 def are_distinct(labels: Sequence[str]) -> bool:

@@ -14,6 +14,7 @@ from pointer_tsp.problem.solution import Solution
 
 ID_HEADING = "tour_id"
 _DISTANCE_HEADINGS = ("distance_to_next", "running_distance")
+_STROKE_HEADINGS = ("reversed", "pen_up_to_next", "running_pen_up")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -23,16 +24,21 @@ def format_itinerary(solution: Solution, separator: str) -> str:
     needs_ids = id_heading(instance) == ID_HEADING
     # A table that was itself written here holds the columns of its earlier tour.
     stale = {ID_HEADING, *(name + unit for name in _DISTANCE_HEADINGS for unit in ("", "_km"))}
+    stale |= set(_STROKE_HEADINGS if instance.strokes else ())
     kept = [k for k, name in enumerate(table.header) if name not in stale]
     legs = np.zeros(instance.size)  # nothing follows the last city of an open path
     legs[: instance.size - (not solution.closed)] = instance.legs(solution.order, solution.closed)
 
-    order = solution.order.tolist()
-    rows = [table.rows[city] for city in order]
+    rows = [table.rows[row] for row in solution.rows.tolist()]
     unit = f"_{instance.unit}" if instance.unit else ""
     columns = [[ID_HEADING, *map(str, solution.tour)]] if needs_ids else []
     columns += [[table.header[k], *column(rows, k)] for k in kept]
-    for heading, values in zip(_DISTANCE_HEADINGS, (legs, legs.cumsum()), strict=True):
+    headings: Sequence[str] = _DISTANCE_HEADINGS
+    if solution.reversed:
+        direction, *headings = _STROKE_HEADINGS
+        columns.append([direction, *(str(turned).lower() for turned in solution.reversed)])
+        legs = legs[1::2]
+    for heading, values in zip(headings, (legs, legs.cumsum()), strict=True):
         columns.append([heading + unit, *(f"{value:.15g}" for value in values.tolist())])
 
     text = io.StringIO()
@@ -57,10 +63,10 @@ def as_text(cell: str) -> str:
 
 
 def _coordinate_table(instance: Instance) -> Table:
-    if instance.metric == Metric.MATRIX:
+    if instance.metric == Metric.MATRIX and instance.places is None:
         return Table((), [()] * instance.size)
-    header: Sequence[str] = ("x", "y")
+    header: Sequence[str] = ("x", "y", "z")[: instance.data.shape[1]]
     points = instance.data
     if instance.places is not None:
         header, points = ("latitude", "longitude"), instance.places
-    return Table(header, [(repr(first), repr(second)) for first, second in points.tolist()])
+    return Table(header, [tuple(map(repr, point)) for point in points.tolist()])

@@ -1,9 +1,11 @@
 """A solution as one JSON object."""
 
 import json
+import math
 from dataclasses import asdict
 from typing import Any
 
+from pointer_tsp.problem.account import Account
 from pointer_tsp.problem.solution import Solution
 
 FORMAT_VERSION = 1
@@ -11,10 +13,15 @@ FORMAT_VERSION = 1
 
 def as_dict(solution: Solution) -> dict[str, Any]:
     instance = solution.instance
+    strokes = {
+        "reversed": solution.reversed,
+        "pen_up": solution.length,
+        "pen_down": solution.pen_down,
+    }
     return {
         "format_version": FORMAT_VERSION,
         "name": instance.name,
-        "cities": instance.size,
+        "cities": len(instance.ids),
         "metric": instance.metric.name.lower(),
         "length": solution.length,
         "unit": instance.unit,
@@ -29,14 +36,29 @@ def as_dict(solution: Solution) -> dict[str, Any]:
             for stage in solution.stages
         ],
         "notes": list(solution.notes),
+        "input": instance.account and _account(instance.account),
         "tour": solution.tour,
+        **(strokes if instance.strokes else {}),
     }
 
 
-def format_json(solution: Solution) -> str:
-    return json.dumps(as_dict(solution), ensure_ascii=False, indent=2) + "\n"
+def format_json(solution: Solution, ascii_only: bool = False) -> str:
+    return json.dumps(as_dict(solution), ensure_ascii=ascii_only, indent=2) + "\n"
+
+
+def _account(account: Account) -> dict[str, Any]:
+    return {
+        "format": account.format,
+        "kind": account.kind,
+        "sheet": account.sheet,
+        "header_row": account.header_row,
+        "columns": dict(account.columns),
+        "ignored": list(account.ignored),
+        "skipped": [skip._asdict() for skip in account.skipped],
+        "warnings": list(account.warnings),
+    }
 
 
 def _plain(value: Any) -> Any:
-    """A NumPy scalar as the Python one, which `json` can write."""
-    return value.item() if hasattr(value, "item") else value
+    """A NumPy scalar as the Python one, and infinity, which JSON lacks, as null."""
+    return None if value == math.inf else value.item() if hasattr(value, "item") else value

@@ -27,6 +27,7 @@ _ANGLE = re.compile(
     r" ?(?P<after>[NSEW]?)"
 )
 _NOT_FINITE = frozenset(("nan", "inf", "-inf", "+inf", "infinity", "na", "n/a", "#n/a", "null"))
+_NO_ROAD = frozenset(("", "null", "none", "∞"))  # beside the spellings of infinity
 
 
 def is_number(cell: str) -> bool:
@@ -73,7 +74,14 @@ def parse(cells: Sequence[str], mark: str, hemispheres: str = "") -> Floats:
         return np.array([_value(cell.translate(_SIGNS), mark, hemispheres) for cell in cells])
 
 
+def parse_distances(cells: Sequence[str], mark: str) -> Floats:
+    """As `parse`, but a cell that says that there is no road is infinite."""
+    return parse(["inf" if len(c) < 5 and c.lower() in _NO_ROAD else c for c in cells], mark)
+
+
 def _value(cell: str, mark: str, hemispheres: str) -> float:
+    if cell.lower() in ("inf", "+inf", "infinity"):
+        return math.inf
     if hemispheres:
         angle = _angle(cell, hemispheres)
         if not math.isnan(angle):

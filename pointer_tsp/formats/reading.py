@@ -1,67 +1,106 @@
 """Reading what the user brings: an instance in any format, a tour, the name of a city."""
 
 import os
+import zipfile
+import zlib
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from pointer_tsp.formats import array, checks, ids, matrix, npy, table, tsplib
-from pointer_tsp.formats.columns import names_coordinates, parse_flag
-from pointer_tsp.formats.sheet import HEAD_ROWS, Sheet
+from pointer_tsp.formats import array, ids, npy, tsplib, wkt
+from pointer_tsp.formats.columns import parse_flag
+from pointer_tsp.formats.foreign import refuse_foreign
+from pointer_tsp.formats.gpx import read_gpx
+from pointer_tsp.formats.json_input import is_json, read_json
+from pointer_tsp.formats.kml import read_kml
+from pointer_tsp.formats.map_points import from_map_points
+from pointer_tsp.formats.oversize import refuse_oversize
+from pointer_tsp.formats.sheet import Sheet
 from pointer_tsp.formats.source import (
     STANDARD_INPUT,
     about,
+    check_bytes,
     decode,
+    listed,
     open_binary,
     quoted,
     start_and_size,
 )
+from pointer_tsp.formats.tabular import read_sheet
 from pointer_tsp.formats.tour_file import parse_tour
 from pointer_tsp.formats.tsplib_syntax import is_tsplib
+from pointer_tsp.formats.workbook import read_workbook
+from pointer_tsp.formats.xml_input import is_xml, parse_xml
 from pointer_tsp.problem.arrays import Ints
-from pointer_tsp.problem.instance import MAX_CITIES, Instance
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import Instance
 from pointer_tsp.support.errors import InputError
 
-KINDS = ("auto", "points", "latlon", "matrix")
+KINDS = ("auto", "points", "latlon", "matrix", "pairs", "strokes")
+METRICS = ("euclidean", "manhattan", "chebyshev")
 _MAX_NAMES_TO_SUGGEST = 10_000
+_START_BYTES = 4096  # enough to tell a format
 
 
-def read_instance(source: Any, *, columns: str | None = None, kind: str = "auto") -> Instance:
-    """Read a file, standard input ("-") or an array. A file's content tells its format."""
-    if kind not in KINDS:
-        raise InputError(f"--input_kind: found {quoted(kind)}; wanted one of {', '.join(KINDS)}")
+def read_instance(
+    source: Any,
+    *,
+    columns: str | None = None,
+    kind: str = "auto",
+    cost: str = "",
+    metric: str = "",
+    sheet: str = "",
+) -> Instance:
+    """Read a file, standard input ("-") or an array. A file's content tells its format.
+
+    The result's `account` says how it was read. An option that does not apply to it is refused.
+    """
+    for flag, value, known in (("input_kind", kind, KINDS), ("metric", metric, ("", *METRICS))):
+        if value not in known:
+            wanted = ", ".join(filter(None, known))
+            raise InputError(f"--{flag}: found {quoted(value)}; wanted one of {wanted}")
     chosen = parse_flag(columns)
     if chosen and kind == "matrix":
         raise InputError("--columns does not apply to --input_kind matrix")
     if not isinstance(source, str | os.PathLike):
         _refuse_columns(chosen, "an array")
-        return array.from_array(source, kind)
+        return _with_options(array.from_array(source, kind), cost, metric, sheet)
     path = Path(source)
     piped = str(path) == STANDARD_INPUT
-    with about("standard input" if piped else path):
-        return _from_file(path, "" if piped else _name_of(path), chosen, kind)
+    with about("standard input" if piped else path), open_binary(path) as file:
+        name = "" if piped else _name_of(path)
+        instance = _from_file(file, path, name, chosen, kind, cost, sheet)
+        return _with_options(instance, cost, metric, sheet)
 
 
 def read_tour(path: Path | str, instance: Instance) -> Ints:
     """The row numbers of the cities that a tour file lists; it must list each once."""
+    if instance.strokes:
+        raise InputError("--tour does not apply to pen strokes, as a list lacks their directions")
     with about(path), open_binary(Path(path)) as file:
+        check_bytes(start_and_size(file)[1])
         return parse_tour(decode(file.read()), instance)
 
 
 def find_city(instance: Instance, name: str | int, flag: str) -> int:
-    """The row number of the city with this id or name; `flag` is what asked for it."""
-    labels = [str(id_) for id_ in instance.ids]
-    if str(name) in labels:
-        return labels.index(str(name))
-    wanted = ids.loosely(name)
-    matches = [row for row, label in enumerate(labels) if ids.loosely(label) == wanted]
-    if len(matches) == 1:
-        return matches[0]
-    named = isinstance(instance.ids[0], str)
-    similar = get_close_matches(str(name), labels[:_MAX_NAMES_TO_SUGGEST], n=1) if named else []
+    """The row number of the city with this id, or else this name; `flag` is what asked for it."""
+    flag, labels = f"--{flag.lstrip('-')}", [str(id_) for id_ in instance.ids]
+    for spelling in (str, ids.loosely):
+        for column in (labels, *instance.aliases):
+            wanted = spelling(name)
+            matches = [row for row, label in enumerate(column) if spelling(label) == wanted]
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                which = listed([labels[row] for row in matches])
+                raise InputError(f"{flag}: several cities are {quoted(name)}; choose among {which}")
+    columns = (labels, *instance.aliases) if isinstance(instance.ids[0], str) else instance.aliases
+    names = [label for column in columns for label in column[:_MAX_NAMES_TO_SUGGEST]]
     hint = f"ids run from {quoted(labels[0])} to {quoted(labels[-1])}"
-    hint = f"did you mean {quoted(similar[0])}?" if similar else hint
-    raise InputError(f"--{flag.lstrip('-')}: there is no city {quoted(name)}; {hint}")
+    if similar := get_close_matches(str(name), names, n=1):
+        hint = f"did you mean {quoted(similar[0])}?"
+    raise InputError(f"{flag}: there is no city {quoted(name)}; {hint}")
 
 
 def _name_of(path: Path) -> str:
@@ -69,44 +108,80 @@ def _name_of(path: Path) -> str:
     return path.stem.encode(errors="replace").decode()
 
 
-def _from_file(path: Path, name: str, chosen: dict[str, str], kind: str) -> Instance:
-    with open_binary(path) as file:
-        start, size = start_and_size(file)
-        npy.refuse_pickle(path, start)
-        if start.startswith(npy.NPY_MAGIC) or path.suffix.lower() == ".npy":
-            _refuse_columns(chosen, "an array")
-            values = npy.read_npy(file, size, path, lambda shape: array.metric_for(shape, kind))
-            return array.from_array(values, kind, name)
-        if start.startswith(npy.NPZ_MAGIC):
-            raise InputError(
-                "this is an archive: save a workbook as CSV, or evaluate a .npz with --test_data"
-            )
-        text = decode(file.read())
-    if is_tsplib(text):
-        _refuse_columns(chosen, "a TSPLIB file")
-        if kind != "auto":
-            raise InputError("--input_kind does not apply to a TSPLIB file, which names its metric")
-        return tsplib.read_tsplib(text, name)
-    return _from_sheet(Sheet(text), name, chosen, kind)
+def _from_file(
+    file: IO[bytes], path: Path, name: str, chosen: dict[str, str], kind: str, cost: str, sheet: str
+) -> Instance:
+    start, size = start_and_size(file, _START_BYTES)
+    npy.refuse_pickle(path, start)
+    if start.startswith(npy.NPY_MAGIC) or path.suffix.lower() == ".npy":
+        _refuse_columns(chosen, "an array")
+        values = npy.read_npy(file, size, path, lambda shape: array.metric_for(shape, kind))
+        return array.from_array(values, kind, name)
+    check_bytes(size)
+    if start.startswith(npy.NPZ_MAGIC):
+        if (kml := _kml_in_archive(file)) is None:
+            return read_workbook(file, name, chosen, kind, cost, sheet)
+        return _from_xml(kml, name, chosen, kind)
+    refuse_foreign(start)
+    refuse_oversize(file, size, chosen, kind)
+    if is_xml(start):
+        return _from_xml(file.read(), name, chosen, kind)
+    text = decode(file.read())
+    if is_json(text):
+        return read_json(text, name, chosen, kind, cost)
+    if not is_tsplib(text):
+        return read_sheet(Sheet(wkt.as_lines(text)), name, chosen, kind, cost)
+    _refuse_columns(chosen, "a TSPLIB file")
+    if kind != "auto":
+        raise InputError("--input_kind does not apply to a TSPLIB file, which names its metric")
+    return tsplib.read_tsplib(text, name)
 
 
-def _from_sheet(sheet: Sheet, name: str, chosen: dict[str, str], kind: str) -> Instance:
-    if sheet.line_count > MAX_CITIES + HEAD_ROWS:  # too many even if some are titles
-        checks.check_size(sheet.line_count)
-    checks.check_size(len(sheet.head))
-    if kind == "matrix":
-        layout = matrix.find_layout(sheet)
-        if not layout:
-            width = max(len(row.cells) for row in sheet.head)
-            raise InputError(
-                f"found {sheet.line_count} rows of up to {width} cells; wanted a square matrix"
-            )
-        return matrix.read_matrix(sheet, layout, name)
-    if kind == "auto" and not chosen and (layout := matrix.find_layout(sheet)):
-        headed = names_coordinates(layout.top, chosen) and set(layout.top) != set(layout.side)
-        if not headed and matrix.is_evident(sheet, layout):
-            return matrix.read_matrix(sheet, layout, name)
-    return table.read_table(sheet, name, chosen, kind)
+def _kml_in_archive(file: IO[bytes]) -> bytes | None:
+    """The content of a KMZ file, or None for a workbook. Any other archive is refused."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = archive.namelist()
+            check_bytes(sum(member.file_size for member in archive.infolist()))
+            if "xl/workbook.xml" in members:
+                return None
+            if len(maps := [member for member in members if member.endswith(".kml")]) == 1:
+                return archive.read(maps[0])
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        raise InputError("the workbook or archive is cut off or damaged") from None
+    if any(member.endswith(".npy") for member in members):
+        raise InputError("this is an archive of arrays: evaluate a .npz with --test_data")
+    if any(m in ("content.xml", "xl/workbook.bin") or m.endswith(".iwa") for m in members):
+        raise InputError("this kind of workbook is not supported: save it as .xlsx or CSV")
+    raise InputError("this is an archive: unpack it first")
+
+
+def _from_xml(content: bytes, name: str, chosen: dict[str, str], kind: str) -> Instance:
+    root = parse_xml(content)
+    if root.tag not in ("gpx", "kml"):
+        raise InputError(f"found XML with the root {quoted(root.tag)}; wanted GPX or KML")
+    return from_map_points((read_gpx if root.tag == "gpx" else read_kml)(root), name, chosen, kind)
+
+
+def _with_options(instance: Instance, cost: str, metric: str, sheet: str) -> Instance:
+    account = instance.account
+    assert account
+    if sheet and account.sheet is None:
+        raise InputError("--sheet applies only to a workbook")
+    if cost and "cost" not in account.columns:
+        raise InputError("--cost applies only to a table of pairs, or a routing server's reply")
+    if not metric:
+        return instance
+    if instance.metric != Metric.EUCLIDEAN:
+        reason = "distances" if instance.metric == Metric.MATRIX else "its own metric"
+        if instance.metric == Metric.GREAT_CIRCLE:
+            reason = "places on the globe; --input_kind points reads them as a plane"
+        raise InputError(
+            f"--metric applies to points in a plane or in space, but this has {reason}"
+        )
+    return replace(instance, metric=Metric[metric.upper()])
 
 
 def _refuse_columns(chosen: dict[str, str], what: str) -> None:

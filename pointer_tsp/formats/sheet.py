@@ -1,26 +1,37 @@
-"""Splitting the text of a table into rows of cells, at whichever separator it uses."""
+"""Splitting the text of a table into rows of cells, at whichever separator it uses.
+
+No row is lost here. One that is empty, or looks like a comment or a rule, is only marked so; the
+reader of the table then takes it if it fits, and accounts for it if not.
+"""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
+from pointer_tsp.formats import wkt
+from pointer_tsp.formats.headings import heads, names_coordinates
 from pointer_tsp.formats.numerals import is_number
+from pointer_tsp.problem.account import Skipped
 from pointer_tsp.support.errors import InputError
 
 HEAD_ROWS = 60  # the layout is judged from this many rows
 _HEAD_CELLS = 40  # and from this many cells of each
 
-_SPACE, _GAP = " ", "  "  # any white space; two spaces or more, as between aligned columns
-_SEPARATORS = ("\t", ";", "|", ",", _SPACE, _GAP)
+SPACE, _GAP = " ", "  "  # any white space; two spaces or more, as between aligned columns
+_SEPARATORS = ("\t", ";", "|", ",", SPACE, _GAP)
 _PANDAS_HEADER = ("", "0", "1")  # of an array of points saved with to_csv
-_COMMENT = re.compile(r"\s*#(?: |#|[^\d,;\t]*$)")
-_DECORATION = r"[|:+][\s|:+]*[-=]{3}[\s|:+=-]*$|[-=]{3}[\s|:+=-]*$|```|(?:EOF|END)\s*$"
-_SKIPPED = re.compile(rf"{_COMMENT.pattern}|\s*(?:{_DECORATION})")
+_MARKUP = re.compile(
+    r"\s*(?:(?P<comment>#(?: |#|[^\d,;\t]*$))"
+    r"|(?P<rule>(?:[|:+][\s|:+]*)?[-=]{3}[\s|:+=-]*$|```)"
+    r"|(?P<end>(?:EOF|END)\s*$))"
+)
+_EMPTY = "empty"
+_REASONS = {"comment": "a comment", "rule": "a rule", "end": "a mark of the end"}
 
 Cells = tuple[str, ...]
 
@@ -31,22 +42,42 @@ class Row(NamedTuple):
 
 
 class Sheet:
-    """A table's text. Rows are split on demand, since a large matrix would fill the memory."""
+    """A table's text. Rows are split on demand, since a large matrix would fill the memory.
 
-    def __init__(self, text: str) -> None:
-        self._lines = _without_comments(text.split("\n"))
-        self.line_count = sum(1 for line in self._lines if line.strip(" \t,;"))
+    With `hashes`, a line that begins like a comment but holds numbers counts as a plain row.
+    """
+
+    def __init__(self, text: str, separator: str | None = None, hashes: bool = False) -> None:
+        self._lines, self._separator = text.split("\n"), separator
+        while self._lines and _is_blank(self._lines[-1]):
+            self._lines.pop()
+        self._marks = {
+            position: _REASONS[str(match.lastgroup)]
+            for position, line in enumerate(self._lines)
+            if (match := _MARKUP.match(line)) and not (hashes and _count_numbers(_words(line)) > 1)
+        }
+        self._uncomment_header()
+        self.line_count = len(self._lines) - len(self._marks) - sum(map(_is_blank, self._lines))
+
+    def with_hashes(self) -> "Sheet | None":
+        """The same text read with `hashes`, if that makes a difference."""
+        if not any(_count_numbers(_words(self._lines[position])) > 1 for position in self._marks):
+            return None
+        return Sheet("\n".join(self._lines), self._separator, hashes=True)
 
     @cached_property
     def separator(self) -> str:
-        """The separator that gives the most rows of numbers of one length."""
-        lines = list(islice(filter(str.strip, self._lines), HEAD_ROWS))
+        """The one under which a header names the columns, or most rows of numbers are alike."""
+        if self._separator:
+            return self._separator
+        lines = [line for _, line in islice(self._plain_lines(), HEAD_ROWS)]
         samples = {separator: _sample(lines, separator) for separator in _SEPARATORS}
-        best = max(_SEPARATORS, key=lambda separator: _regular_rows(samples[separator]))
-        if not _regular_rows(samples[best]):
+        merit = {s: (_has_header(rows), _regular_rows(rows)) for s, rows in samples.items()}
+        best = max(_SEPARATORS, key=merit.__getitem__)
+        if not any(merit[best]):
             return next((s for s in _SEPARATORS if any(s in line for line in lines)), ",")
-        if best == "," and _regular_rows(samples[","]) == _regular_rows(samples[_SPACE]):
-            return max((",", _SPACE), key=lambda s: _numeric_text(samples[s]))  # as in 1,5 2,5
+        if best == "," and merit[","] == merit[SPACE] and not merit[","][0]:
+            return max((",", SPACE), key=lambda s: _numeric_text(samples[s]))  # as in 1,5 2,5
         return best
 
     @cached_property
@@ -57,60 +88,130 @@ class Sheet:
     def first_data(self) -> int:
         """The position in `head` of the first row below any title and header."""
         for position, (_, cells) in enumerate(self.head):
+            below = [row.cells[0] for row in self.head[position + 1 : position + 2]]
+            from_pandas = cells == _PANDAS_HEADER and below == ["0"]
             counts_the_rows = cells == (str(self.line_count - position - 1),)
-            if cells != _PANDAS_HEADER and not counts_the_rows and self._is_data(cells):
+            if not from_pandas and not counts_the_rows and self._is_data(cells):
                 return position
         return len(self.head)
 
     def rows(self, start: int = 0) -> Iterator[tuple[int, Cells]]:
-        """The rows that are not empty, from position `start`; as plain tuples, for speed."""
-        return islice(split_rows(self._lines, self.separator), start, None)
+        """The plain rows, from position `start`; as plain tuples, for speed."""
+        records = _records(self._lines, self.separator, self._marks)
+        plain = ((number, trimmed(cells)) for number, cells, mark in records if not mark)
+        return islice(plain, start, None)
+
+    def body(
+        self,
+        header_row: int | None,
+        start: int,
+        skipped: list[Skipped],
+        fits: Callable[[Cells], bool] = lambda _: False,
+    ) -> Iterator[tuple[int, Cells]]:
+        """The rows from position `start`, untrimmed, and any marked one that `fits` the table.
+
+        Every other row but the header is added to `skipped`.
+        """
+        for number, cells, mark in _records(self._lines, self.separator, self._marks):
+            if not mark:
+                if start <= 0:
+                    yield number, cells
+                elif number != header_row:
+                    counts = len(trimmed(cells)) == 1 and cells[0].isdecimal()
+                    skipped.append(self.skip(number, cells, "a count" if counts else "a title"))
+                start -= 1
+            elif mark != _EMPTY and number > (header_row or 0) and fits(trimmed(cells)):
+                yield number, cells
+            else:
+                skipped.append(self.skip(number, cells, mark))
+
+    def skip(self, number: int, cells: Cells, reason: str) -> Skipped:
+        return Skipped(number, reason, self.separator.join(trimmed(cells)[:20])[:80])
+
+    def _plain_lines(self) -> Iterator[tuple[int, str]]:
+        numbered = enumerate(self._lines)
+        return ((k, line) for k, line in numbered if k not in self._marks and not _is_blank(line))
+
+    def _uncomment_header(self) -> None:
+        """A comment just above the numbers is their header, as numpy.savetxt writes it."""
+        top = list(islice(self._plain_lines(), HEAD_ROWS))
+        first = next((k for k, line in top if _count_numbers(_words(line))), 0)
+        if self._marks.get(first - 1) != _REASONS["comment"]:
+            return
+        words, titles = _words(self._lines[first - 1]), [line for k, line in top if k < first]
+        if _count_numbers(words) or any(names_coordinates(_words(line), {}) for line in titles):
+            return
+        if any(words[1:]) and (not titles or names_coordinates(words, {})):
+            self._lines[first - 1] = self._lines[first - 1].lstrip("# ")
+            del self._marks[first - 1]
 
     def _is_data(self, cells: Cells) -> bool:
         """Any number makes a row data, except between spaces, where a title's words are cells."""
         numbers = _count_numbers(cells)
-        if self.separator != _SPACE or not numbers:
+        if self.separator != SPACE or not numbers:
             return numbers > 0
         words = min(len(cells), _HEAD_CELLS) - numbers
         return numbers > 1 or words <= 1
 
 
-def _count_numbers(cells: Cells) -> int:
-    return sum(map(is_number, cells[:_HEAD_CELLS]))
-
-
-def _without_comments(lines: list[str]) -> list[str]:
-    """Blank comments and rules, but keep a header in a comment, as numpy.savetxt writes it."""
-    kept = ["" if _SKIPPED.match(line) else line for line in lines]
-    above = next((k for k, line in enumerate(kept) if line.strip()), 0) - 1
-    if above >= 0 and _COMMENT.match(lines[above]) and not re.search(r"\d", lines[above]):
-        kept[above] = lines[above].lstrip("# ")
-    return kept
-
-
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Cells]]:
-    number = 0
-    try:
-        for number, record in enumerate(_records(lines, separator), start=1):
-            cells = tuple(map(str.strip, record))
-            if cells and not cells[-1]:
-                cells = cells[: max((k + 1 for k, cell in enumerate(cells) if cell), default=0)]
-            if cells:
-                yield number, cells
-    except csv.Error as error:
-        raise InputError(f"row {number + 1}: {error}; check its quotation marks") from None
+    """The rows that are not empty."""
+    records = _records(lines, separator, {})
+    return ((number, trimmed(cells)) for number, cells, mark in records if not mark)
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == _GAP:
-        return (re.split(r"\s{2,}|\t", line.strip()) for line in lines)
-    if separator == _SPACE:
+def trimmed(cells: Cells) -> Cells:
+    """Without the empty cells at the end."""
+    if cells and cells[-1]:
+        return cells
+    return cells[: max((k + 1 for k, cell in enumerate(cells) if cell), default=0)]
+
+
+def _records(
+    lines: Iterable[str], separator: str, marks: dict[int, str]
+) -> Iterator[tuple[int, Cells, str]]:
+    """Every row's number, cells and mark. A quoted cell can run over several lines."""
+    feed = enumerate(lines)
+    for number, (position, line) in enumerate(feed, start=1):
+        mark = marks.get(position, "")
+        if separator == _GAP:
+            cells = re.split(r"\s{2,}|\t", line.strip())
+        elif '"' not in line:
+            cells = line.split(None if separator == SPACE else separator)
+        else:
+            try:
+                further = () if mark else (line for _, line in feed)
+                cells = _unquoted(chain([line], further), separator)
+            except csv.Error as error:
+                if not mark:
+                    raise InputError(f"row {number}: {error}; check its quotation marks") from None
+                cells = [line]
+        stripped = tuple(map(str.strip, cells))
+        yield number, stripped, mark if any(stripped) else _EMPTY
+
+
+def _unquoted(lines: Iterable[str], separator: str) -> list[str]:
+    """The cells of one row. Takes only as many lines as that row has."""
+    if separator == SPACE:
         lines = (" ".join(line.split()) for line in lines)
     else:
-        padded_quote = re.compile(f'" +(?=[{separator}]|$)')
-        lines = (padded_quote.sub('"', line) if '" ' in line else line for line in lines)
+        padded_quote = f'" +(?=[{separator}]|$)'
+        lines = (re.sub(padded_quote, '"', line) if '" ' in line else line for line in lines)
     ended = (line + "\n" for line in lines)
-    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    return next(csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True))
+
+
+def _is_blank(line: str) -> bool:
+    return not line.strip(" \t,;")
+
+
+def _words(line: str) -> Cells:
+    """The first cells of a line under any separator."""
+    return tuple(re.split(r'[\s,;|"]+', line[:2000].strip()))
+
+
+def _count_numbers(cells: Cells) -> int:
+    return sum(2 if wkt.is_geometry(cell) else is_number(cell) for cell in cells[:_HEAD_CELLS])
 
 
 def _sample(lines: list[str], separator: str) -> list[Cells]:
@@ -122,10 +223,15 @@ def _sample(lines: list[str], separator: str) -> list[Cells]:
     return rows
 
 
+def _has_header(rows: list[Cells]) -> bool:
+    return any(heads(cells, rows[k + 1 : k + 4]) for k, cells in enumerate(rows))
+
+
 def _regular_rows(rows: list[Cells]) -> int:
     widths = Counter(len(cells) for cells in rows if _count_numbers(cells) > 1)
     return max(widths.values(), default=0)
 
 
 def _numeric_text(rows: list[Cells]) -> int:
-    return sum(len(cell) for cells in rows for cell in cells[:_HEAD_CELLS] if is_number(cell))
+    cells = (cell for cells in rows for cell in cells[:_HEAD_CELLS])
+    return sum(len(cell) for cell in cells if _count_numbers((cell,)))

@@ -1,81 +1,183 @@
-"""Reading a table with one city in each row."""
+"""Reading a table with one city, or one pen stroke, in each row."""
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from pointer_tsp.formats import checks, columns, ids, numerals
-from pointer_tsp.formats.sheet import Cells, Sheet
-from pointer_tsp.formats.source import quoted
+from pointer_tsp.formats import checks, columns, headings, ids, numerals, wkt
+from pointer_tsp.formats.columns import GEOMETRY, Columns, heading_of
+from pointer_tsp.formats.sheet import SPACE, Cells, Sheet, trimmed
+from pointer_tsp.formats.source import listed, quoted
+from pointer_tsp.problem.account import Account, Skipped
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance, Table
 from pointer_tsp.support.errors import InputError
 
-_TOTAL = re.compile(r"(grand )?total|sum|gesamt", re.IGNORECASE)
+_LONG_NAMES = {"lat": "latitude", "lon": "longitude"}
+
+
+class Header(NamedTuple):
+    cells: Cells  # none if the table has no header
+    row: int | None
+    start: int  # the position among the sheet's plain rows of the first one below it
 
 
 def read_table(sheet: Sheet, name: str, chosen: dict[str, str], kind: str) -> Instance:
-    header, start = _find_header(sheet, chosen)
-    rows = [row for row in sheet.rows(start) if row[1] != header]
-    checks.check_size(len(rows))
-    cells = [row[1] for row in rows]
-    layout = columns.choose(header, cells[: len(sheet.head)], chosen, kind)
+    header, header_row, start = find_header(sheet, chosen)
+    sample = [row.cells for row in sheet.head[start:] if row.cells != header]
+    checks.check_size(len(sample))
+    layout = columns.choose(header, sample, chosen, kind)
+    skipped: list[Skipped] = []
+    warnings = _above_header(sheet, header_row, layout)
+    rows = _cities(sheet, Header(header, header_row, start), layout, skipped, warnings)
     _check_widths(rows, header, layout, sheet.separator)
 
+    cells = [row[1] for row in rows]
     width = max(len(header), *map(len, cells))
     names = [*(header or _default_header(layout, width)), *[""] * width][:width]
     texts = [column(cells, position) for position in layout.coordinates]
-    points = _points(texts, layout.on_globe, sheet.separator)
-    if _is_total(cells[-1], points):
+    if layout.roles == GEOMETRY:
+        points, on_globe = _geometry(texts[0], kind, warnings)
+    else:
+        points, on_globe = _points(texts, layout.on_globe, sheet.separator), layout.on_globe
+    if _is_total(rows[-1], [text[-1] for text in texts], points, warnings):
+        skipped.append(sheet.skip(*rows[-1], "a row of totals"))
         cells, points = cells[:-1], points[:-1]
-    metric = Metric.GREAT_CIRCLE if layout.on_globe else Metric.EUCLIDEAN
+    strokes = layout.roles == headings.STROKE
+    checks.check_size(len(cells) * (1 + strokes))
 
     def locate(row: int, axis: int) -> str:
+        axis = min(axis, len(texts) - 1)
         found = quoted(texts[axis][row]) if texts[axis][row] else "nothing"
         heading = quoted(names[layout.coordinates[axis]])
-        return f"row {rows[row][0]}, column {heading}: found {found}"
+        point = ", which is no usable POINT" if layout.roles == GEOMETRY else ""
+        return f"row {rows[row][0]}, column {heading}: found {found}{point}"
 
+    metric = Metric.GREAT_CIRCLE if on_globe else Metric.EUCLIDEAN
     checks.check_points(points, metric, locate)
-    return Instance(metric, points, _ids(cells, layout), name, table=Table(names, cells))
+    labels = ids.identify(lambda k: column(cells, k), len(cells), layout.labels, layout.other_text)
+    used = dict(zip(layout.roles, layout.coordinates, strict=True))
+    if layout.guessed:
+        warnings.insert(0, _guess(header, used))
+    used |= labels.columns
+    unused = (k for k in range(width) if k not in used.values())
+    account = Account(
+        "table",
+        "strokes" if strokes else "latlon" if on_globe else "points",
+        {role: heading_of(header, k) for role, k in used.items()},
+        [heading_of(header, k) for k in unused if (header and names[k]) or any(column(cells, k))],
+        skipped=sorted(skipped),
+        header_row=header_row,
+        warnings=tuple(warnings),
+    )
+    return Instance(
+        metric,
+        points.reshape(-1, 2) if strokes else points,
+        labels.ids,
+        name,
+        fixed_edges=tuple((k, k + 1) for k in range(0, 2 * len(cells), 2)) if strokes else (),
+        table=Table(names, cells),
+        account=account,
+        aliases=labels.aliases,
+        strokes=strokes,
+    )
 
 
 def column(rows: Sequence[Sequence[str]], position: int) -> list[str]:
     return [cells[position] if position < len(cells) else "" for cells in rows]
 
 
-def _find_header(sheet: Sheet, chosen: dict[str, str]) -> tuple[Cells, int]:
-    """The header's cells, none if there is no header, and the position of the first city's row."""
-    named = [k for k, row in enumerate(sheet.head) if columns.names_coordinates(row.cells, chosen)]
-    above_data = [k for k in named if k < sheet.first_data]
-    if above_data:  # a title, too, may speak of x and y
-        position = above_data[-1]
-        return sheet.head[position].cells, position + 1
-    for position in named:  # below a title with numbers in it
-        if not any(map(numerals.is_number, sheet.head[position].cells)):
-            return sheet.head[position].cells, position + 1
-    start = sheet.first_data
-    if start == len(sheet.head):
-        raise InputError("found no cities: wanted rows of coordinates, a matrix or a TSPLIB file")
-    above = sheet.head[start - 1].cells if start else ()
-    width = len(sheet.head[start].cells)
-    fits = len(above) == width if sheet.separator == " " else len(above) > 1
-    return above if fits else (), start
+def find_header(sheet: Sheet, chosen: dict[str, str]) -> Header:
+    """The row that names the columns, or else the row of words just above the numbers."""
+    head, start = [row.cells for row in sheet.head], sheet.first_data
+    named = [
+        k
+        for k, cells in enumerate(head)
+        if headings.names_coordinates(cells, chosen) or headings.named_pair(cells, headings.PAIR)
+    ]
+    borne_out = [k for k in named if headings.heads(head[k], head[k + 1 : k + 4])]
+    wordy = [k for k in named if not any(map(numerals.is_number, head[k]))]
+    # A title, too, may speak of x and y, and may hold numbers.
+    found = [k for k in named if k < start][-1:] or wordy or [k for k in borne_out if k == start]
+    if found and (found[0] >= start - 1 or found[0] in borne_out or len(head[start - 1]) == 1):
+        return Header(head[found[0]], sheet.head[found[0]].number, found[0] + 1)
+    if start == len(head):
+        raise InputError(
+            "found no cities: no row holds numbers. Wanted coordinates or distances; "
+            "addresses need a latitude and a longitude first"
+        )
+    above, width = head[start - 1] if start else (), len(head[start])
+    if len(above) == width if sheet.separator == SPACE or width == 1 else len(above) > 1:
+        return Header(above, sheet.head[start - 1].number, start)
+    return Header((), None, start)
+
+
+def _fits(cells: Cells, layout: Columns) -> bool:
+    """Whether a row has coordinates where the table has them."""
+    holds = wkt.is_geometry if layout.roles == GEOMETRY else numerals.is_number
+    return all(k < len(cells) and holds(cells[k]) for k in layout.coordinates)
+
+
+def _above_header(sheet: Sheet, header_row: int | None, layout: Columns) -> list[str]:
+    """One row above the header may be a title with numbers. Several are cities, out of place."""
+    above = [row for row in sheet.head if row.number < (header_row or 0)]
+    fitting = [number for number, cells in above if _fits(cells, layout)]
+    if len(fitting) > 1:
+        raise InputError(
+            f"rows {listed(fitting, str)} look like cities, but stand above the header in row "
+            f"{header_row}: put the header first, or begin them with '# '"
+        )
+    return [
+        f"row {number} was skipped as a title, since it stands above the header; "
+        "if it is a city, move it below"
+        for number in fitting
+    ]
+
+
+def _cities(
+    sheet: Sheet, header: Header, layout: Columns, skipped: list[Skipped], warnings: list[str]
+) -> list[tuple[int, Cells]]:
+    """The rows below the header. One that fits the table is a city, whatever it begins with."""
+    width = max(len(row.cells) for row in sheet.head[max(0, header.start - bool(header.cells)) :])
+    rescued = []
+
+    def fits(cells: Cells) -> bool:
+        aligned = len(cells) <= width and not (sheet.separator == SPACE and cells[0] == "#")
+        if aligned and _fits(cells, layout):
+            rescued.append(cells[0])
+            return True
+        return False
+
+    rows = []
+    for number, cells in sheet.body(header.row, header.start, skipped, fits):
+        if (cells := trimmed(cells)) == header.cells:
+            skipped.append(sheet.skip(number, cells, "the header again"))
+        else:
+            rows.append((number, cells))
+    if rescued:
+        warnings.append(
+            f"{listed(rescued)} begins like a comment, but its row fits the table, so it is a "
+            "city; delete the row to leave it out"
+        )
+    return rows
 
 
 def _check_widths(
-    rows: list[tuple[int, Cells]], header: Cells, layout: columns.Columns, separator: str
+    rows: list[tuple[int, Cells]], header: Cells, layout: Columns, separator: str
 ) -> None:
     """Refuse a row whose cells may have slipped sideways, since its coordinates would be wrong."""
     needed = max(layout.coordinates) + 1
     width = len(header) or max(len(rows[0][1]), needed)
+    # Between spaces, a heading of two words shifts those after it.
+    shifted = separator == SPACE and all(len(cells) != width for _, cells in rows)
     for number, cells in rows:
         if len(cells) == width:
             continue
         if header:
-            slipped = len(cells) > width
-        elif separator == " ":
+            slipped = len(cells) > width or (shifted and min(layout.coordinates) > 0)
+        elif separator == SPACE:
             slipped = len(cells) >= needed
         else:  # some rows may end with a remark
             slipped = len(cells) > width and numerals.is_number(cells[-1])
@@ -86,30 +188,66 @@ def _check_widths(
             )
 
 
-def _default_header(layout: columns.Columns, width: int) -> list[str]:
-    roles = ("latitude", "longitude") if layout.on_globe else ("x", "y")
-    names = dict(zip(layout.coordinates, roles, strict=True))
-    return [names.get(position, f"column {position + 1}") for position in range(width)]
+def _default_header(layout: Columns, width: int) -> list[str]:
+    names = dict(zip(layout.coordinates, layout.roles, strict=True))
+    roles = (names.get(position, f"column {position + 1}") for position in range(width))
+    return [_LONG_NAMES.get(role, role) for role in roles]
+
+
+def _guess(header: Cells, used: dict[str, int]) -> str:
+    names = listed([heading_of(header, k) for k in used.values()])
+    flag = ",".join(f"{role}={k + 1}" for role, k in used.items())
+    return (
+        f"no heading names the coordinates, so {names} were guessed to be "
+        f"{listed(list(used), str)}; confirm that with --columns {flag}, or choose others"
+    )
 
 
 def _points(texts: list[list[str]], on_globe: bool, separator: str) -> Floats:
-    mark = numerals.decimal_mark(texts[0] + texts[1], separator, degrees=on_globe)
-    hemispheres = ("NS", "EW") if on_globe else ("", "")
-    return np.column_stack([numerals.parse(texts[k], mark, hemispheres[k]) for k in range(2)])
+    cells = [cell for text in texts for cell in text]
+    mark = numerals.decimal_mark(cells, separator, degrees=on_globe)
+    hemispheres = ("NS", "EW") if on_globe else ("",) * len(texts)
+    return np.column_stack([numerals.parse(t, mark, hemispheres[k]) for k, t in enumerate(texts)])
 
 
-def _is_total(last_row: Cells, points: Floats) -> bool:
-    """Whether the last row is no city, but a spreadsheet's sum of the others."""
-    if len(points) < 3 or not any(map(_TOTAL.match, last_row)):
+def _geometry(cells: list[str], kind: str, warnings: list[str]) -> tuple[Floats, bool]:
+    """The points of a column of WKT, and whether they are places on the globe."""
+    points, systems = wkt.parse_points(cells)
+    if len(systems) > 1:
+        raise InputError(
+            f"the points are in different systems: SRID {listed(sorted(systems), str)}"
+        )
+    on_globe = kind == "latlon" or (kind == "auto" and systems == {wkt.DEGREES})
+    if kind == "auto" and not systems:
+        on_globe = not (np.abs(points[:, :2]) > (180, 90)).any()
+        warnings.append(
+            "the WKT points name no reference system, and were guessed to be "
+            + (
+                "longitudes and latitudes"
+                if on_globe
+                else "in a plane, as some are beyond the globe"
+            )
+            + "; choose with --input_kind latlon or --input_kind points"
+        )
+    kept = [1, 0] if on_globe else [0, 1] if np.isnan(points[:, 2]).all() else [0, 1, 2]
+    return np.ascontiguousarray(points[:, kept]), on_globe
+
+
+def _is_total(
+    row: tuple[int, Cells], texts: list[str], points: Floats, warnings: list[str]
+) -> bool:
+    """Whether the last row is called a total, and has the sum or nothing for each coordinate."""
+    number, cells = row
+    if len(points) < 3 or not (label := next(filter(headings.names_a_total, cells), "")):
         return False
     with np.errstate(all="ignore"):
-        return bool(np.isclose(points[:-1].sum(axis=0), points[-1], rtol=1e-3).any())
-
-
-def _ids(rows: list[Cells], layout: columns.Columns) -> Sequence[int] | Sequence[str]:
-    """The first column that tells all cities apart, or else the first that names any."""
-    named = [labels for k in layout.labels if any(labels := column(rows, k))]
-    for labels in named or (column(rows, k) for k in layout.other_text):
-        if ids.are_distinct(labels):
-            return ids.from_labels(labels)
-    return ids.from_labels(named[0]) if named else range(len(rows))
+        sums = np.isclose(points[:-1].sum(axis=0), points[-1], rtol=1e-3)
+    blank = np.array([not text for text in texts])
+    beside_a_city = (points[:-1] == points[-1]).all(axis=1).any()
+    total = bool((sums | blank).all()) and not beside_a_city
+    if not blank.any():
+        reading = "skipped: its coordinates are the sums of those above" if total else "kept"
+        warnings.append(
+            f"row {number}, {quoted(label)}, may be a city or a row of totals, and was {reading}"
+        )
+    return total

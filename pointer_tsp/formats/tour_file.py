@@ -1,6 +1,5 @@
 """Reading a tour: TSPLIB's format, every format that is written here, or a plain list of ids."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -9,10 +8,13 @@ from contextlib import suppress
 import numpy as np
 
 from pointer_tsp.formats import itinerary, json_result, tsplib
+from pointer_tsp.formats.gpx import read_gpx
+from pointer_tsp.formats.json_input import parse_json
 from pointer_tsp.formats.sheet import HEAD_ROWS, Cells, split_rows
-from pointer_tsp.formats.source import quoted
+from pointer_tsp.formats.source import printable, quoted
 from pointer_tsp.formats.table import column
 from pointer_tsp.formats.tsplib_syntax import is_tsplib
+from pointer_tsp.formats.xml_input import is_xml, parse_xml
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.support.errors import InputError
@@ -21,7 +23,10 @@ from pointer_tsp.support.errors import InputError
 def parse_tour(text: str, instance: Instance) -> Ints:
     rows = {_composed(str(id_)): row for row, id_ in enumerate(instance.ids)}
     spellings = {itinerary.as_text(label): row for label, row in rows.items()} | rows
-    if is_tsplib(text):
+    if is_xml(text[:100].encode()):
+        spellings = {printable(label).strip(): row for label, row in rows.items()}
+        readings = [[point[-1].get("name", "") for point in read_gpx(parse_xml(text)).points]]
+    elif is_tsplib(text):
         readings = [tsplib.tour_labels(text)]
     elif re.fullmatch(r"\s*[\[(][\d\s,]*[\])]\s*", text):  # as Python or NumPy prints it
         readings = [re.findall(r"\d+", text)]
@@ -65,11 +70,7 @@ def _without_return(labels: list[str]) -> list[str]:
 
 
 def _json_labels(text: str) -> list[str]:
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"this is not valid JSON: {error}") from None
-    match document:
+    match parse_json(text):
         case {"format_version": int(version)} if version > json_result.FORMAT_VERSION:
             raise InputError(
                 f"found format_version {version}; "

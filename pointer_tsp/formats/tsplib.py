@@ -9,19 +9,18 @@ from pointer_tsp.formats import checks
 from pointer_tsp.formats.ids import are_row_numbers
 from pointer_tsp.formats.source import quoted
 from pointer_tsp.formats.tsplib_syntax import Section, first_word, numbers_in, parse
+from pointer_tsp.problem.account import Account, Skipped
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.distances import ON_GLOBE, Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.support.errors import InputError
 
+_IN_SPACE = ("EUC_3D", "MAN_3D", "MAX_3D")
 _METRICS = {
-    "EUC_2D": Metric.EUC_2D,
-    "CEIL_2D": Metric.CEIL_2D,
-    "ATT": Metric.ATT,
-    "GEO": Metric.GEO,
-    "EXPLICIT": Metric.MATRIX,
-}
+    name: Metric[name]
+    for name in ("EUC_2D", "CEIL_2D", "ATT", "MAN_2D", "MAX_2D", "GEO", "GEOM", *_IN_SPACE)
+} | {"EXPLICIT": Metric.MATRIX}
 # Each layout as (is the lower triangle, has the diagonal), row by row. A triangle given column by
 # column is its mirror image given row by row.
 _TRIANGLES = {
@@ -43,11 +42,12 @@ _SECTIONS = (
 
 
 def read_tsplib(text: str, name: str) -> Instance:
-    header, sections = parse(text)
+    skipped: list[Skipped] = []
+    header, sections = parse(text, skipped)
     _check_problem(header, sections)
     metric = _METRICS[_choice(header, "EDGE_WEIGHT_TYPE", list(_METRICS))]
     size = _dimension(header, matrix=metric == Metric.MATRIX)
-    display = None
+    display, axes = None, 3 if metric.name in _IN_SPACE else 2
     if metric == Metric.MATRIX:
         if size is None:
             raise InputError("DIMENSION is missing")
@@ -57,10 +57,27 @@ def read_tsplib(text: str, name: str) -> Instance:
             ids, display = _nodes(drawn, size)
             ids, display = sorted(ids), display[np.argsort(ids)]
     else:
-        ids, data = _nodes(_section(sections, "NODE_COORD_SECTION"), size)
+        ids, data = _nodes(_section(sections, "NODE_COORD_SECTION"), size, axes)
     fixed = sections.get("FIXED_EDGES_SECTION")
     edges = _fixed_edges(fixed, ids) if fixed else ()
-    return Instance(metric, data, ids, name or header.get("NAME", ""), display, edges)
+    measured = "EDGE_WEIGHT_SECTION" if metric == Metric.MATRIX else "NODE_COORD_SECTION"
+    account = Account(
+        "TSPLIB",
+        "matrix" if metric == Metric.MATRIX else "latlon" if metric in ON_GLOBE else "points",
+        ignored=[key for key in sections if key not in (measured, "FIXED_EDGES_SECTION")],
+        skipped=skipped,
+        warnings=_off_the_globe(data, ids, metric) if metric in ON_GLOBE else (),
+        notes=checks.missing_roads_note(data) if metric == Metric.MATRIX else (),
+    )
+    name = name or header.get("NAME", "")
+    return Instance(metric, data, ids, name, display, edges, account=account)
+
+
+def check_dimension(start: str) -> bool:
+    """Refuse a DIMENSION past the limit by the `start` of a file. Returns whether there is one."""
+    header, _ = parse(start)
+    explicit = first_word(header.get("EDGE_WEIGHT_TYPE", "")) == "EXPLICIT"
+    return _dimension(header, matrix=explicit) is not None
 
 
 def tour_labels(text: str) -> list[str]:
@@ -89,6 +106,18 @@ def format_tour(solution: Solution) -> str:
         "EOF\n",
     ]
     return "\n".join(lines)
+
+
+def _off_the_globe(places: Floats, ids: list[int], metric: Metric) -> tuple[str, ...]:
+    beyond = np.flatnonzero((np.abs(places) > (90, 360)).any(axis=1))
+    if not len(beyond):
+        return ()
+    latitude, longitude = places[beyond[0]]
+    return (
+        f"{metric.name} takes a latitude and a longitude, but {len(beyond):,} of {len(ids):,} "
+        f"cities are out of range, such as city {ids[beyond[0]]} at {latitude:g}, {longitude:g}; "
+        "for points in a plane, write EDGE_WEIGHT_TYPE: EUC_2D",
+    )
 
 
 def _check_problem(header: dict[str, str], sections: dict[str, Section]) -> None:
@@ -130,7 +159,7 @@ def _dimension(header: dict[str, str], matrix: bool) -> int | None:
     return int(value)
 
 
-def _nodes(section: Section, size: int | None) -> tuple[list[int], Floats]:
+def _nodes(section: Section, size: int | None, axes: int = 2) -> tuple[list[int], Floats]:
     lines = section.lines()
     if size is not None and len(lines) != size:
         raise InputError(
@@ -139,14 +168,15 @@ def _nodes(section: Section, size: int | None) -> tuple[list[int], Floats]:
         )
     checks.check_size(len(lines))
     for number, line in lines:
-        if len(line.split()) != 3:
-            raise InputError(f"line {number}: found {quoted(line)}; wanted an id, x and y")
+        if len(line.split()) != 1 + axes:
+            wanted = "x and y" if axes == 2 else "x, y and z"
+            raise InputError(f"line {number}: found {quoted(line)}; wanted an id, {wanted}")
 
     def locate(row: int, axis: int) -> str:
         number, line = lines[row]
         return f"line {number}: found {quoted(line.split()[axis + 1])}"
 
-    values = numbers_in(lines).reshape(-1, 3)
+    values = numbers_in(lines).reshape(-1, 1 + axes)
     ids, points = values[:, 0], np.ascontiguousarray(values[:, 1:])
     checks.check_points(points, Metric.EUC_2D, locate)
     valid = np.zeros(len(ids), dtype=bool)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointer_tsp.formats.source import quoted
+from pointer_tsp.problem.account import Skipped
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.support.errors import InputError
 
@@ -14,11 +15,13 @@ _KEYWORD = re.compile(
     rf"^[^\S\n]*([A-Z_]+_SECTION|EOF|{_KEYS})\b[^\S\n]*[:=]?(.*)", re.IGNORECASE | re.MULTILINE
 )
 _SIGNATURE = re.compile(
-    r"^[^\S\n]*(?:(?:NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION|EDGE_WEIGHT_TYPE|DIMENSION[^\S\n]*:)",
+    r"^[^\S\n]*(?:(?:NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION|EDGE_WEIGHT_TYPE"
+    r"|DIMENSION[^\S\n]*:[^\S\n]*\w*[^\S\n]*$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _SIGNATURE_WITHIN = 100_000  # characters
 _LINES_AT_ONCE = 200
+_UNKNOWN = "not a known keyword"
 
 
 @dataclass(frozen=True)
@@ -39,23 +42,39 @@ def is_tsplib(text: str) -> bool:
     return bool(_SIGNATURE.search(text, endpos=_SIGNATURE_WITHIN))
 
 
-def parse(text: str) -> tuple[dict[str, str], dict[str, Section]]:
-    """The header's values and the sections, by their keywords in upper case."""
+def parse(
+    text: str, skipped: list[Skipped] | None = None
+) -> tuple[dict[str, str], dict[str, Section]]:
+    """The header's values and the sections, by their keywords in upper case.
+
+    Lines that are part of neither are added to `skipped`.
+    """
+
+    def skip(first_line: int, part: str, reason: str, beginning: str = "") -> None:
+        if skipped is not None and beginning in part:
+            lines = enumerate(map(str.strip, part.split("\n")), first_line)
+            found = ((k, line) for k, line in lines if line and line.startswith(beginning))
+            skipped.extend(Skipped(k, reason, line[:80]) for k, line in found)
+
     header: dict[str, str] = {}
     sections: dict[str, Section] = {}
     matches = list(_KEYWORD.finditer(text))
     ends = [match.start() for match in matches[1:]] + [len(text)]
     line = text.count("\n", 0, matches[0].start()) + 1 if matches else 1
+    skip(1, text[: matches[0].start()] if matches else text, _UNKNOWN)
     for match, end in zip(matches, ends, strict=False):
         keyword = match[1].upper()
         if keyword == "EOF":
+            skip(line, text[match.end() :], "after EOF")
             break
         if keyword in sections:
             raise InputError(f"line {line}: found a second {keyword}")
         if keyword.endswith("_SECTION"):
             sections[keyword] = Section(line, text[match.start(2) : end])
+            skip(line, sections[keyword].text, "a comment", "#")
         else:
             header[keyword] = match[2].strip()
+            skip(line, text[match.end() : end], _UNKNOWN)
         line += text.count("\n", match.start(), end)
     return header, sections
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from pointer_tsp.formats.geojson import format_geojson
+from pointer_tsp.formats.gpx import format_gpx
 from pointer_tsp.formats.itinerary import format_itinerary
 from pointer_tsp.formats.json_result import format_json
 from pointer_tsp.formats.source import about
@@ -21,6 +22,7 @@ _FORMATS: dict[str, Callable[[Solution], str]] = {
     ".tsv": partial(format_itinerary, separator="\t"),
     ".json": format_json,
     ".geojson": format_geojson,
+    ".gpx": format_gpx,
 }
 
 
@@ -65,8 +67,10 @@ def check_extension(path: Path, known: Collection[str]) -> None:
 
 def _check_format(path: Path, instance: Instance) -> None:
     check_extension(path, _FORMATS)
-    if path.suffix.lower() == ".geojson" and instance.places is None:
+    if path.suffix.lower() == ".tour" and instance.strokes:
+        raise InputError(f"{path}: a .tour file cannot hold the strokes' directions; use .csv")
+    if path.suffix.lower() in (".geojson", ".gpx") and instance.places is None:
         raise InputError(
-            f"{path}: GeoJSON needs latitudes and longitudes; "
+            f"{path}: a map needs latitudes and longitudes; "
             "if the coordinates are such, give --input_kind latlon"
         )

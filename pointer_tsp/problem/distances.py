@@ -15,13 +15,25 @@ class Metric(IntEnum):
     """How to read an instance's `data`."""
 
     MATRIX = 0  # data[i, j] is the distance from i to j
-    EUCLIDEAN = 1  # data[i] is (x, y)
+    EUCLIDEAN = 1  # data[i] is (x, y) or (x, y, z)
     GREAT_CIRCLE = 2  # data[i] is (latitude, longitude) in degrees; distances are kilometres
     # TSPLIB's metrics, under its names. All give whole numbers.
     EUC_2D = 3
     CEIL_2D = 4
     ATT = 5
     GEO = 6  # data[i] is (latitude, longitude), each written as degrees.minutes
+    GEOM = 7  # as GREAT_CIRCLE, in metres
+    EUC_3D = 8
+    MAN_2D = 9
+    MAN_3D = 10
+    MAX_2D = 11
+    MAX_3D = 12
+    # Not rounded, in two dimensions or three.
+    MANHATTAN = 13  # the sum of the distances along the axes
+    CHEBYSHEV = 14  # the largest of them
+
+
+ON_GLOBE = (Metric.GREAT_CIRCLE, Metric.GEO, Metric.GEOM)
 
 
 @kernel
@@ -32,7 +44,7 @@ def geo_radians(degrees_minutes: float) -> float:
 
 
 @kernel
-def _between(metric: int, x1: float, y1: float, x2: float, y2: float) -> float:
+def _on_globe(metric: int, x1: float, y1: float, x2: float, y2: float) -> float:
     if metric == Metric.GREAT_CIRCLE.value:
         lat1, lat2 = math.radians(x1), math.radians(x2)
         haversine = (
@@ -45,14 +57,38 @@ def _between(metric: int, x1: float, y1: float, x2: float, y2: float) -> float:
         q1 = math.cos(geo_radians(y1) - geo_radians(y2))
         cosine = 0.5 * ((1 + q1) * math.cos(lat1 - lat2) - (1 - q1) * math.cos(lat1 + lat2))
         return np.floor(6378.388 * math.acos(max(-1.0, min(1.0, cosine))) + 1.0)
-    squared = (x1 - x2) ** 2 + (y1 - y2) ** 2
-    if metric == Metric.EUC_2D.value:
+    lat1, lat2, apart = math.radians(x1), math.radians(x2), math.radians(y2 - y1)
+    east = math.cos(lat2) * math.sin(apart)
+    north = math.cos(lat1) * math.sin(lat2) - math.sin(lat1) * math.cos(lat2) * math.cos(apart)
+    up = math.sin(lat1) * math.sin(lat2) + math.cos(lat1) * math.cos(lat2) * math.cos(apart)
+    return np.floor(6378388.0 * math.atan2(math.sqrt(east * east + north * north), up) + 1.0)
+
+
+@kernel
+def _along_axes(metric: int, dx: float, dy: float, dz: float) -> float:
+    if metric == Metric.MANHATTAN.value:
+        return dx + dy + dz
+    if metric == Metric.CHEBYSHEV.value:
+        return max(dx, dy, dz)
+    if metric == Metric.MAN_2D.value or metric == Metric.MAN_3D.value:
+        return np.floor(dx + dy + dz + 0.5)
+    return np.floor(max(dx, dy, dz) + 0.5)
+
+
+@kernel
+def _between(metric: int, x1: float, y1: float, x2: float, y2: float, dz: float) -> float:
+    squared = (x1 - x2) ** 2 + (y1 - y2) ** 2 + dz**2
+    if metric == Metric.EUCLIDEAN.value:
+        return math.sqrt(squared)
+    if metric == Metric.EUC_2D.value or metric == Metric.EUC_3D.value:
         return np.floor(math.sqrt(squared) + 0.5)
     if metric == Metric.CEIL_2D.value:
         return np.ceil(math.sqrt(squared))
     if metric == Metric.ATT.value:
         return np.ceil(math.sqrt(squared / 10.0))
-    return math.sqrt(squared)
+    if metric >= Metric.MAN_2D.value:
+        return _along_axes(metric, abs(x1 - x2), abs(y1 - y2), abs(dz))
+    return _on_globe(metric, x1, y1, x2, y2)
 
 
 @kernel(inline="always")
@@ -60,7 +96,8 @@ def distance(metric: int, data: Floats, i: int, j: int) -> float:
     """The distance from city i to city j. Pass `metric` as a plain int."""
     if metric == Metric.MATRIX.value:
         return data[i, j]
-    return _between(metric, data[i, 0], data[i, 1], data[j, 0], data[j, 1])
+    dz = data[i, 2] - data[j, 2] if data.shape[1] == 3 else 0.0
+    return _between(metric, data[i, 0], data[i, 1], data[j, 0], data[j, 1], dz)
 
 
 @kernel

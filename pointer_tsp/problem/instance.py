@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from pointer_tsp.problem.account import Account
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.distances import Metric, distances
+from pointer_tsp.problem.distances import ON_GLOBE, Metric, distances
 
 MAX_CITIES = 2_000_000
 MAX_MATRIX_CITIES = 5_000
+MAX_EXACT = 2.0**53  # up to here, a float64 holds every whole number
 
 
 @dataclass(frozen=True)
@@ -23,19 +25,34 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """Cities are numbered from 0 everywhere inside the package; `ids` are the user's names."""
+    """Cities are numbered from 0 everywhere inside the package; `ids` are the user's names.
+
+    If it holds pen `strokes`, cities 2k and 2k + 1 are the ends of the stroke `ids[k]`. A fixed
+    edge joins them, and lengths leave that edge out: they are the travel with the pen up.
+    """
 
     metric: Metric
-    data: Floats  # float64, C order: (n, 2) coordinates, or (n, n) for Metric.MATRIX
+    data: Floats  # float64, C order: (n, 2) or (n, 3); or an (n, n) matrix, infinite for no road
     ids: Sequence[int] | Sequence[str]  # all different
     name: str = ""
     display: Floats | None = None  # (n, 2) positions for drawing a matrix, never for distances
     fixed_edges: tuple[tuple[int, int], ...] = ()  # edges that every tour must contain
     table: Table | None = None
+    account: Account | None = None  # how the input was read
+    aliases: tuple[Sequence[str], ...] = ()  # other columns that name the cities, like `ids`
+    locations: Floats | None = None  # (n, 2) latitudes and longitudes of a matrix's cities
+    strokes: bool = False
 
     @property
     def size(self) -> int:
         return len(self.data)
+
+    def id_of(self, city: int) -> int | str:
+        return self.ids[city // 2 if self.strokes else city]
+
+    @cached_property
+    def lacks_roads(self) -> bool:
+        return self.metric == Metric.MATRIX and bool(np.isinf(self.data).any())
 
     @cached_property
     def symmetric(self) -> bool:
@@ -44,14 +61,14 @@ class Instance:
     @cached_property
     def integral(self) -> bool:
         """Whether every distance is a whole number."""
-        if self.metric == Metric.MATRIX:
+        if self.metric in (Metric.MATRIX, Metric.MANHATTAN, Metric.CHEBYSHEV):
             return np.array_equal(self.data, np.floor(self.data))
         return self.metric not in (Metric.EUCLIDEAN, Metric.GREAT_CIRCLE)
 
     @property
     def unit(self) -> str:
         """The unit of length, where the metric implies one."""
-        return "km" if self.metric in (Metric.GREAT_CIRCLE, Metric.GEO) else ""
+        return "m" if self.metric == Metric.GEOM else "km" if self.metric in ON_GLOBE else ""
 
     @cached_property
     def places(self) -> Floats | None:
@@ -59,14 +76,19 @@ class Instance:
         if self.metric == Metric.GEO:
             degrees = np.trunc(self.data)
             return degrees + (self.data - degrees) * 5 / 3
-        return self.data if self.metric == Metric.GREAT_CIRCLE else None
+        return self.data if self.metric in ON_GLOBE else self.locations
 
     def legs(self, tour: Ints, closed: bool = True) -> Floats:
         """The length of each edge in order; a closed tour ends with the edge back to its start."""
         origins = np.ascontiguousarray(tour, dtype=np.int64)
         legs = distances(int(self.metric), self.data, origins, np.roll(origins, -1))
+        if self.strokes:
+            legs[::2] = 0.0
         return legs if closed else legs[:-1]
 
     def length(self, tour: Ints, closed: bool = True) -> int | float:
-        total = float(self.legs(tour, closed).sum())
-        return round(total) if self.integral else total
+        legs = self.legs(tour, closed)
+        total = float(legs.sum())
+        if not self.integral or total == np.inf:
+            return total
+        return round(total) if total < MAX_EXACT else sum(map(int, legs.tolist()))

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.distances import distances
 from pointer_tsp.problem.instance import Instance
 
 
@@ -11,25 +14,43 @@ class Stage:
     """One part of the work, and the length of the best tour when it ended."""
 
     method: str  # starts with "network: ", "classical: " or "given: "
-    length: int | float
+    length: int | float  # infinite while the tour takes a missing road
     seconds: float
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     instance: Instance
-    order: Ints  # the cities' row numbers, from 0, in visiting order
+    order: Ints  # the cities' row numbers, from 0, in visiting order; of strokes, their ends
     closed: bool  # False for an open path
     stages: tuple[Stage, ...]
     seconds: float  # the search, start-up aside
     lower_bound: int | float | None = None  # no tour is shorter than this
     optimal: bool = False  # proven, not guessed
-    notes: tuple[str, ...] = ()  # why a stage was left out or cut short
+    notes: tuple[str, ...] = ()  # what is odd in the result, and why a stage was left out
 
     @property
     def tour(self) -> list[int | str]:
         """The instance's own ids or names in visiting order, each once."""
-        return [self.instance.ids[city] for city in self.order.tolist()]
+        return [self.instance.ids[row] for row in self.rows.tolist()]
+
+    @property
+    def rows(self) -> Ints:
+        """The input's cities or strokes, numbered from 0, in visiting order."""
+        return self.order[::2] // 2 if self.instance.strokes else self.order
+
+    @property
+    def reversed(self) -> list[bool] | None:
+        """For pen strokes: whether each, in the order of `tour`, is drawn from x2, y2 to x1, y1."""
+        return (self.order[::2] % 2 == 1).tolist() if self.instance.strokes else None
+
+    @property
+    def pen_down(self) -> float | None:
+        """For pen strokes: their own length, which `length`, the pen-up travel, leaves out."""
+        if not self.instance.strokes:
+            return None
+        ends = np.arange(0, self.instance.size, 2)
+        return float(distances(int(self.instance.metric), self.instance.data, ends, ends + 1).sum())
 
     @property
     def length(self) -> int | float:

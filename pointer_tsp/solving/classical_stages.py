@@ -5,13 +5,13 @@ from contextlib import suppress
 import numpy as np
 
 from pointer_tsp.classical.bounds import bound, exact
-from pointer_tsp.classical.bounds.one_tree import OneTree
+from pointer_tsp.classical.bounds.one_tree import OneTree, minimum_one_tree
 from pointer_tsp.classical.construction.constructions import (
     curve_tour,
     greedy_edge_tour,
     nearest_neighbour_tour,
 )
-from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.polish import polish
 from pointer_tsp.solving.logbook import Logbook
 from pointer_tsp.support.deadline import Deadline, OutOfTime
@@ -20,6 +20,8 @@ GREEDY_SECONDS_PER_CITY = 4e-6
 CLOSING_SECONDS_PER_NODE = 2e-7  # to measure and check the tour after local search
 BOUND_SHARE = 0.3  # of the time left, where local search wants the rest
 SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly always has the optimum
+KICKS_PER_NODE_BEFORE_PROOF = 5
+PROOF_SHARE = 0.5  # of the time left, for a proof that nobody asked for
 
 
 def construct(log: Logbook, deadline: Deadline) -> None:
@@ -27,13 +29,15 @@ def construct(log: Logbook, deadline: Deadline) -> None:
     route = log.route
     log.begin("construction")
     if route.plane is None:
-        cycle = nearest_neighbour_tour(route.instance.data)
+        cycle = nearest_neighbour_tour(route.circuit.data)
         log.add("classical: nearest neighbour", route.cut(cycle))
         return
     half = deadline.part(deadline.left / 2)
     if half.left > GREEDY_SECONDS_PER_CITY * route.instance.size:
         with suppress(OutOfTime):
-            log.add("classical: greedy edges", route.cut(greedy_edge_tour(route.plane, half)))
+            fixed = np.array(route.instance.fixed_edges, np.int64).reshape(-1, 2)
+            cycle = greedy_edge_tour(route.plane, half, fixed)
+            log.add("classical: greedy edges", route.cut(cycle))
             return
     log.add("classical: Hilbert curve", route.cut(curve_tour(route.plane)))
 
@@ -42,21 +46,21 @@ class ClassicalStages:
     """What can follow the first tour. Each stage does nothing after the deadline or a proof."""
 
     def __init__(self, log: Logbook, deadline: Deadline, seed: int, workers: int) -> None:
-        self._log, self._record, self._deadline = log, log.record, deadline
-        self._size, self._rng = log.record.circuit.size, np.random.default_rng(seed)
+        self._log, self._incumbent, self._deadline = log, log.incumbent, deadline
+        self._size, self._rng = log.incumbent.circuit.size, np.random.default_rng(seed)
         self._workers = workers
         self._tree: OneTree | None = None
 
     @property
     def _over(self) -> bool:
-        return self._deadline.passed or self._record.proven
+        return self._deadline.passed or self._incumbent.final
 
     def polish(self, seconds: float = np.inf, kicks: int | None = None) -> None:
         if not self._over:
             self._log.begin("local search")
             closing = CLOSING_SECONDS_PER_NODE * self._size
             part = self._deadline.part(min(seconds, self._deadline.left - closing))
-            polish(self._record, part, self._rng, self._workers, kicks, self._tree)
+            polish(self._incumbent, part, self._rng, self._workers, kicks, self._tree)
             self._log.end("classical: Lin-Kernighan")
 
     def bound(self, keep_tour: bool) -> None:
@@ -67,15 +71,27 @@ class ClassicalStages:
         share = 1.0 if keep_tour else BOUND_SHARE
         if self._over or bound.seconds_needed(self._size) > share * self._deadline.left:
             return
-        record, seconds, kicks = self._record, self._deadline.left / 4, self._size // 2
+        incumbent, seconds, kicks = self._incumbent, self._deadline.left / 4, self._size // 2
         if keep_tour:
-            record = Record(record.circuit, record.tour)
-            polish(record, self._deadline.part(seconds), self._rng, self._workers, kicks)
+            incumbent = Incumbent(incumbent.circuit, incumbent.tour)
+            polish(incumbent, self._deadline.part(seconds), self._rng, self._workers, kicks)
         else:
             self.polish(seconds, kicks)
         self._log.begin("lower bound")
-        self._tree = bound.held_karp(record, self._deadline.part(share * self._deadline.left))
-        self._record.raise_bound(record.bound)
+        self._tree = bound.held_karp(incumbent, self._deadline.part(share * self._deadline.left))
+        self._incumbent.raise_bound(incumbent.bound)
+
+    def try_proof(self) -> None:
+        """Prove a small instance's optimum straight away, which is sooner than any bound."""
+        self.polish(self._deadline.left / 4, KICKS_PER_NODE_BEFORE_PROOF * self._size)
+        if self._over:
+            return
+        self._log.begin("branch and cut")
+        part = self._deadline.part(PROOF_SHARE * self._deadline.left)
+        with suppress(OutOfTime):
+            tree = minimum_one_tree(self._incumbent.circuit, np.zeros(self._size), part)
+            exact.branch_and_cut(self._incumbent, tree, part)
+        self._log.end("classical: branch and cut")
 
     def prove(self, polish_first: bool) -> None:
         if self._size > exact.MAX_NODES:
@@ -84,5 +100,5 @@ class ClassicalStages:
             self.polish(min(self._deadline.left / 3, SECONDS_PER_NODE_BEFORE_EXACT * self._size))
         if self._tree is not None and not self._over:
             self._log.begin("branch and cut")
-            exact.branch_and_cut(self._record, self._tree, self._deadline)
+            exact.branch_and_cut(self._incumbent, self._tree, self._deadline)
             self._log.end("classical: branch and cut")

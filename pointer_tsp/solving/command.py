@@ -1,10 +1,11 @@
 """The `solve` command and the `solve()` function: read, solve, and answer in the user's terms."""
 
+import codecs
 import logging
+import os
+import sys
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from pointer_tsp.config import Config
 from pointer_tsp.drawing.plot import check_plot, save_plot
@@ -12,38 +13,49 @@ from pointer_tsp.formats.json_result import format_json
 from pointer_tsp.formats.reading import find_city, read_instance, read_tour
 from pointer_tsp.formats.writing import check_output, write_solution
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.solving.pipeline import solve_instance
+from pointer_tsp.solving.printout import describe
 from pointer_tsp.solving.route import Route
+from pointer_tsp.solving.stroke_route import route_for
 from pointer_tsp.support.errors import InputError
 
 MAX_ANIMATED = 5_000  # cities
-MAX_PRINTED = 2_000  # cities of a tour that also goes to --output
 
 log = logging.getLogger(__name__)
 
 
 def solve_source(source: Any, config: Config, progress: bool = False) -> Solution:
     """Solve a file or an array, and write `--output` and `--plot`, which are checked first."""
-    instance = read_instance(source, columns=config.columns or None, kind=config.input_kind)
-    named = [source if isinstance(source, str | Path) else "", config.tour, config.load_path]
-    inputs = [Path("/dev/stdin" if name == "-" else name) for name in named if name]
+    instance = read_instance(
+        source,
+        columns=config.columns or None,
+        kind=config.input_kind,
+        cost=config.cost,
+        metric=config.metric,
+        sheet=config.sheet,
+    )
+    named = [source if isinstance(source, str | os.PathLike) else "", config.tour, config.load_path]
+    inputs = [Path("/dev/stdin" if str(name) == "-" else name) for name in named if name]
     animated = config.plot.lower().endswith(".gif")
     if config.output:
         check_output(config.output, instance, inputs)
     if config.plot:
         check_plot(config.plot, instance, inputs)
-    if animated and (instance.metric == Metric.MATRIX or not 2 <= instance.size <= MAX_ANIMATED):
+    planar = instance.metric != Metric.MATRIX and instance.data.shape[1] == 2
+    if animated and not (planar and not instance.strokes and 2 <= instance.size <= MAX_ANIMATED):
         raise InputError(
-            f"{config.plot}: an animation takes 2 to {MAX_ANIMATED:,} cities with coordinates"
+            f"{config.plot}: an animation takes 2 to {MAX_ANIMATED:,} cities with two coordinates"
         )
 
     start = find_city(instance, config.start, "--start") if config.start else None
     end = find_city(instance, config.end, "--end") if config.end else None
-    route = Route(instance, start, end, config.open)
+    route = route_for(instance, start, end, config.open)
     network = NetworkSolver(config, closed=not route.has_both_ends)
+    given = read_tour(config.tour, instance) if config.tour else None
+    for warning in instance.account.warnings if instance.account else ():
+        log.warning("%s", warning)
     solution = solve_instance(
         instance,
         network=network,
@@ -53,9 +65,10 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
         start=start,
         end=end,
         open_path=config.open,
-        given=read_tour(config.tour, instance) if config.tour else None,
+        given=given,
         seed=config.random_seed,
         progress=progress,
+        greedy_suffices="decode" not in config.given and config.augment == 1,
     )
     if config.output:
         write_solution(config.output, solution)
@@ -68,32 +81,13 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
 
 def solve_command(source: str, config: Config) -> None:
     solution = solve_source(source, config, progress=log.isEnabledFor(logging.INFO))
-    print(format_json(solution).rstrip() if config.json else describe(solution, config.output))
-
-
-def describe(solution: Solution, output: str = "") -> str:
-    instance = solution.instance
-    kind, width = "tour" if solution.closed else "path", max(len(s.method) for s in solution.stages)
-    lines = [f"{instance.name or 'instance'}: {instance.size:,} cities"]
-    for stage in solution.stages:
-        length = _length(stage.length, instance)
-        lines.append(f"  {stage.method:<{width}}  {length:>14}  {stage.seconds:6.2f} s")
-    quality = ""
-    if solution.optimal:
-        quality = ", proven optimal"
-    elif solution.max_gap is not None and solution.lower_bound is not None:
-        bound = _length(solution.lower_bound, instance)
-        percent = np.ceil(100 * solution.max_gap) / 100  # rounded up, so that it stays true
-        quality = f", at most {percent:.2f}% above optimal (lower bound {bound})"
-    lines += [f"length {_length(solution.length, instance)}{quality}", *solution.notes]
-    if output and instance.size > MAX_PRINTED:
-        return "\n".join([*lines, f"{kind}: in {output}"])
-    names = (name if str(name).isprintable() else repr(name) for name in solution.tour)
-    return "\n".join([*lines, f"{kind}: {' -> '.join(map(str, names))}"])
-
-
-def _length(value: float, instance: Instance) -> str:
-    return f"{value if isinstance(value, int) else format(value, '.9g')} {instance.unit}".rstrip()
+    encoding = codecs.lookup(getattr(sys.stdout, "encoding", None) or "utf-8").name
+    if config.json:  # JSON is UTF-8, so under any other encoding it keeps to ASCII
+        print(format_json(solution, ascii_only=encoding != "utf-8").rstrip())
+    else:
+        print(
+            describe(solution, config.output).encode(encoding, "backslashreplace").decode(encoding)
+        )
 
 
 def _animate(path: str, network: NetworkSolver, route: Route) -> None:

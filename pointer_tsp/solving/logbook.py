@@ -2,7 +2,7 @@
 
 import time
 
-from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.solution import Solution, Stage
 from pointer_tsp.problem.tours import check_tours
@@ -10,7 +10,7 @@ from pointer_tsp.solving.route import Route
 
 
 class Logbook:
-    record: Record  # from the first order on
+    incumbent: Incumbent  # from the first order on
 
     def __init__(self, route: Route) -> None:
         self.route = route
@@ -26,15 +26,15 @@ class Logbook:
         """Keep an order if it is the shortest so far, and end its method's stage."""
         tour = self.route.tour_of(order)
         if self.stages:
-            self.record.offer(tour)
+            self.incumbent.offer(tour)
         else:
-            self.record = Record(self.route.circuit, tour)
+            self.incumbent = Incumbent(self.route.circuit, tour)
         self.end(method)
 
     def end(self, method: str) -> None:
         """End a stage. A method that goes on from itself stays one stage."""
         length = self.route.instance.length(
-            self.route.order_of(self.record.tour), self.route.closed
+            self.route.order_of(self.incumbent.tour), self.route.closed
         )
         now = time.monotonic()
         seconds, self._stage_began = now - self._stage_began, now
@@ -44,17 +44,17 @@ class Logbook:
             self.stages.append(Stage(method, length, seconds))
 
     def describe(self) -> str:
-        return f"{self.activity}: {self.record.length:,.8g}" if self.stages else self.activity
+        return f"{self.activity}: {self.incumbent.length:,.8g}" if self.stages else self.activity
 
     def solution(self) -> Solution:
-        route, record, length = self.route, self.record, self.stages[-1].length
-        order = route.order_of(record.tour)
+        route, incumbent, length = self.route, self.incumbent, self.stages[-1].length
+        order = route.order_of(incumbent.tour)
         check_tours(order[None])
         bound = None
-        if record.proven:
+        if incumbent.proven:
             bound = length
-        elif record.bound > -float("inf"):
-            bound = int(record.bound) if route.instance.integral else record.bound
+        elif incumbent.bound > -float("inf"):
+            bound = int(incumbent.bound) if route.instance.integral else incumbent.bound
         return Solution(
             route.instance,
             order,
@@ -62,6 +62,6 @@ class Logbook:
             tuple(self.stages),
             time.monotonic() - self._began,
             bound,
-            record.proven,
+            incumbent.proven,
             tuple(self.notes),
         )

@@ -38,6 +38,10 @@ def obstacle(network: Network, instance: Instance, limit: float, alone: bool) ->
     """Why the network cannot serve, if it cannot."""
     if instance.metric == Metric.MATRIX:
         return "it needs coordinates, and a distance matrix has none"
+    if instance.data.shape[1] == 3:
+        return "it works in a plane, and these cities have three dimensions"
+    if instance.strokes:
+        return "it joins points, and these are pen strokes"
     needed = network.seconds_needed(instance.size)
     wanted = needed if alone else needed / MAX_GREEDY_SHARE
     if wanted > limit:
@@ -45,7 +49,9 @@ def obstacle(network: Network, instance: Instance, limit: float, alone: bool) ->
     return None
 
 
-def run_network(network: Network, log: Logbook, deadline: Deadline, alone: bool) -> None:
+def run_network(
+    network: Network, log: Logbook, deadline: Deadline, alone: bool, first_only: bool = False
+) -> None:
     """Add the network's orders to the log, until its time is up or Ctrl-C cancels the deadline."""
     route, size = log.route, log.route.instance.size
     assert route.plane is not None
@@ -59,6 +65,8 @@ def run_network(network: Network, log: Logbook, deadline: Deadline, alone: bool)
         for method, path in network.paths(route.plane[rows], closed, time.monotonic() + seconds):
             check_tours(path[None])
             log.add(method, route.cut(rows[path]))
+            if first_only:
+                break
     except KeyboardInterrupt:
         deadline.cancel()
     if log.stages:

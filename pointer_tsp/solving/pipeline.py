@@ -12,17 +12,22 @@ from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.classical_stages import ClassicalStages, construct
+from pointer_tsp.solving.duplicates import merge_duplicates
 from pointer_tsp.solving.logbook import Logbook
+from pointer_tsp.solving.missing_roads import check_roads, missing_legs
 from pointer_tsp.solving.network_stage import Network, obstacle, run_network
+from pointer_tsp.solving.oddities import oddities
+from pointer_tsp.solving.progress import ctrl_c_cancels, time_bar
 from pointer_tsp.solving.route import Route
-from pointer_tsp.solving.terminal import ctrl_c_cancels, time_bar
+from pointer_tsp.solving.stroke_route import route_for
 from pointer_tsp.support.deadline import Deadline
-from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.errors import InputError, RunError
 from pointer_tsp.support.threads import usable_cores
 
 __all__ = ["Network", "default_time_limit", "solve_instance"]
 
 MAX_ENUMERATED = 4  # cities
+MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
 GIVEN = "given: tour"
 
 
@@ -45,21 +50,25 @@ def solve_instance(
     seed: int = 0,
     progress: bool = False,
     workers: int | None = None,
+    greedy_suffices: bool = False,
 ) -> Solution:
     """The best tour found before the time limit, a proof that it is optimal, or Ctrl-C.
 
     `start` and `end` are row numbers. The first tour is the `given` one, else the network's, else
     a classical construction; without `polish` and `exact` it is also the last. Local search uses
-    `workers` threads, by default one for each core.
+    `workers` threads, by default one for each core. If `greedy_suffices`, the network gives only
+    its first tour where a proof is about to follow.
     """
     limit = default_time_limit(instance.size, exact) if time_limit is None else time_limit
     if not 0 < limit < math.inf:
         raise InputError(f"--time_limit: found {limit}; wanted a positive number of seconds")
-    route, keep_tour = Route(instance, start, end, open_path), not (polish or exact)
+    route, keep_tour = route_for(instance, start, end, open_path), not (polish or exact)
+    check_roads(route)
     if given is not None:
         given, network = _checked(route, np.asarray(given), keep_tour), None
     if instance.size <= MAX_ENUMERATED:
-        return _enumerated(route, given, keep_tour)
+        log = _enumerated(route, given, keep_tour)
+        return _answer(log, given if keep_tour else None, [])
 
     compile_kernels()
     instance.length(np.arange(2))  # compiles the metric
@@ -67,26 +76,69 @@ def solve_instance(
     if network is not None and not reason:
         network.prepare(instance.size)
 
-    deadline, log = Deadline(limit), Logbook(route)
+    deadline, log, workers = Deadline(limit), Logbook(route), workers or usable_cores()
     with time_bar(deadline, log.describe) if progress else nullcontext():
         if reason:
             log.notes.append(f"The network was not used: {reason}. The tour is classical work.")
         elif network is not None:
-            run_network(network, log, deadline, alone=keep_tour)
+            first_only = greedy_suffices and polish and instance.size <= MAX_PROVEN
+            run_network(network, log, deadline, keep_tour, first_only)
         with ctrl_c_cancels(deadline):
             if given is not None:
                 log.add(GIVEN, given)
             elif not log.stages:
                 construct(log, deadline)
-            stages = ClassicalStages(log, deadline, seed, workers or usable_cores())
-            stages.bound(keep_tour)
-            if exact:
-                stages.prove(polish_first=polish)
             if polish:
-                stages.polish()
-            log.notes += _shortfalls(log, deadline, exact)
-            solution = log.solution()
-    return _as_given(solution, route, given) if keep_tour else solution
+                _search_merged(log, deadline, seed, workers)
+            _search(log, deadline, seed, workers, polish, exact)
+            return _answer(log, given if keep_tour else None, _shortfalls(log, deadline, exact))
+
+
+def _search(
+    log: Logbook, deadline: Deadline, seed: int, workers: int, polish: bool, exact: bool
+) -> None:
+    stages = ClassicalStages(log, deadline, seed, workers)
+    if polish and log.route.instance.size <= MAX_PROVEN:
+        stages.try_proof()
+    stages.bound(keep_tour=not (polish or exact))
+    if exact:
+        stages.prove(polish_first=polish)
+    if polish:
+        stages.polish()
+
+
+def _search_merged(log: Logbook, deadline: Deadline, seed: int, workers: int) -> None:
+    """Offer the tour that takes all duplicates of a city in one visit.
+
+    Its bound is not kept: where a detour can be shorter than the direct road, two visits may pay.
+    """
+    log.begin("merging duplicates")
+    if deadline.passed or not (merged := merge_duplicates(log.route)):
+        return
+    route = Route(merged.instance, merged.start, merged.end, merged.open_path)
+    if merged.instance.size <= MAX_ENUMERATED:
+        places = _enumerated(route, None, keep_tour=False)
+    else:
+        places, half = Logbook(route), deadline.part(deadline.left / 2)
+        construct(places, half)
+        _search(places, half, seed, workers, polish=True, exact=False)
+    log.add("classical: duplicates merged", merged.expand(places.solution().order))
+
+
+def _answer(log: Logbook, scored: Ints | None, shortfalls: list[str]) -> Solution:
+    """The solution with all its notes. A `scored` tour begins where it began, but for --start."""
+    route, solution = log.route, log.solution()
+    if missing := missing_legs(route, solution.order):
+        if log.incumbent.proven or log.incumbent.bound >= route.forbidden:
+            raise InputError(f"every tour takes a missing road; the best lacks the way {missing}")
+        raise RunError(
+            f"no tour without a missing road was found; the best lacks the way {missing}. "
+            "Search for longer with --time_limit, and without --nopolish"
+        )
+    order = solution.order if scored is None or route.start is not None else scored
+    filled_in = route.instance.account.notes if route.instance.account else ()
+    odd = oddities(route.instance, order, route.closed)
+    return replace(solution, order=order, notes=(*filled_in, *log.notes, *odd, *shortfalls))
 
 
 def _checked(route: Route, given: Ints, keep_tour: bool) -> Ints:
@@ -94,6 +146,8 @@ def _checked(route: Route, given: Ints, keep_tour: bool) -> Ints:
     if given.shape != (size,) or not np.array_equal(np.sort(given), np.arange(size)):
         raise InputError(f"--tour: the tour must list each of the {size:,} cities once")
     given = given.astype(np.int64)
+    if keep_tour and (missing := missing_legs(route, given)):
+        raise InputError(f"--tour: there is no road {missing}")
     if route.allows(given):
         return given
     if keep_tour:
@@ -103,12 +157,7 @@ def _checked(route: Route, given: Ints, keep_tour: bool) -> Ints:
     return route.cut(given)
 
 
-def _as_given(solution: Solution, route: Route, given: Ints | None) -> Solution:
-    """A tour that was only scored begins where it began, unless --start says otherwise."""
-    return solution if given is None or route.start is not None else replace(solution, order=given)
-
-
-def _enumerated(route: Route, given: Ints | None, keep_tour: bool) -> Solution:
+def _enumerated(route: Route, given: Ints | None, keep_tour: bool) -> Logbook:
     """Try every order."""
     log, orders = Logbook(route), map(np.array, permutations(range(route.instance.size)))
     if given is not None:
@@ -116,17 +165,19 @@ def _enumerated(route: Route, given: Ints | None, keep_tour: bool) -> Solution:
     best = min(filter(route.allows, orders), key=lambda o: route.instance.length(o, route.closed))
     if given is None or not keep_tour:
         log.add("classical: every order", best)
-    log.record.raise_bound(route.instance.length(best, route.closed))
-    return _as_given(log.solution(), route, given) if keep_tour else log.solution()
+    log.incumbent.raise_bound(route.circuit.length(route.tour_of(best)))
+    return log
 
 
 def _shortfalls(log: Logbook, deadline: Deadline, exact: bool) -> list[str]:
-    if log.record.proven:
+    if log.incumbent.proven:
         return []
     if deadline.cancelled:
         return ["Interrupted: this is the best tour found so far."]
+    if log.incumbent.settled:
+        return ["Not proven optimal: the distances have more digits than a proof can rely on."]
     notes = []
-    if log.record.bound == -math.inf:
+    if log.incumbent.bound == -math.inf:
         notes.append("There was no time for a lower bound.")
     if exact:
         notes.append("Not proven optimal: the instance is too large for a proof in this time.")

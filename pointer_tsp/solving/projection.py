@@ -5,13 +5,23 @@ import numpy as np
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.tours import normalised
 
 
 def plane_of(instance: Instance) -> Floats | None:
-    """(n, 2) points whose distances resemble the instance's, or None for a matrix."""
+    """Points whose distances resemble the instance's, or None for a matrix.
+
+    Points in space keep three columns, turned so that the first two show most of their spread.
+    """
+    if instance.metric == Metric.MATRIX:
+        return None
     if instance.places is not None:
         return _azimuthal(instance.places)
-    return None if instance.metric == Metric.MATRIX else instance.data
+    if instance.data.shape[1] == 2:
+        return instance.data
+    centred = normalised(instance.data)
+    centred -= centred.mean(axis=0)
+    return centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1]
 
 
 def _azimuthal(places: Floats) -> Floats:

@@ -58,7 +58,17 @@ class Route:
         if plane is not None and not self.closed:
             plane = np.vstack([plane, plane[:1]])
         data = np.require(instance.data, float, ["C", "W"])  # the layout that is compiled
-        return Circuit(instance.metric, data, fixed, plane, directed, instance.integral)
+        if instance.lacks_roads:
+            data = np.minimum(data, self.forbidden)
+        return Circuit(
+            instance.metric, data, fixed, plane, directed, instance.integral, instance.strokes
+        )
+
+    @cached_property
+    def forbidden(self) -> float:
+        """What the solvers pay for a missing road: far more than for any tour without one."""
+        data = self.instance.data
+        return 2 * float(data.max(axis=1, where=np.isfinite(data), initial=0).sum()) or 1.0
 
     def rows(self) -> Ints:
         """The cities as the network takes them: if both ends are given, they are first and last."""

@@ -92,7 +92,7 @@ class _KernelCache(NullCache):
         _say_once(logging.INFO, "Compiling for this machine. Only a first run waits for this.")
         return None
 
-    def save_overload(self, sig: Any, cres: CompileResult) -> None:
+    def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:  # it holds addresses that only this process has
             return
         name, payload = self._file_name(sig, cres.codegen), dumps(cres._reduce())

@@ -12,7 +12,7 @@ from pointer_tsp.classical.bounds.one_tree import alpha_values, minimum_one_tree
 from pointer_tsp.classical.bounds.sparse_tree import SparseTrees
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
-from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.generators import uniform
@@ -64,21 +64,21 @@ def test_alpha_is_the_price_of_fixing_an_edge():
 @pytest.mark.parametrize("seed", range(8))
 def test_the_bound_approaches_the_subtour_relaxation_from_below(seed):
     circuit = random_circuit(np.random.default_rng(seed), 10)
-    record = Record(circuit, np.arange(10))
-    held_karp(record, Deadline())
-    assert 0.995 < record.bound / subtour_relaxation(circuit.data) <= 1
+    incumbent = Incumbent(circuit, np.arange(10))
+    held_karp(incumbent, Deadline())
+    assert 0.995 < incumbent.bound / subtour_relaxation(circuit.data) <= 1
 
 
 def test_far_clusters_are_bounded_although_no_near_edge_joins_them():
     # A tour must go twice round the gap, but a tree without penalties crosses it once.
     rng = np.random.default_rng(0)
     points = np.vstack([uniform(rng, 40), uniform(rng, 40) + 20])
-    record = Record(Circuit.planar(points), polish_points(points, greedy_edge_tour(points)))
-    held_karp(record, Deadline())
-    assert 0.98 * record.length < record.bound <= record.length
+    incumbent = Incumbent(Circuit.planar(points), polish_points(points, greedy_edge_tour(points)))
+    held_karp(incumbent, Deadline())
+    assert 0.98 * incumbent.length < incumbent.bound <= incumbent.length
 
 
 def test_without_time_there_is_no_bound():
-    record = Record(random_circuit(np.random.default_rng(0), 10), np.arange(10))
-    assert held_karp(record, Deadline(0)) is None
-    assert record.bound == -np.inf
+    incumbent = Incumbent(random_circuit(np.random.default_rng(0), 10), np.arange(10))
+    assert held_karp(incumbent, Deadline(0)) is None
+    assert incumbent.bound == -np.inf

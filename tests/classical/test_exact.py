@@ -10,7 +10,7 @@ from pointer_tsp.classical.bounds.exact import branch_and_cut, prove
 from pointer_tsp.classical.bounds.one_tree import minimum_one_tree
 from pointer_tsp.classical.bounds.subtours import subtours
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.generators import mixed
@@ -32,10 +32,10 @@ def optimum_by_dynamic_programming(matrix):
 
 def solved_unaided(circuit):
     """From a bad tour and no penalties, so that HiGHS has to find the optimum itself."""
-    record = Record(circuit, np.arange(circuit.size))
+    incumbent = Incumbent(circuit, np.arange(circuit.size))
     tree = minimum_one_tree(circuit, np.zeros(circuit.size), Deadline())
-    branch_and_cut(record, tree, Deadline())
-    return record
+    branch_and_cut(incumbent, tree, Deadline())
+    return incumbent
 
 
 @given(st.integers(1, 11), st.integers(0, 999), st.sampled_from([1e-6, 1.0, 1e9]))
@@ -52,15 +52,15 @@ def test_highs_finds_the_optimum_of_a_matrix(size, seed, unit):
     half = np.random.default_rng(seed).integers(50, size=(size, size)) * (1 - np.eye(size))
     matrix = (half + half.T) * unit
     circuit = Circuit(Metric.MATRIX, matrix, np.full((size, 2), -1), None, integral=unit >= 1)
-    record = solved_unaided(circuit)
-    assert record.proven
-    assert record.length == pytest.approx(optimum_by_dynamic_programming(matrix), rel=1e-12)
+    incumbent = solved_unaided(circuit)
+    assert incumbent.proven
+    assert incumbent.length == pytest.approx(optimum_by_dynamic_programming(matrix), rel=1e-12)
 
 
 def test_highs_finds_a_published_optimum_that_needs_branching(public_data):
     points = read_instance(public_data / "tsplib/eil51.tsp").data
-    record = solved_unaided(replace(Circuit.planar(points), metric=Metric.EUC_2D, integral=True))
-    assert record.length == record.bound == 426
+    incumbent = solved_unaided(replace(Circuit.planar(points), metric=Metric.EUC_2D, integral=True))
+    assert incumbent.length == incumbent.bound == 426
 
 
 def test_without_time_nothing_is_claimed():

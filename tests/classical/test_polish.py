@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
-from pointer_tsp.classical.record import Record
 from pointer_tsp.classical.search import regions
 from pointer_tsp.classical.search.polish import MAX_SMALL, polish_points
 from pointer_tsp.classical.search.restarts import merged, shuffled
@@ -70,12 +70,12 @@ def test_regions_keep_one_cycle_and_its_fixed_edges(monkeypatch, workers, seed):
     monkeypatch.setattr(regions, "MAX_STRETCH", 80)
     rng = np.random.default_rng(seed)
     circuit, tour, fixed = with_fixed_edges(rng, 300)
-    record = Record(circuit, tour)
-    regions.sweep(record, 0.5, rng, Deadline(), workers)
-    assert sorted(record.tour) == list(range(300))
-    assert fixed <= edge_set(record.tour)
-    assert record.length == pytest.approx(tour_lengths(circuit.data, record.tour))
-    assert record.length < 0.8 * tour_lengths(circuit.data, tour)
+    incumbent = Incumbent(circuit, tour)
+    regions.sweep(incumbent, 0.5, rng, Deadline(), workers)
+    assert sorted(incumbent.tour) == list(range(300))
+    assert fixed <= edge_set(incumbent.tour)
+    assert incumbent.length == pytest.approx(tour_lengths(circuit.data, incumbent.tour))
+    assert incumbent.length < 0.8 * tour_lengths(circuit.data, tour)
 
 
 @given(st.integers(5, 40), st.integers(0, 999))

@@ -25,6 +25,14 @@ NAMES, ROWS = ["A", "B", "C"], [0, 1, 2]
         (",7,8\n7,,9\n8,9,", TWO_WAY, ROWS),
         ("0\n7 0\n8 9 0", TWO_WAY, ROWS),
         (",A,B,C\nA,,7,8\nB,,,9\nC,,,", TWO_WAY, NAMES),
+        ("0,0,0\n7,0,0\n8,9,0", TWO_WAY, ROWS),
+        (",A,B,C,Remarks\nA,0,1,2,ok\nB,3,0,4\nC,5,6,0,ok\nFrom the atlas", ONE_WAY, NAMES),
+        (",Region,A,B,C\nA,north,0,1,2\nB,south,3,0,4\nC,west,5,6,0", ONE_WAY, NAMES),
+        (",A,B,C,Total\nA,0,1,2,3\nB,3,0,4,7\nC,5,6,0,11\nTotal,8,7,6,21", ONE_WAY, NAMES),
+        (",A,B,Total\nA,0,1,2\nB,3,0,4\nTotal,5,6,0", ONE_WAY, ["A", "B", "Total"]),
+        (",A,# 2,C\nA,0,1,2\n# 2,3,0,4\nC,5,6,0", ONE_WAY, ["A", "# 2", "C"]),
+        (",x,y,z\nx,0,1,2\ny,3,0,4\nz,5,6,0", ONE_WAY, ["x", "y", "z"]),
+        ("# in km, 2024, 12\n0,1,2\n3,0,4\n5,6,0", ONE_WAY, ROWS),
         (",A,B\nA,0,1\nB,2,0", [[0, 1], [2, 0]], ["A", "B"]),
     ],
 )
@@ -32,6 +40,20 @@ def test_layouts(read, text, matrix, ids):
     instance = read(text)
     assert (instance.metric, instance.data.tolist()) == (Metric.MATRIX, matrix)
     assert list(instance.ids) == ids
+
+
+@pytest.mark.parametrize("cell", ["", "null", "inf", "Infinity"])
+def test_a_missing_road_is_infinitely_long_in_that_direction(read, cell):
+    instance = read(f"0,1,{cell}\n3,0,4\n5,6,0")
+    assert instance.data.tolist() == [[0, 1, float("inf")], [3, 0, 4], [5, 6, 0]]
+    assert "1 of the 6" in instance.account.notes[0]
+
+
+def test_what_was_filled_in_or_left_out_is_told(read):
+    assert "only zeros" in read("0,0,0\n7,0,0\n8,9,0").account.notes[0]
+    account = read("Roads\n,A,B,Remarks\nA,0,1,ok\nB,2,0,ok\nFrom the atlas").account
+    assert (account.kind, account.header_row, account.ignored) == ("matrix", 2, ["Remarks"])
+    assert [skip.row for skip in account.skipped] == [1, 5]
 
 
 def test_input_kind_settles_small_squares(read):
@@ -44,8 +66,10 @@ def test_input_kind_settles_small_squares(read):
     ("text", "message"),
     [
         ("0,1,2\n3,0,-4\n5,6,0", "row 2, column 3: found '-4'"),
-        ("0,1,2\n3,0,4\n5,,0", "row 3, column 2: found nothing"),
-        ("0,inf,2\n3,0,4\n5,6,0", "row 1, column 2: found 'inf'"),
+        ("0,1,2\n3,0,4\n5", "row 3, column 2: found that the row has ended"),
+        ("0,NaN,2\n3,0,4\n5,6,0", "row 1, column 2: found 'NaN'.*inf where there is no road"),
+        (",A,B,C\nA,0,1,2\nB,3,0,4", "no row, for 'C'"),
+        ("4\n0 1 2 3\n1 0 2 3\n2 2 0 3\n3 3 3 0\n0 9\n1 9\n2 9\n3 9", "rows 2 to 5.*time windows"),
         (",B,A,X\nA,0,1,2\nB,3,0,4\nC,5,6,0", "not those beside it"),
         ("0,1,2,3,4\n3,0,4,5,6", "wanted a square matrix"),
     ],

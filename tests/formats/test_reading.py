@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pointer_tsp.formats import reading
 from pointer_tsp.formats.reading import KINDS, find_city, read_instance, read_tour
 from pointer_tsp.formats.sets import read_set
 from pointer_tsp.problem.distances import Metric
@@ -100,11 +101,63 @@ def test_find_city(read):
         find_city(read(NAMED), "Koln", "--start")
 
 
+def test_a_city_is_found_by_its_id_or_else_by_its_name(read):
+    instance = read("id,name,x,y\n7,Depot,0,0\n8,7,1,0\n9,Shop,1,1\n10,Shop,2,2")
+    assert [find_city(instance, name, "--start") for name in ("depot", 8, "7")] == [0, 1, 0]
+    with pytest.raises(InputError, match="several cities are 'Shop'; choose among '9' and '10'"):
+        find_city(instance, "Shop", "--end")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (NAMED, {"cost": "duration"}, "--cost applies only"),
+        (NAMED, {"sheet": "Stops"}, "--sheet applies only"),
+        ("lat,lon\n1,2", {"metric": "manhattan"}, "--metric applies.*--input_kind points"),
+        ("0,1,2\n3,0,4\n5,6,0", {"metric": "chebyshev"}, "--metric applies"),
+        ("M48\nMETRIC\n%\nX1.5Y2.5\n", {}, "Excellon"),
+        ("G21\nG1 X1 Y2\nG1 X3 Y4\n", {}, "G-code"),
+        (b"\x1f\x8b\x08\x00", {}, "compressed"),
+        (b"\xd0\xcf\x11\xe0\xa1", {}, "save it as .xlsx"),
+        ("name,street\nA,Mill Lane\nB,High Street", {}, "addresses need a latitude"),
+        ("name,street,zip\nA,Mill Lane,100\nB,High Street,200", {}, "only 'zip' holds numbers"),
+        ("<svg><path/></svg>", {}, "root 'svg'"),
+        ('{"code": "TooBig", "message": "Too many"}', {}, "error: 'Too many'"),
+        ('{"tour": [1, 2]}', {}, "--tour"),
+    ],
+)
+def test_each_refusal_gives_the_true_reason(read, content, options, message):
+    with pytest.raises(InputError, match=message):
+        read(content, **options)
+
+
+@pytest.mark.parametrize(
+    ("head", "line", "count", "message"),
+    [
+        ("Survey 7\nx,y\n", "1,2\n", 2_000_001, "found 2,000,001 rows of cities"),
+        ("DIMENSION: 2000001\nNODE_COORD_SECTION\n", "1 2 3\n", 200_000, "the limit is 2,000,000"),
+        ("", "0," * 5000 + "0\n", 5001, "the limit is 5,000 in a matrix"),
+        ('{"durations": [[' + "0," * 5000 + "0]", ",[0]", 300_000, "5,001 cities"),
+    ],
+    ids=["table", "TSPLIB", "matrix", "JSON"],
+)
+def test_a_file_past_a_limit_is_never_held_whole(read, monkeypatch, head, line, count, message):
+    monkeypatch.setattr(reading, "decode", None)  # what would be given the whole file
+    with pytest.raises(InputError, match=message):
+        read(head + line * count)
+
+
 SAMPLES = [
     NAMED,
     "lat;lon\n1,5;2\n3;4\n",
     ",A,B\nA,0,1\nB,2,0\n",
     "DIMENSION: 2\nEDGE_WEIGHT_TYPE: GEO\nNODE_COORD_SECTION\n1 0 0\n2 1 1\n",
+    "from,to,km\nA,B,1\nB,A,2\nA,C,3\n",
+    "x1,y1,x2,y2\n0,0,1,1\n2,2,3,3\n",
+    'wkt,name\n"POINT (1 2)",A\nPOINT(3 4),B\n',
+    '{"durations":[[0,1],[2,0]],"sources":[{"location":[1,2]},{"location":[3,4]}]}',
+    '{"type":"MultiPoint","coordinates":[[1,2],[3,4]]}',
+    '<gpx><wpt lat="1" lon="2"/><wpt lat="3" lon="4"/></gpx>',
     "0 0 1 1 output 1 2 1\n",
 ]
 EDITS = st.tuples(st.integers(0, 70), st.integers(0, 5), st.text(',;"\n\t #-.019eA[', max_size=3))
@@ -119,8 +172,10 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, text, edits, kind):
     path.write_bytes(text.encode())
     with suppress(InputError):
         instance = read_instance(path, kind=kind)
-        assert np.isfinite(instance.data).all()
-        assert len(set(instance.ids)) == instance.size > 0
+        assert np.isfinite(instance.data).all() or (
+            instance.lacks_roads and instance.data.min() == 0
+        )
+        assert len(set(instance.ids)) == instance.size // (1 + instance.strokes) > 0
     with suppress(InputError):
         assert sorted(read_tour(path, read_instance(np.eye(2)))) == [0, 1]
     with suppress(InputError):

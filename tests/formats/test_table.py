@@ -60,6 +60,8 @@ def test_points_with_names(read, text):
         ("Breite;Länge\n48,500;-2,250\n-33,750;151", {}),
         ("lat;lng\n48.500;-2.250\n-33.750;151", {}),
         ("lat,long\n48°30'N,2°15'0\"W\n33.75 S,151° E", {}),
+        ("MULTIPOINT ((-2.25 48.5),\n (151 -33.75))", {}),
+        ("a,b,shape\n1,2,POINT(-2.25 48.5)\n3,4,Point (151 -33.75)", {}),
         ("48.5,-2.25\n-33.75,151", {"kind": "latlon"}),
         ("x,y\n-2.25,48.5\n151,-33.75", {"kind": "latlon"}),
         ("7,-2.25,48.5\n3,151,-33.75", {"columns": "lat=3,lon=2"}),
@@ -86,6 +88,71 @@ def test_ids(read, text, ids):
     assert list(read(text).ids) == ids
 
 
+@pytest.mark.parametrize(
+    ("text", "points"),
+    [
+        ("x,y\n0,0\n1,0\n1,1\n0,1", [[0, 0], [1, 0], [1, 1], [0, 1]]),
+        ("0,0\n1,0\n1,1\n0,1", [[0, 0], [1, 0], [1, 1], [0, 1]]),
+        ("x,y,z\n0,1,2\n1,0,3\n2,3,0", [[0, 1, 2], [1, 0, 3], [2, 3, 0]]),
+        ("name,x,y\nx,0,1\ny,1,0", [[0, 1], [1, 0]]),
+        ("name,x,y\nA,1,1\nB,2,3\nSummit,3,4", [[1, 1], [2, 3], [3, 4]]),
+        ("name,x,y\nA,1,1\nB,2,3\nTotal,3,9", [[1, 1], [2, 3], [3, 9]]),
+        ("name,x,y\n# 1,1,1\n# 2,2,3", [[1, 1], [2, 3]]),
+        ("name,x,y,2024\nA,1,1,7\nB,2,3,8", [[1, 1], [2, 3]]),
+        ("Nan,1,1\nNA,2,3", [[1, 1], [2, 3]]),
+        ("POINT Z (500 2 3)\nPOINT Z (4 5 6)", [[500, 2, 3], [4, 5, 6]]),
+        ('geom;n\n"SRID=3857;POINT(1 2)";7', [[1, 2]]),
+    ],
+)
+def test_a_row_that_fits_the_table_is_a_city(read, text, points):
+    instance = read(text)
+    assert (instance.metric, instance.data.tolist()) == (Metric.EUCLIDEAN, points)
+
+
+def test_every_row_and_column_is_accounted_for(read):
+    instance = read(
+        'Round 7\n\nname,x,y,note\n# checked\nA,1,2,"two\n# lines"\n---\n# 2 Mill,3,4\n'
+        "name,x,y,note\nC,5,6\nTotal,9,12\n\n"
+    )
+    account = instance.account
+    assert instance.ids == ["A", "# 2 Mill", "C"]
+    assert instance.table.rows[0][3] == "two\n# lines"
+    assert (account.kind, account.header_row, account.ignored) == ("points", 3, ["note"])
+    assert account.columns == {"x": "x", "y": "y", "id": "name"}
+    assert [skip[:2] for skip in account.skipped] == [
+        (1, "a title"),
+        (2, "empty"),
+        (4, "a comment"),
+        (6, "a rule"),
+        (8, "the header again"),
+        (10, "a row of totals"),
+    ]
+
+
+def test_guessed_columns_get_a_warning_that_the_flag_ends(read):
+    text = "name,zip,parcels\nA,10010,1\nB,10047,3"
+    (warning,) = read(text).account.warnings
+    assert "'zip' and 'parcels'" in warning
+    assert "--columns x=2,y=3" in warning
+    assert not read(text, columns="x=2,y=3").account.warnings
+    assert not read("1,2\n3,4").account.warnings
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("x1,y1,x2,y2\n0,1,2,3\n4,5,6,7", {}),
+        ("End X;End Y;Start X;Start Y\n2;3;0;1\n6;7;4;5", {}),
+        ("0 1 2 3\n4 5 6 7", {"kind": "strokes"}),
+        ("0,2,1,3\n4,6,5,7", {"columns": "x1=1,x2=2,y1=3,y2=4"}),
+    ],
+)
+def test_strokes(read, text, options):
+    instance = read(text, **options)
+    assert instance.data.tolist() == [[0, 1], [2, 3], [4, 5], [6, 7]]
+    assert (list(instance.ids), instance.fixed_edges) == ([0, 1], ((0, 1), (2, 3)))
+
+
 def test_columns_flag_chooses_by_name(read):
     instance = read("id,Site,Up,Along\n1,A,2,3\n2,B,4,5", columns="x=along, y=Up,id=Site")
     assert (instance.ids, instance.data.tolist()) == (["A", "B"], [[3, 2], [5, 4]])
@@ -108,12 +175,16 @@ def test_columns_flag_chooses_by_name(read):
         ('x,y\n"1,250",2', "decimals or thousands"),
         ("x;y\n1.250;2", "decimals or thousands"),
         ("5,6,7\n1,2,3", "--columns"),
-        ("x,y,z\n1,2,3", "--columns"),
+        ("x,y,z\n1,2,3\n4,5,\n", "row 3, column 'z': found nothing"),
+        ("A,1,2\nB,3,4\nname,x,y\nC,5,6", "rows 1 and 2 look like cities"),
+        ("stop no. x y load\n1 5 6 7\n2 8 9 7", "row 2 has 4 cells, but the header row has 5"),
+        ("a,b,c,d\nA,B,1,2\nA,C,3,4\nB,A,5,6", "--input_kind pairs"),
+        ('wkt\nPOINT (1 2)\n"LINESTRING (1 2, 3 4)"', "row 3.*no usable POINT"),
         ("x,y,lat,lon\n1,2,3,4", "--columns"),
         ("from lat,from lon,to lat,to lon\n1,2,3,4", "--columns"),
         ("name,x,y\nKöln,1,2".encode("cp1252"), "save it as UTF-8"),
         ("x,y\n1,2".encode("utf-16-le"), "save it as UTF-8"),
-        (b"PK\x03\x04", "save a workbook as CSV"),
+        (b"PK\x03\x04", "cut off or damaged"),
     ],
 )
 def test_refusals_name_the_file_and_the_cause(read, text, message):

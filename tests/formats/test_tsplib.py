@@ -90,6 +90,18 @@ def test_refusals(read, old, new, message):
         read(TRIANGLE.replace(old, new))
 
 
+def test_three_dimensions(read):
+    text = "EDGE_WEIGHT_TYPE: EUC_3D\nNODE_COORD_SECTION\n1 0 0 0\n2 2 3 6\n"
+    assert read(text).length(np.arange(2)) == 14
+
+
+def test_lines_that_are_not_read_and_places_off_the_globe_are_told(read):
+    text = "By mail\n" + TRIANGLE.replace("EUC_2D", "GEO").replace("2 30", "# far\n2 300") + "4 1 1"
+    account = read(text).account
+    assert [skip.row for skip in account.skipped] == [1, 8, 12]
+    assert "city 2 at 300, 0" in account.warnings[0]
+
+
 def test_a_cut_off_matrix_is_refused(read):
     with pytest.raises(InputError, match=r"wants 6 weights, but .* has 5"):
         read(EXPLICIT.format("UPPER_ROW", "1 2 3 4 5"))

@@ -22,7 +22,7 @@ def rows_of(path):
     return list(csv.reader(path.read_text().splitlines()))
 
 
-@pytest.mark.parametrize("suffix", [".tour", ".csv", ".tsv", ".json", ".geojson"])
+@pytest.mark.parametrize("suffix", [".tour", ".csv", ".tsv", ".json", ".geojson", ".gpx"])
 @pytest.mark.parametrize(
     "cities",
     [

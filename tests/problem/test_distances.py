@@ -25,6 +25,16 @@ def instance_of(metric, data):
         (Metric.ATT, (0, 0), (30, 10), 10),
         (Metric.GEO, (0, 0), (0, 0.30), 56),  # 30 minutes are 55.66 km
         (Metric.GEO, (0, -0.30), (0, 0.30), 112),
+        (Metric.GEOM, (0, 0), (0, 1), 111_324),  # a degree of a circle of 6,378,388 m, plus one
+        (Metric.GEOM, (89.5, 10), (89.5, -170), 111_324),
+        (Metric.EUCLIDEAN, (1, 1, 1), (3, 4, 7), 7),
+        (Metric.EUC_3D, (0, 0, 0), (1, 1, 1), 2),
+        (Metric.MANHATTAN, (0, 0), (-1.25, 2.5), 3.75),
+        (Metric.MAN_2D, (0, 0), (0.3, -0.3), 1),  # the sum is rounded, not its parts
+        (Metric.MAN_3D, (0, 0, 0), (1, -2, 3.4), 6),
+        (Metric.CHEBYSHEV, (0, 0, 0), (1, 2, -2.5), 2.5),
+        (Metric.MAX_2D, (0, 0), (2.5, -1), 3),
+        (Metric.MAX_3D, (0, 0, 0), (1, 2, 4.4), 4),
         (Metric.GREAT_CIRCLE, (0, 179.5), (0, -179.5), DEGREE_KM),
         (Metric.GREAT_CIRCLE, (89, 0), (89, 180), 2 * DEGREE_KM),  # over the pole
         (Metric.GREAT_CIRCLE, (0, 0), (0, 180), 180 * DEGREE_KM),

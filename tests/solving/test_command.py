@@ -4,7 +4,7 @@ import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 import pytest
@@ -103,3 +103,38 @@ def test_an_output_does_not_replace_the_file_behind_standard_input():
         command = [sys.executable, ROOT / "main.py", "solve", "-", "--output=in.csv"]
         assert subprocess.run(command, stdin=source).returncode == 2
     assert Path("in.csv").read_text() == SQUARE
+
+
+def test_an_output_does_not_replace_an_input_given_as_any_kind_of_path():
+    Path("in.csv").write_text(SQUARE)
+    with pytest.raises(pointer_tsp.InputError, match="never replaces"):
+        pointer_tsp.solve(PurePath("in.csv"), output="in.csv")
+    assert Path("in.csv").read_text() == SQUARE
+
+
+def test_the_result_says_how_the_file_was_read(cli):
+    Path("in.csv").write_text("Round\nname,street,zip,load\nA,Mill,1,2\n\nB,Farm,4,6\n")
+    _, out, err = cli("solve", "in.csv")
+    for line in ("x='zip', y='load', id='name'", "ignored: 'street'", "skipped row 4: empty"):
+        assert line in out
+    assert "warning: no heading names the coordinates" in err
+    read = json.loads(cli("solve", "in.csv", "--json")[1])["input"]
+    assert (read["kind"], read["columns"]["x"], read["ignored"]) == ("points", "zip", ["street"])
+    assert read["skipped"][0] == {"row": 1, "reason": "a title", "text": "Round"}
+
+
+@pytest.mark.parametrize(("flags", "name"), [(["--json"], r'"\u0141\u00f3d\u017a"'), ([], "ód")])
+def test_names_that_the_outputs_encoding_lacks_are_escaped(cli, monkeypatch, flags, name):
+    Path("in.csv").write_text("name,x,y\nŁódź,0,0\nB,1,1", encoding="utf-8")
+    with Path("out.txt").open("w", encoding="cp1252") as out, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", out)
+        assert cli("solve", "in.csv", *flags)[0] == 0
+    assert name in Path("out.txt").read_text(encoding="cp1252")
+
+
+@pytest.mark.parametrize("text", ["x1,y1,x2,y2\n0,0,1,0\n0,1,1,1\n0,2,1,2", "x,y,z\n0,0,1\n1,2,3"])
+def test_strokes_and_space_are_drawn_but_not_animated(cli, text):
+    Path("in.csv").write_text(text)
+    assert cli("solve", "in.csv", "--plot=tour.svg")[0] == 0
+    assert "<svg" in Path("tour.svg").read_text()
+    assert cli("solve", "in.csv", "--plot=tour.gif")[0] == 2

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointer_tsp.classical import polish as polish_module
+from pointer_tsp.classical.search import polish as polish_module
 from pointer_tsp.classical.search import restarts
 from pointer_tsp.formats.reading import read_instance, read_tour
 from pointer_tsp.problem.distances import Metric
@@ -183,6 +183,16 @@ def test_without_polish_the_tour_is_the_networks_own():
     assert solution.method == "network: greedy + network: reconstruction"
     assert solution.length == pytest.approx(by_x)
     assert solution.lower_bound < solution.length
+
+
+@pytest.mark.parametrize("suffices", [True, False])
+def test_a_small_instance_is_proven_unasked(suffices):
+    network = SortingNetwork()
+    solution = solve_instance(
+        scattered(30), network=network, greedy_suffices=suffices, time_limit=AMPLE
+    )
+    assert solution.optimal
+    assert ("reconstruction" in solution.method) != suffices
 
 
 def test_the_network_is_given_the_ends_of_a_path():

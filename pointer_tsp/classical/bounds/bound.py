@@ -13,8 +13,8 @@ from pointer_tsp.classical.bounds.one_tree import OneTree, minimum_one_tree
 from pointer_tsp.classical.bounds.sparse_tree import SparseTrees
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import nearest_edges, spread
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of
-from pointer_tsp.classical.record import Record
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline, OutOfTime
 
@@ -44,15 +44,15 @@ class _Ascent:
         self.stride = 0.1  # as a share of the step that would reach the tour's length
         self._memory = 0.9  # the weight of the past in the average; it grows with each round
 
-    def climb(self, trees: SparseTrees, record: Record, deadline: Deadline) -> None:
+    def climb(self, trees: SparseTrees, incumbent: Incumbent, deadline: Deadline) -> None:
         best, excess = trees.evaluate(self.penalties)
         direction = excess if self._direction is None else self._direction
         failures = 0
         for _ in range(STEPS_PER_ROUND):
             norm = np.square(direction).sum()
-            if deadline.passed or norm == 0 or best >= record.length:
+            if deadline.passed or norm == 0 or best >= incumbent.length:
                 break
-            trial = self.penalties + self.stride * (record.length - best) / norm * direction
+            trial = self.penalties + self.stride * (incumbent.length - best) / norm * direction
             value, excess = trees.evaluate(trial)
             if value > best:
                 self.penalties, best, failures = trial, value, 0
@@ -76,28 +76,28 @@ def _short_edges(circuit: Circuit, deadline: Deadline) -> Ints:
     return np.column_stack([nodes.repeat(count), np.concatenate(nearest)])
 
 
-def held_karp(record: Record, deadline: Deadline) -> OneTree | None:
-    """Raise the record's bound. Returns the best 1-tree, or None if there was no time for one."""
-    circuit, best = record.circuit, None
+def held_karp(incumbent: Incumbent, deadline: Deadline) -> OneTree | None:
+    """Raise the incumbent's bound. Returns the best 1-tree, or None if time allowed none."""
+    circuit, best = incumbent.circuit, None
     ascent, stalls = _Ascent(circuit.size), 0
     with suppress(OutOfTime):
         began = time.monotonic()
         best = tree = minimum_one_tree(circuit, ascent.penalties, deadline)
-        record.raise_bound(tree.bound)
+        incumbent.raise_bound(tree.bound)
         climbing = deadline.part(deadline.left - 1.5 * (time.monotonic() - began))
         at_last = np.column_stack(
             [np.arange(circuit.size), np.full(circuit.size, circuit.size - 1)]
         )
-        edges = np.vstack([_short_edges(circuit, deadline), edges_of(record.tour), at_last])
+        edges = np.vstack([_short_edges(circuit, deadline), edges_of(incumbent.tour), at_last])
         for _ in range(MAX_ROUNDS):
-            if record.proven or climbing.passed or stalls == STALLS:
+            if incumbent.proven or climbing.passed or stalls == STALLS:
                 break
             trees = SparseTrees(circuit, np.vstack([edges, tree.edges]))
-            ascent.climb(trees, record, climbing)
+            ascent.climb(trees, incumbent, climbing)
             previous, edges = tree.bound, trees.edges
             tree = minimum_one_tree(circuit, ascent.penalties, deadline)
-            record.raise_bound(tree.bound)
+            incumbent.raise_bound(tree.bound)
             best = tree if tree.bound > best.bound else best
-            stalled = abs(tree.bound - previous) < CONVERGED * (record.length - previous)
+            stalled = abs(tree.bound - previous) < CONVERGED * (incumbent.length - previous)
             stalls = stalls + 1 if stalled and ascent.stride < FINE_STRIDE else 0
     return best

@@ -1,7 +1,8 @@
 """Proving a tour optimal with HiGHS: choose two edges at each node, and forbid subtours as met.
 
 Edges that cannot be in a shorter tour are dropped first, so what is proven of the remaining ones
-holds for the complete graph.
+holds for the complete graph. HiGHS computes in floating point, so its word that a solution is
+optimal counts for nothing: only its bound does, less a margin for its tolerances.
 """
 
 from contextlib import suppress
@@ -15,20 +16,24 @@ from pointer_tsp.classical.bounds.one_tree import OneTree, alpha_values, penalis
 from pointer_tsp.classical.bounds.subtours import subtours
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
+from pointer_tsp.classical.incumbent import TOLERANCE, Incumbent
 from pointer_tsp.classical.links import distinct, edges_of, links_of, walk
-from pointer_tsp.classical.record import TOLERANCE, Record
 from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.instance import MAX_EXACT
 from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.threads import thread_map
 
 MAX_NODES = 2_500
 MAX_EDGES = 30_000  # with more, HiGHS neither finishes nor keeps to its time limit
 SCALED_LENGTH = 1e7  # what a tour measures in the model, whose tolerances are absolute
+MAX_WHOLE_LENGTH = 1 / TOLERANCE  # below this, the margin is less than one unit
 OPTIONS = {
+    "threads": 1,  # its search for whole numbers uses no more
     "output_flag": False,
     "mip_rel_gap": 0.0,
     "mip_improving_solution_save": True,
-    # The record is nearly always optimal already, so looking for tours is time lost.
+    # The incumbent is nearly always optimal already, so looking for tours is time lost.
     "mip_heuristic_effort": 0.0,
     "mip_heuristic_run_rins": False,
     "mip_heuristic_run_rens": False,
@@ -41,13 +46,19 @@ OPTIONS = {
 class _Model:
     """One variable for each edge, one equation for each node, and the subtour cuts so far."""
 
-    def __init__(self, record: Record, edges: Ints, deadline: Deadline) -> None:
-        self.record, self.edges, self.deadline = record, edges, deadline
-        circuit, count = record.circuit, len(edges)
-        magnitude = np.abs(circuit.costs(*edges_of(record.tour).T)).sum() or 1.0
-        whole = circuit.integral and magnitude < 100 * SCALED_LENGTH  # HiGHS exploits these
-        self.scale = 1.0 if whole else SCALED_LENGTH / magnitude
-        self.slack = TOLERANCE / 2 * magnitude
+    def __init__(self, incumbent: Incumbent, edges: Ints, deadline: Deadline) -> None:
+        self.incumbent, self.edges, self.deadline = incumbent, edges, deadline
+        circuit, costs = incumbent.circuit, incumbent.circuit.costs(*edges.T)
+        lower, in_tour = circuit.are_fixed(*edges.T), self._in_incumbent()
+        self.offset, unit = 0.0, 1.0  # a tour's length is offset + unit * its costs here
+        if circuit.integral and MAX_WHOLE_LENGTH <= incumbent.length < MAX_EXACT:
+            unit, costs = _with_fewer_digits(circuit.size, edges, costs, lower)
+            self.offset = incumbent.length - unit * costs[in_tour].sum()
+            costs = np.minimum(costs, costs[in_tour].sum() + 1)  # no shorter tour has a dearer edge
+        magnitude = np.abs(costs[in_tour]).sum() or 1.0
+        self.whole = circuit.integral and magnitude < MAX_WHOLE_LENGTH  # HiGHS exploits these
+        stretch = 1.0 if self.whole else SCALED_LENGTH / magnitude
+        self.unit, self.stretch, self.slack = unit, stretch, TOLERANCE / 2 * magnitude
         highs: Any = highspy.Highs()  # its annotations refuse arrays that it takes
         self.highs = highs
         for name, value in OPTIONS.items():
@@ -55,47 +66,46 @@ class _Model:
         highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(deadline.passed))
         twos = np.full(circuit.size, 2.0)
         highs.addRows(circuit.size, twos, twos, 0, [], [], [])
-        costs, lower = circuit.costs(*edges.T) * self.scale, circuit.are_fixed(*edges.T)
+        costs, count = costs * stretch, len(edges)
         starts, ones = np.arange(0, 2 * count, 2), np.ones(2 * count)
         highs.addCols(count, costs, lower, ones[:count], 2 * count, starts, edges.ravel(), ones)
 
     def relax(self) -> bool:
         """Cut the linear relaxation until it has no subtour. Returns whether HiGHS managed to."""
         while self._run(self.highs.getRunTime()):  # a linear program's clock is never reset
-            self.record.raise_bound(self._bound(self.highs.getObjectiveValue()))
-            if self.record.proven or not self._cut(self.highs.getSolution().col_value):
+            self.incumbent.raise_bound(self._bound(self.highs.getObjectiveValue()))
+            if self.incumbent.proven or not self._cut(self.highs.getSolution().col_value):
                 return True
         return False
 
     def drop_dear_edges(self) -> None:
-        """Drop the edges whose reduced cost takes the relaxation past the record."""
+        """Drop the edges whose reduced cost takes the relaxation past the incumbent."""
         with_edge = self.highs.getObjectiveValue() + np.array(self.highs.getSolution().col_dual)
-        dear = (with_edge / self.scale - self.slack > self.record.length) & ~self._in_record()
+        dear = (self._in_units(with_edge) > self.incumbent.length) & ~self._in_incumbent()
         self.highs.deleteCols(dear.sum(), np.flatnonzero(dear))
         self.edges = self.edges[~dear]
 
-    def branch(self) -> None:
-        """Solve in whole numbers, again and again, until the best solution is one cycle."""
-        highs, count, size = self.highs, len(self.edges), self.record.circuit.size
+    def branch(self) -> bool:
+        """Solve in whole numbers until the best solution is one cycle. Returns whether it is."""
+        highs, count, size = self.highs, len(self.edges), self.incumbent.circuit.size
         columns = np.arange(count)
         highs.changeColsIntegrality(count, columns, np.ones(count, np.uint8))
-        while not self.record.proven:
-            highs.setSolution(count, columns, self._in_record().astype(float))
+        while not self.incumbent.proven:
+            highs.setSolution(count, columns, self._in_incumbent().astype(float))
             finished = self._run(0.0)
-            self.record.raise_bound(self._bound(highs.getInfo().mip_dual_bound))
+            self.incumbent.raise_bound(self._bound(highs.getInfo().mip_dual_bound))
             found = [*highs.getSavedMipSolutions(), highs.getSolution()]
             solutions = np.unique(np.round([solution.col_value for solution in found]), axis=0)
             cuts = 0
             for values in solutions[solutions.sum(axis=1) == size]:
                 cycle = walk(links_of(size, self.edges[values == 1]), 0)
                 if len(cycle) == size:
-                    self.record.offer(cycle)
+                    self.incumbent.offer(cycle)
                 else:
                     cuts += self._cut(values)
-            if not finished:
-                return
-            if not cuts:
-                self.record.raise_bound(self.record.length)
+            if not (finished and cuts):
+                return finished
+        return True
 
     def _run(self, clock: float) -> bool:
         self.deadline.check()
@@ -104,12 +114,17 @@ class _Model:
         return self.highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
 
     def _bound(self, objective: float) -> float:
-        """A tour with a dropped edge is no shorter than the record, nor any other than this."""
-        return min(objective / self.scale - self.slack, self.record.length)
+        """A tour with a dropped edge is no shorter than the incumbent, nor any other than this."""
+        return min(float(self._in_units(objective)), self.incumbent.length)
+
+    def _in_units(self, objective: Any) -> Any:
+        """The least length that a value of the objective can stand for."""
+        costs = objective / self.stretch - self.slack
+        return self.offset + self.unit * (np.ceil(costs) if self.whole else costs)
 
     def _cut(self, values: Floats | list[float]) -> int:
         """Add a constraint against each subtour in a solution, and return how many."""
-        found = subtours(self.record.circuit.size, self.edges, np.array(values), self.deadline)
+        found = subtours(self.incumbent.circuit.size, self.edges, np.array(values), self.deadline)
         for inside in found:
             self.deadline.check()
             inside = ~inside if inside.mean() > 0.5 else inside
@@ -117,25 +132,64 @@ class _Model:
             self.highs.addRow(-np.inf, inside.sum() - 1, len(within), within, np.ones(len(within)))
         return len(found)
 
-    def _in_record(self) -> np.ndarray:
-        links = links_of(self.record.circuit.size, edges_of(self.record.tour))
+    def _in_incumbent(self) -> np.ndarray:
+        links = links_of(self.incumbent.circuit.size, edges_of(self.incumbent.tour))
         return (links[self.edges[:, 0]] == self.edges[:, 1:]).any(axis=1)
 
 
-def branch_and_cut(record: Record, tree: OneTree, deadline: Deadline) -> None:
-    """Improve the record's tour and bound until they meet, time is up, or the model is too big."""
-    circuit = record.circuit
-    with suppress(OutOfTime):
-        weights = penalised(circuit.matrix(np.arange(circuit.size), deadline), tree.penalties)
-        with_edge = tree.bound + alpha_values(weights, tree, circuit)
-        promising = np.argwhere(np.triu(with_edge <= record.length, 1))
-        if len(promising) > 10 * MAX_EDGES:
-            return
-        model = _Model(record, distinct(np.vstack([promising, edges_of(record.tour)])), deadline)
-        if model.relax() and not record.proven:
-            model.drop_dear_edges()
-            if len(model.edges) <= MAX_EDGES:
-                model.branch()
+def _with_fewer_digits(
+    size: int, edges: Ints, costs: Floats, fixed: np.ndarray
+) -> tuple[float, Floats]:
+    """A unit, and smaller whole costs in that unit, none negative, that rank all tours alike.
+
+    Every tour has the fixed edges, and as many other edges at a node as any tour. So the former
+    can be made free, and any amount can be taken off all of a node's others.
+    """
+    unit = max(1, int(np.gcd.reduce(costs.astype(np.int64))))
+    table = np.full((size, size), np.inf)
+    ends, others = edges[~fixed].T
+    table[ends, others] = table[others, ends] = costs[~fixed] / unit
+    # First half of each node's cheapest edge, which leaves the other half to its other end. Free
+    # edges, such as those that close an open path, would hide what the rest have in common.
+    least = table.min(axis=1, where=table > 0, initial=np.inf)
+    halves = np.where(least < np.inf, np.floor(least / 2), 0.0)
+    table -= np.add.outer(halves, halves)
+    for node in np.argsort(halves):  # then all that is left
+        if (rest := table[node].min()) < np.inf:
+            table[node] -= rest
+            table[:, node] -= rest
+    return unit, np.where(fixed, 0.0, table[edges[:, 0], edges[:, 1]])
+
+
+def _solve(incumbent: Incumbent, tree: OneTree, deadline: Deadline) -> bool:
+    """Solve the model of the edges that may be in a shorter tour. Returns whether it was solved."""
+    circuit = incumbent.circuit
+    weights = penalised(circuit.matrix(np.arange(circuit.size), deadline), tree.penalties)
+    with_edge = tree.bound + alpha_values(weights, tree, circuit)
+    promising = np.argwhere(np.triu(with_edge <= incumbent.length, 1))
+    if len(promising) > 10 * MAX_EDGES:
+        return False
+    model = _Model(incumbent, distinct(np.vstack([promising, edges_of(incumbent.tour)])), deadline)
+    if not model.relax() or incumbent.proven:
+        return False
+    model.drop_dear_edges()
+    return len(model.edges) <= MAX_EDGES and model.branch()
+
+
+def branch_and_cut(incumbent: Incumbent, tree: OneTree, deadline: Deadline) -> None:
+    """Improve the tour and the bound until they meet, time is up, or the model is too big."""
+
+    def work() -> None:
+        with suppress(OutOfTime):
+            while not incumbent.final:
+                length = incumbent.length  # sets the margin, so a shorter tour earns a finer one
+                if not _solve(incumbent, tree, part):
+                    return
+                incumbent.settled = incumbent.length == length and not incumbent.proven
+
+    # HiGHS fixes its number of threads for good in the thread that first calls it.
+    part = deadline.part(deadline.left)
+    thread_map(2, lambda _: work(), [None], on_error=part.cancel)
 
 
 def prove(points: Floats, tour: Ints, time_limit: float) -> tuple[Ints, bool]:
@@ -145,8 +199,10 @@ def prove(points: Floats, tour: Ints, time_limit: float) -> tuple[Ints, bool]:
         return np.array(tour), True
     compile_kernels()
     deadline = Deadline(time_limit)
-    record = Record(Circuit.planar(points), polish_points(points, tour, time_limit / 4, 10 * size))
-    tree = held_karp(record, deadline.part(deadline.left / 3)) if size <= MAX_NODES else None
-    if tree is not None and not record.proven:
-        branch_and_cut(record, tree, deadline)
-    return record.tour, record.proven
+    incumbent = Incumbent(
+        Circuit.planar(points), polish_points(points, tour, time_limit / 4, 10 * size)
+    )
+    tree = held_karp(incumbent, deadline.part(deadline.left / 3)) if size <= MAX_NODES else None
+    if tree is not None and not incumbent.proven:
+        branch_and_cut(incumbent, tree, deadline)
+    return incumbent.tour, incumbent.proven

@@ -1,5 +1,7 @@
 """First tours, built without search."""
 
+from functools import reduce
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -30,7 +32,7 @@ def _hilbert_keys(points: Floats, keys: Ints) -> None:
 def curve_tour(points: Floats) -> Ints:
     """The order along a Hilbert curve: a long tour, for little more than the price of a sort."""
     keys = np.empty(len(points), np.int64)
-    _hilbert_keys(np.asfortranarray(normalised(np.asfortranarray(points))), keys)
+    _hilbert_keys(np.asfortranarray(normalised(np.asfortranarray(points[:, :2]))), keys)
     return np.argsort(keys)
 
 
@@ -68,17 +70,24 @@ def _join(edges: Ints, links: Ints, far_end: Ints) -> None:
             far_end[first], far_end[last] = last, first
 
 
-def greedy_edge_tour(points: Floats, deadline: Deadline | None = None) -> Ints:
-    """Keep adding the shortest edge that joins two paths, among each path end's nearest ends."""
+def greedy_edge_tour(
+    points: Floats, deadline: Deadline | None = None, fixed: Ints | None = None
+) -> Ints:
+    """Keep adding the shortest edge that joins two paths, among each path end's nearest ends.
+
+    The `fixed` edges, (count, 2), are added first.
+    """
     deadline = deadline or Deadline()
     by_curve = curve_tour(points)  # so that cities near in the plane are near in memory
     points = spread(points[by_curve])
     links, far_end = np.full((len(points), 2), NO_CITY), np.arange(len(points))
-    ends = np.arange(len(points))
+    if fixed is not None:
+        _join(np.argsort(by_curve)[fixed], links, far_end)
+    ends = np.flatnonzero(links[:, 1] == NO_CITY)
     while far_end[ends[0]] != ends[-1] or len(ends) > 2:
         edges = ends[nearest_edges(points[ends], 5, deadline)]
         deadline.check()
-        lengths = np.hypot(*(points[edges[:, 0]] - points[edges[:, 1]]).T)
+        lengths = reduce(np.hypot, (points[edges[:, 0]] - points[edges[:, 1]]).T)
         _join(edges[np.argsort(lengths)], links, far_end)
         ends = np.flatnonzero(links[:, 1] == NO_CITY)
     return by_curve[walk(links, ends[0])]

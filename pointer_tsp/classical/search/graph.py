@@ -9,7 +9,7 @@ import numpy as np
 
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric, distance
-from pointer_tsp.support.kernels import kernel
+from pointer_tsp.support.kernels import inner_loop, kernel
 
 NO_CITY = -1
 
@@ -22,12 +22,20 @@ class Graph(NamedTuple):
     near_cost: Floats  # float64 (n, k), ascending; infinity pads
 
 
+@inner_loop
+def _measure(metric: int, data: Floats, a: int, b: int) -> float:
+    """Kept out of `cost`, so that the formulas do not swell a search that only reads a matrix."""
+    return distance(metric, data, a, b)
+
+
 @kernel(inline="always")
 def cost(graph: Graph, a: int, b: int) -> float:
     """The length of an edge. A node past the end of `data` is the free end of an open path."""
     if max(a, b) >= len(graph.data):
         return 0.0
-    return distance(graph.metric, graph.data, a, b)
+    if graph.metric == Metric.MATRIX.value:
+        return graph.data[a, b]
+    return _measure(graph.metric, graph.data, a, b)
 
 
 @kernel(inline="always")

@@ -4,7 +4,13 @@ import numpy as np
 
 from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, new_cycle, undo
 from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost, is_fixed
-from pointer_tsp.classical.search.lin_kernighan import Agenda, descend, new_agenda, settle, wake
+from pointer_tsp.classical.search.lin_kernighan import (
+    DontLookQueue,
+    descend,
+    new_queue,
+    settle,
+    wake,
+)
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.kernels import inner_loop, kernel
 
@@ -20,7 +26,7 @@ def _random(state: Ints, bound: int) -> int:
 
 @inner_loop
 def _double_bridge(
-    graph: Graph, cycle: Cycle, agenda: Agenda, city: int, state: Ints, cuts: Ints
+    graph: Graph, cycle: Cycle, queue: DontLookQueue, city: int, state: Ints, cuts: Ints
 ) -> float:
     """Cut four edges near `city` and turn A B C D into A D C B. Returns the (negative) gain."""
     found = 0
@@ -53,7 +59,7 @@ def _double_bridge(
     exchange(cycle, d, c, b2, b)
     exchange(cycle, c, b, a2, d2)
     for end in (a, a2, b, b2, c, c2, d, d2):
-        wake(agenda, end)
+        wake(queue, end)
     removed = cost(graph, a, a2) + cost(graph, b, b2) + cost(graph, c, c2) + cost(graph, d, d2)
     added = cost(graph, a, c2) + cost(graph, d, b2) + cost(graph, c, a2) + cost(graph, b, d2)
     return removed - added
@@ -61,7 +67,7 @@ def _double_bridge(
 
 @kernel
 def kick_near(
-    graph: Graph, cycle: Cycle, agenda: Agenda, cities: Ints, kicks: int, seed: int
+    graph: Graph, cycle: Cycle, queue: DontLookQueue, cities: Ints, kicks: int, seed: int
 ) -> float:
     """Kick and repair a locally optimal tour, near any of `cities`. Returns the gain."""
     state, cuts = np.full(1, seed, np.int64), np.empty(4, np.int64)
@@ -69,8 +75,8 @@ def kick_near(
     for _ in range(kicks):
         cycle.entries[0] = 0
         city = cities[_random(state, len(cities))]
-        gain = _double_bridge(graph, cycle, agenda, city, state, cuts)
-        gain += descend(graph, cycle, agenda)
+        gain = _double_bridge(graph, cycle, queue, city, state, cuts)
+        gain += descend(graph, cycle, queue)
         if gain >= 0:
             total += gain
         else:
@@ -79,15 +85,15 @@ def kick_near(
 
 
 @kernel
-def kick(graph: Graph, cycle: Cycle, agenda: Agenda, kicks: int, seed: int) -> float:
+def kick(graph: Graph, cycle: Cycle, queue: DontLookQueue, kicks: int, seed: int) -> float:
     """Kick and repair a locally optimal tour `kicks` times, anywhere. Returns the gain."""
-    return kick_near(graph, cycle, agenda, cycle.order, kicks, seed)
+    return kick_near(graph, cycle, queue, cycle.order, kicks, seed)
 
 
 @kernel
 def improve(graph: Graph, order: Ints, kicks: int, seed: int) -> float:
     """Improve an int64 tour in place, by a full descent and then kicks. Returns the gain."""
-    cycle, agenda = new_cycle(order), new_agenda(len(order))
+    cycle, queue = new_cycle(order), new_queue(len(order))
     for city in order:
-        wake(agenda, city)
-    return settle(graph, cycle, agenda) + kick(graph, cycle, agenda, kicks, seed)
+        wake(queue, city)
+    return settle(graph, cycle, queue) + kick(graph, cycle, queue, kicks, seed)

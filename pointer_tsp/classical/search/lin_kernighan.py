@@ -25,8 +25,8 @@ MAX_DEPTH = 6  # 3-opt moves in one chain
 ROUNDING = 1e-12  # a gain below this share of the removed length is no gain
 
 
-class Agenda(NamedTuple):
-    """The cities near which the tour has changed, and so may now be improved."""
+class DontLookQueue(NamedTuple):
+    """The cities whose don't-look bit is off: the tour has changed near them (Bentley, 1992)."""
 
     stack: Ints
     waiting: np.ndarray  # city -> whether it is on the stack
@@ -35,17 +35,17 @@ class Agenda(NamedTuple):
 
 
 @kernel
-def new_agenda(n: int) -> Agenda:
+def new_queue(n: int) -> DontLookQueue:
     chain = np.empty((MAX_DEPTH, 5), np.int64)
-    return Agenda(np.empty(n, np.int64), np.zeros(n, np.bool_), np.zeros(1, np.int64), chain)
+    return DontLookQueue(np.empty(n, np.int64), np.zeros(n, np.bool_), np.zeros(1, np.int64), chain)
 
 
 @inner_loop
-def wake(agenda: Agenda, city: int) -> None:
-    if not agenda.waiting[city]:
-        agenda.waiting[city] = True
-        agenda.stack[agenda.size[0]] = city
-        agenda.size[0] += 1
+def wake(queue: DontLookQueue, city: int) -> None:
+    if not queue.waiting[city]:
+        queue.waiting[city] = True
+        queue.stack[queue.size[0]] = city
+        queue.size[0] += 1
 
 
 @inner_loop
@@ -136,46 +136,46 @@ def _make_move(cycle: Cycle, t1: int, move: Ints) -> None:
 
 
 @inner_loop
-def _try_chain(graph: Graph, cycle: Cycle, agenda: Agenda, t1: int, t2: int) -> float:
+def _try_chain(graph: Graph, cycle: Cycle, queue: DontLookQueue, t1: int, t2: int) -> float:
     """Shorten the tour by a chain that starts by removing t1-t2, and return the gain, or 0."""
     if is_fixed(graph, t1, t2):
         return 0.0
     entries, credit = cycle.entries[0], cost(graph, t1, t2)
     for depth in range(MAX_DEPTH):
-        credit, shorter = _find_move(graph, cycle, agenda.chain, depth, t1, t2, credit)
+        credit, shorter = _find_move(graph, cycle, queue.chain, depth, t1, t2, credit)
         if not shorter and (credit <= 0 or depth == MAX_DEPTH - 1):
             break
-        _make_move(cycle, t1, agenda.chain[depth])
+        _make_move(cycle, t1, queue.chain[depth])
         if shorter:
-            wake(agenda, t1)
+            wake(queue, t1)
             for move in range(depth + 1):
                 for k in range(5):
-                    wake(agenda, agenda.chain[move, k])
+                    wake(queue, queue.chain[move, k])
             return credit
-        t2 = agenda.chain[depth, 4]
+        t2 = queue.chain[depth, 4]
     undo(cycle, entries)
     return 0.0
 
 
 @inner_loop
-def descend(graph: Graph, cycle: Cycle, agenda: Agenda) -> float:
-    """Work through the agenda and return the total gain. Stops early if the journal is full."""
+def descend(graph: Graph, cycle: Cycle, queue: DontLookQueue) -> float:
+    """Work through the queue and return the total gain. Stops early if the journal is full."""
     gain = 0.0
-    while agenda.size[0] > 0 and cycle.entries[0] < JOURNAL_SIZE - 6 * MAX_DEPTH:
-        agenda.size[0] -= 1
-        t1 = agenda.stack[agenda.size[0]]
-        agenda.waiting[t1] = False
+    while queue.size[0] > 0 and cycle.entries[0] < JOURNAL_SIZE - 6 * MAX_DEPTH:
+        queue.size[0] -= 1
+        t1 = queue.stack[queue.size[0]]
+        queue.waiting[t1] = False
         for step in (1, -1):
-            gain += _try_chain(graph, cycle, agenda, t1, beside(cycle, t1, step))
+            gain += _try_chain(graph, cycle, queue, t1, beside(cycle, t1, step))
     return gain
 
 
 @inner_loop
-def settle(graph: Graph, cycle: Cycle, agenda: Agenda) -> float:
-    """Descend until the agenda is empty, with no way back. Returns the gain."""
+def settle(graph: Graph, cycle: Cycle, queue: DontLookQueue) -> float:
+    """Descend until the queue is empty, with no way back. Returns the gain."""
     gain = 0.0
     cycle.entries[0] = 0
-    while agenda.size[0] > 0:
-        gain += descend(graph, cycle, agenda)
+    while queue.size[0] > 0:
+        gain += descend(graph, cycle, queue)
         cycle.entries[0] = 0
     return gain

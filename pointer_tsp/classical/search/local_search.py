@@ -5,7 +5,7 @@ import numpy as np
 from pointer_tsp.classical.search.cycle import new_cycle
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.kicks import kick_near
-from pointer_tsp.classical.search.lin_kernighan import descend, new_agenda
+from pointer_tsp.classical.search.lin_kernighan import descend, new_queue
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.deadline import Deadline
 
@@ -18,19 +18,19 @@ def local_search(
     graph: Graph, tour: Ints, kicks: int, rng: np.random.Generator, deadline: Deadline
 ) -> Ints:
     """A tour no longer than `tour`: a full descent and then kicks, or as much as time allows."""
-    cycle, agenda = new_cycle(tour.astype(np.int64)), new_agenda(len(tour))
-    agenda.waiting[:] = True  # so that a node whose turn is still to come is not woken twice
+    cycle, queue = new_cycle(tour.astype(np.int64)), new_queue(len(tour))
+    queue.waiting[:] = True  # so that a node whose turn is still to come is not woken twice
     for first in range(0, len(tour), NODES_PER_SLICE):
         nodes = tour[first : first + NODES_PER_SLICE]
-        agenda.stack[: len(nodes)], agenda.size[0] = nodes, len(nodes)
+        queue.stack[: len(nodes)], queue.size[0] = nodes, len(nodes)
         for _ in range(MAX_JOURNALS):
-            if agenda.size[0] == 0 or deadline.passed:
+            if queue.size[0] == 0 or deadline.passed:
                 break
             cycle.entries[0] = 0
-            descend(graph, cycle, agenda)
+            descend(graph, cycle, queue)
     for done in range(0, kicks, KICKS_PER_SLICE):
         if deadline.passed:
             break
         count, seed = min(KICKS_PER_SLICE, kicks - done), int(rng.integers(2**62))
-        kick_near(graph, cycle, agenda, cycle.order, count, seed)
+        kick_near(graph, cycle, queue, cycle.order, count, seed)
     return cycle.order

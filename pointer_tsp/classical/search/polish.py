@@ -8,7 +8,7 @@ import numpy as np
 from pointer_tsp.classical.bounds.one_tree import OneTree, alpha_values, penalised
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
-from pointer_tsp.classical.record import Record
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.candidates import NEAREST, choose, graph_of, nearest_graph
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
@@ -32,40 +32,42 @@ def _alpha_graph(circuit: Circuit, matrix: Floats, tree: OneTree) -> Graph:
 
 
 def _polish_by_regions(
-    record: Record, deadline: Deadline, rng: np.random.Generator, workers: int, kicks: float
+    incumbent: Incumbent, deadline: Deadline, rng: np.random.Generator, workers: int, kicks: float
 ) -> None:
-    size = record.circuit.size
-    sweep(record, 0.0, rng, deadline, workers)
-    while kicks > 0 and not (deadline.passed or record.proven):
-        sweep(record, min(KICKS_PER_SWEEP, kicks / size), rng, deadline, workers)
+    size = incumbent.circuit.size
+    sweep(incumbent, 0.0, rng, deadline, workers)
+    while kicks > 0 and not (deadline.passed or incumbent.proven):
+        sweep(incumbent, min(KICKS_PER_SWEEP, kicks / size), rng, deadline, workers)
         kicks -= KICKS_PER_SWEEP * size
 
 
 def polish(
-    record: Record,
+    incumbent: Incumbent,
     deadline: Deadline,
     rng: np.random.Generator,
     workers: int = 1,
     kicks: int | None = None,
     tree: OneTree | None = None,
 ) -> None:
-    """Shorten the record's tour until the deadline, a proof, or the last of `kicks`."""
-    circuit, nodes = record.circuit, np.arange(record.circuit.size)
-    if deadline.passed or record.proven:
+    """Shorten the incumbent's tour until the deadline, a proof, or the last of `kicks`."""
+    circuit, nodes = incumbent.circuit, np.arange(incumbent.circuit.size)
+    if deadline.passed or incumbent.proven:
         return
     if circuit.size > MAX_SMALL and circuit.plane is not None:
-        _polish_by_regions(record, deadline, rng, workers, math.inf if kicks is None else kicks)
+        _polish_by_regions(incumbent, deadline, rng, workers, math.inf if kicks is None else kicks)
         return
     with suppress(OutOfTime):
         matrix = circuit.matrix(nodes, deadline)
         graphs = [nearest_graph(circuit, nodes, matrix, circuit.fixed)]
         if kicks is not None:
-            record.offer(local_search(graphs[0], record.tour, kicks, rng, deadline))
+            incumbent.offer(local_search(graphs[0], incumbent.tour, kicks, rng, deadline))
             return
         if tree is not None and circuit.size <= MAX_SMALL:
             deadline.check()
             graphs.append(_alpha_graph(circuit, matrix, tree))
-        thread_map(workers, lambda own: restart(record, graphs, own, deadline), rng.spawn(workers))
+        thread_map(
+            workers, lambda own: restart(incumbent, graphs, own, deadline), rng.spawn(workers)
+        )
 
 
 def polish_points(
@@ -79,7 +81,7 @@ def polish_points(
         return np.array(tour)
     compile_kernels()
     deadline = Deadline(math.inf if seconds is None else seconds)
-    record = Record(Circuit.planar(points), tour)
+    incumbent = Incumbent(Circuit.planar(points), tour)
     kicks = len(points) if seconds is None and kicks is None else kicks
-    polish(record, deadline, np.random.default_rng(0), kicks=kicks)
-    return record.tour
+    polish(incumbent, deadline, np.random.default_rng(0), kicks=kicks)
+    return incumbent.tour

@@ -12,8 +12,8 @@ import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import curve_tour
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
-from pointer_tsp.classical.record import Record
 from pointer_tsp.classical.search.candidates import nearest_graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.problem.arrays import Ints
@@ -64,7 +64,7 @@ def _improve_stretch(
     with suppress(OutOfTime):
         deadline.check()
         angle = rng.uniform(0, 2 * math.pi)  # moves the borders between regions
-        turned = (circuit.plane[path] @ [1, 1j]) * np.exp(1j * angle)
+        turned = (circuit.plane[path, :2] @ [1, 1j]) * np.exp(1j * angle)
         count = math.ceil(len(path) / REGION)
         region = np.empty(len(path), np.int64)
         by_curve = curve_tour(np.column_stack([turned.real, turned.imag]))
@@ -77,19 +77,19 @@ def _improve_stretch(
 
 
 def sweep(
-    record: Record,
+    incumbent: Incumbent,
     kicks_per_node: float,
     rng: np.random.Generator,
     deadline: Deadline,
     workers: int,
 ) -> None:
     """Search every region once. The circuit must have a plane."""
-    circuit = record.circuit
+    circuit = incumbent.circuit
     workers = max(1, min(workers, circuit.size // REGION))
     count = workers * math.ceil(circuit.size / (workers * MAX_STRETCH))
-    stretches = np.array_split(np.roll(record.tour, rng.integers(circuit.size)), count)
+    stretches = np.array_split(np.roll(incumbent.tour, rng.integers(circuit.size)), count)
 
     def improve(path: Ints, rng: np.random.Generator) -> Ints:
         return _improve_stretch(circuit, path, kicks_per_node, rng, deadline)
 
-    record.offer(np.concatenate(thread_map(workers, improve, stretches, rng.spawn(count))))
+    incumbent.offer(np.concatenate(thread_map(workers, improve, stretches, rng.spawn(count))))

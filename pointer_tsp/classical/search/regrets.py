@@ -12,7 +12,7 @@ from pointer_tsp.classical.labels import CANDIDATES
 from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, new_cycle
 from pointer_tsp.classical.search.graph import NO_CITY, Graph, planar_graph
 from pointer_tsp.classical.search.kicks import kick_near
-from pointer_tsp.classical.search.lin_kernighan import Agenda, new_agenda, settle, wake
+from pointer_tsp.classical.search.lin_kernighan import DontLookQueue, new_queue, settle, wake
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import inner_loop, kernel
 
@@ -58,7 +58,9 @@ def _retire(graph: Graph, city: int, visited: np.ndarray) -> None:
 
 
 @kernel
-def _force(graph: Graph, cycle: Cycle, agenda: Agenda, here: int, city: int, kicks: int) -> float:
+def _force(
+    graph: Graph, cycle: Cycle, queue: DontLookQueue, here: int, city: int, kicks: int
+) -> float:
     """Make the path go from `here` to `city`, repair the rest, and return the added length."""
     step = _onward(graph, cycle, here)
     planned, after = beside(cycle, here, step), beside(cycle, city, step)
@@ -70,9 +72,9 @@ def _force(graph: Graph, cycle: Cycle, agenda: Agenda, here: int, city: int, kic
     graph.fixed[here, 1], graph.fixed[city, 0] = city, here
     touched = np.array([city, after, planned])
     for end in touched:
-        wake(agenda, end)
-    added -= settle(graph, cycle, agenda)
-    added -= kick_near(graph, cycle, agenda, touched, kicks, city)
+        wake(queue, end)
+    added -= settle(graph, cycle, queue)
+    added -= kick_near(graph, cycle, queue, touched, kicks, city)
     graph.fixed[here, 1], graph.fixed[city, 0] = NO_CITY, NO_CITY
     return added
 
@@ -87,7 +89,7 @@ def regrets_along(
     planned next city of each step, and each option's regret against it (infinity for NO_CITY).
     """
     n = len(points)
-    graph, agenda = planar_graph(points, CANDIDATES), new_agenda(n)
+    graph, queue = planar_graph(points, CANDIDATES), new_queue(n)
     plan, trial, following = new_cycle(best.copy()), new_cycle(best.copy()), new_cycle(best.copy())
     graph.fixed[walked[0], 0], graph.fixed[walked[-1], 1] = walked[-1], walked[0]
     visited = np.zeros(n, np.bool_)
@@ -99,7 +101,7 @@ def regrets_along(
         planned[t] = beside(plan, here, _onward(graph, plan, here))
         if chosen != planned[t]:  # the later steps build on this path, so it gets more care
             _copy(plan, following)
-            chosen_regret = _force(graph, following, agenda, here, chosen, 3 * kicks + 2)
+            chosen_regret = _force(graph, following, queue, here, chosen, 3 * kicks + 2)
         for k, city in enumerate(options[t]):
             if city == planned[t]:
                 regrets[t, k] = 0.0
@@ -107,7 +109,7 @@ def regrets_along(
                 regrets[t, k] = chosen_regret
             elif city != NO_CITY:
                 _copy(plan, trial)
-                regrets[t, k] = _force(graph, trial, agenda, here, city, kicks)
+                regrets[t, k] = _force(graph, trial, queue, here, city, kicks)
         if chosen != planned[t]:
             _copy(following, plan)
         graph.fixed[here, 1], graph.fixed[chosen, 0] = chosen, here

@@ -1,12 +1,12 @@
-"""Local search for small instances: many short runs, each giving the record its best parts."""
+"""Local search for small instances: many short runs, each giving the incumbent its best parts."""
 
 import itertools
 
 import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import components, edges_of, links_of, walk
-from pointer_tsp.classical.record import Record
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.problem.arrays import Ints
@@ -47,14 +47,14 @@ def merged(circuit: Circuit, first: Ints, second: Ints) -> Ints:
 
 
 def restart(
-    record: Record, graphs: list[Graph], rng: np.random.Generator, deadline: Deadline
+    incumbent: Incumbent, graphs: list[Graph], rng: np.random.Generator, deadline: Deadline
 ) -> None:
-    """Until the deadline or a proof, search in turn from the record and from far away from it."""
-    circuit = record.circuit
+    """Until the deadline or a proof, search in turn from the incumbent and from far from it."""
+    circuit = incumbent.circuit
     kicks = max(MIN_KICKS, circuit.size)
     for run in itertools.count():
-        if deadline.passed or record.proven:
+        if deadline.passed or incumbent.proven:
             return
-        start = shuffled(circuit, record.tour, rng) if run % 2 else record.tour
+        start = shuffled(circuit, incumbent.tour, rng) if run % 2 else incumbent.tour
         tour = local_search(graphs[rng.integers(len(graphs))], start, kicks, rng, deadline)
-        record.offer(merged(circuit, tour, record.tour))
+        incumbent.offer(merged(circuit, tour, incumbent.tour))

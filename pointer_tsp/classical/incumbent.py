@@ -1,4 +1,4 @@
-"""What a search knows so far: its shortest tour and its highest lower bound."""
+"""What a search knows so far: its shortest tour, the incumbent, and its highest lower bound."""
 
 import math
 import threading
@@ -7,11 +7,12 @@ import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.instance import MAX_EXACT
 
 TOLERANCE = 1e-9  # with fractional costs, a tour within this share of the bound is optimal
 
 
-class Record:
+class Incumbent:
     """Safe to share between threads. `tour` is replaced whole, and never changed in place."""
 
     def __init__(self, circuit: Circuit, tour: Ints) -> None:
@@ -20,6 +21,7 @@ class Record:
         self.length = circuit.length(self.tour)
         one_spot = self.length == 0 and circuit.plane is not None
         self.bound = 0.0 if one_spot else -math.inf
+        self.settled = False  # optimal as far as HiGHS can tell, which is not to the last unit
         self._lock = threading.Lock()
 
     def offer(self, tour: Ints) -> None:
@@ -33,12 +35,19 @@ class Record:
         self.bound = max(self.bound, self._rounded(bound))
 
     def is_proven_by(self, bound: float) -> bool:
+        if self.circuit.integral and abs(self.length) >= MAX_EXACT:  # the length itself is rounded
+            return False
         slack = 0.0 if self.circuit.integral else TOLERANCE * abs(self.length)
         return self._rounded(bound) >= self.length - slack
 
     @property
     def proven(self) -> bool:
         return self.is_proven_by(self.bound)
+
+    @property
+    def final(self) -> bool:
+        """Whether more search is of no use."""
+        return self.settled or self.proven
 
     def _rounded(self, bound: float) -> float:
         return float(np.ceil(bound)) if self.circuit.integral else float(bound)

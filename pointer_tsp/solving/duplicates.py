@@ -1,0 +1,63 @@
+"""Cities at no distance from each other, such as the parcels for one address.
+
+Local search tries only a city's few nearest others. Where those are all its duplicates, it finds
+no move, so the places are first solved without them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import Instance
+from pointer_tsp.solving.route import Route
+
+MAX_MERGED = 200_000  # cities; beyond, even looking for duplicates takes a noticeable time
+MIN_SHARE = 0.2  # of the cities that must be duplicates
+
+
+@dataclass(frozen=True, eq=False)
+class Merged:
+    """A route with one city for each place."""
+
+    whole: Route
+    instance: Instance
+    place: Ints  # city of the whole -> city of `instance`
+
+    @property
+    def start(self) -> int | None:
+        return None if self.whole.start is None else int(self.place[self.whole.start])
+
+    @property
+    def end(self) -> int | None:
+        return None if self.whole.end is None else int(self.place[self.whole.end])
+
+    @property
+    def open_path(self) -> bool:
+        """A path whose two ends are at one place is a round trip of the places."""
+        return not self.whole.closed and (self.start is None or self.start != self.end)
+
+    def expand(self, order: Ints) -> Ints:
+        """An order of the places as one of all cities."""
+        turn = np.argsort(order)[self.place]
+        for city, fixed_turn in ((self.whole.start, -1), (self.whole.end, len(order))):
+            if city is not None:
+                turn[city] = fixed_turn
+        return np.argsort(turn, kind="stable")
+
+
+def merge_duplicates(route: Route) -> Merged | None:
+    """None if there are too few duplicates to matter."""
+    instance, data = route.instance, route.instance.data
+    if instance.fixed_edges or instance.size > MAX_MERGED:
+        return None
+    if instance.metric == Metric.MATRIX:
+        zero = data == 0
+        kept, place = np.unique((zero & zero.T).argmax(axis=1), return_inverse=True)
+    else:
+        _, kept, place = np.unique(data, axis=0, return_index=True, return_inverse=True)
+    if len(kept) > (1 - MIN_SHARE) * instance.size:
+        return None
+    data = data[np.ix_(kept, kept)] if instance.metric == Metric.MATRIX else data[kept]
+    return Merged(route, Instance(instance.metric, data, range(len(kept))), place.ravel())

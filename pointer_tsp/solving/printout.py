@@ -1,0 +1,70 @@
+"""A solution as text for the terminal: how the input was read, the stages, and the tour."""
+
+import math
+from collections import defaultdict
+
+from pointer_tsp.formats.source import listed, quoted
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.solution import Solution
+
+MAX_PRINTED = 2_000  # cities of a tour that also goes to --output
+_KINDS = {
+    "latlon": "places on the globe",
+    "matrix": "a matrix",
+    "pairs": "pairs of stops",
+    "strokes": "pen strokes",
+}
+
+
+def describe(solution: Solution, output: str = "") -> str:
+    instance = solution.instance
+    kind, width = "tour" if solution.closed else "path", max(len(s.method) for s in solution.stages)
+    things = "strokes" if instance.strokes else "cities"
+    lines = [f"{instance.name or 'instance'}: {len(instance.ids):,} {things}", *_reading(instance)]
+    for stage in solution.stages:
+        length = _length(stage.length, instance)
+        lines.append(f"  {stage.method:<{width}}  {length:>14}  {stage.seconds:6.2f} s")
+    quality = ""
+    if solution.optimal:
+        quality = ", proven optimal"
+    elif solution.max_gap is not None and solution.lower_bound is not None:
+        bound = _length(solution.lower_bound, instance)
+        percent = math.ceil(100 * solution.max_gap) / 100  # rounded up, so that it stays true
+        quality = f", at most {percent:.2f}% above optimal (lower bound {bound})"
+    measure = "pen-up travel" if instance.strokes else "length"
+    lines += [f"{measure} {_length(solution.length, instance)}{quality}", *solution.notes]
+    if output and len(instance.ids) > MAX_PRINTED:
+        return "\n".join([*lines, f"{kind}: in {output}"])
+    names = [str(name) if str(name).isprintable() else repr(name) for name in solution.tour]
+    if solution.reversed:
+        turns = zip(names, solution.reversed, strict=True)
+        names = [f"{name} (reversed)" if turned else name for name, turned in turns]
+    return "\n".join([*lines, f"{kind}: {' -> '.join(names)}"])
+
+
+def _reading(instance: Instance) -> list[str]:
+    if not (account := instance.account):
+        return []
+    space = "points in space" if instance.data.shape[1] == 3 else "points in a plane"
+    what = _KINDS.get(account.kind, space)
+    if instance.metric not in (Metric.MATRIX, Metric.EUCLIDEAN, Metric.GREAT_CIRCLE):
+        what += f", {instance.metric.name.lower()}"
+    sheet = "" if account.sheet is None else f", sheet {quoted(account.sheet)}"
+    columns = ", ".join(f"{role}={quoted(name)}" for role, name in account.columns.items())
+    lines = [f"read as {what} ({account.format}{sheet}){': ' * bool(columns)}{columns}"]
+    if account.ignored:
+        lines.append(f"ignored: {listed(account.ignored, most=20)}")
+    by_reason = defaultdict(list)
+    for skip in account.skipped:
+        by_reason[skip.reason].append(skip.row)
+    unit = "feature" if account.format in ("GeoJSON", "GPX", "KML") else "row"
+    for reason, rows in by_reason.items():
+        lines.append(f"skipped {unit}{'s' * (len(rows) > 1)} {listed(rows, str, 20)}: {reason}")
+    return lines
+
+
+def _length(value: float, instance: Instance) -> str:
+    if value == math.inf:
+        return "lacks a road"
+    return f"{value if isinstance(value, int) else format(value, '.9g')} {instance.unit}".rstrip()
