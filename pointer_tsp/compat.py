@@ -29,6 +29,7 @@ MOVED = {
     "classical.local_search": "classical.search.local_search",
     "classical.one_tree": "classical.bounds.one_tree",
     "classical.polish": "classical.search.polish",
+    "classical.record": "classical.incumbent",
     "classical.regions": "classical.search.regions",
     "classical.regrets": "classical.search.regrets",
     "classical.restarts": "classical.search.restarts",
@@ -56,6 +57,7 @@ MOVED = {
     "options": "support.options",
     "runtime": "support.runtime",
     "seeds": "support.seeds",
+    "solving.terminal": "solving.progress",
     "stored": "checkpoints.finding",
     "terminal": "support.terminal",
     "training.examples": "training.trajectories.examples",
@@ -69,6 +71,8 @@ MOVED = {
 # In each of today's modules, from a released name to today's: "name" or "module:name". A key
 # "Class.name" is a method or an attribute, under the class's name of today.
 RENAMED = {
+    "classical.incumbent": {"Record": "Incumbent"},
+    "classical.search.lin_kernighan": {"Agenda": "DontLookQueue"},
     "config": {"ARCHITECTURE": "compat:ARCHITECTURE", "STORED": "compat:STORED"},
     "data_loader": {"Row": "Example"},
     "decoding.decoder": {
@@ -109,6 +113,7 @@ RENAMED = {
         "Stepwise.look": "get_features",
         "Stepwise.scene": "observe",
     },
+    "solving.logbook": {"Logbook.record": "incumbent"},
     "solving.network": {
         "SCAN_SECONDS": "compat:SCAN_SECONDS",
         "STEP_SECONDS": "compat:STEP_SECONDS",
@@ -153,6 +158,7 @@ KEYWORDS = {
     "bar": ("threshold",),
     "figures": ("metrics",),
     "interest": ("priority",),
+    "record": ("incumbent",),
     "scene": ("observation",),
     "scores": ("carry",),
     "walker": ("runner", "policy", "engine"),

@@ -14,7 +14,7 @@ from pointer_tsp.models.autoregressive import SURE
 from pointer_tsp.models.registry import DEFAULT_MODELS, MODELS, ModelSpec, Part
 from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.support.errors import InputError
-from pointer_tsp.support.options import UNSET, Option, group
+from pointer_tsp.support.options import UNSET, Option, group, storable
 
 Settings = TypeVar("Settings")
 
@@ -313,14 +313,14 @@ def declare(settings: Any, heading: str) -> None:
     types, defaults = get_type_hints(settings), settings()
     for item in dataclasses.fields(settings):
         name, default = item.name, getattr(defaults, item.name)
-        if name in _FIELDS:
+        if name in _FIELDS and OPTIONS[name].group != "Model":
+            raise InputError(f"a setting cannot be called {name!r}: --{name} has another meaning")
+        if name in _FIELDS or (TYPES.get(name) == types[name] and not item.metadata.get("help")):
             continue
         if hasattr(Config, name) or name in ("chosen", "given", "own"):
             raise InputError(f"a setting cannot be called {name!r}: Config uses that name")
-        try:
-            json.dumps(default)
-        except TypeError:
-            raise InputError(f"the setting {name}={default!r} cannot be stored as JSON") from None
+        if not storable(default):
+            raise InputError(f"the setting {name}={default!r} cannot be stored as JSON")
         text = item.metadata.get("help") or "A registered setting."
         rules = {"least": -math.inf, "most": math.inf} | item.metadata.get("rules", {})
         commands = NETWORK if heading == "Model" else (TRAIN,)

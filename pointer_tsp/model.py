@@ -1,5 +1,6 @@
 """A network with its settings: load it, make tours with it, and look at what it would choose."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import Any, cast
@@ -29,11 +30,11 @@ DECODE_SETTINGS = (
 BLOCK_CITIES = 200_000  # decoded at once, which keeps memory flat
 MAX_HEATMAP_CITIES = 5_000
 
+log = logging.getLogger(__name__)
+
 
 class Model(tf.Module):
     """The weights are those of `checkpoint`, else of `config.load_path`, else random."""
-
-    _TF_MODULE_IGNORED_PROPERTIES = tf.Module._TF_MODULE_IGNORED_PROPERTIES | {"_engines"}
 
     def __init__(
         self,
@@ -69,7 +70,9 @@ class Model(tf.Module):
         if other := settings.keys() - set(DECODE_SETTINGS):
             raise InputError(f"decode takes {', '.join(DECODE_SETTINGS)}, and not {min(other)}")
         points, config = _checked(points, 3), self.config.replace(**settings, polish=False)
-        Config(**{"decode": config.decode} | settings).warn_of_unused(EVALUATE)
+        Config(**{"model": config.model, "decode": config.decode} | settings).warn_of_unused(
+            EVALUATE
+        )
         count, size = points.shape[:2]
         long = count * size >= LONG_STEPS or config.decode != "greedy"
         decoder = Decoder(self.engine(size, long, config.engine), config.part(DecoderConfig))
@@ -77,6 +80,8 @@ class Model(tf.Module):
         for block in np.array_split(points, -(-count // decoder.block(size, BLOCK_CITIES))):
             decoder.prepare(len(block), size)
             blocks.append(decoder.decode(block))
+        if decoder.cut_short:
+            log.warning("time_limit cut the search short on %d instances", decoder.cut_short)
         tours = np.concatenate(blocks)
         lengths = np.where(tours[..., 0] < 0, np.inf, tour_lengths(points[:, None], tours))
         return (

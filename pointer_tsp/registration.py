@@ -12,7 +12,7 @@ from pointer_tsp.models.registry import MODELS, TRAJECTORY_FLAGS, ModelSpec
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.support.errors import InputError
-from pointer_tsp.support.options import setting
+from pointer_tsp.support.options import setting, storable
 
 _BUILT_IN = {item.name for item in dataclasses.fields(Config)}
 
@@ -31,15 +31,20 @@ def register_model(
     whole_config = settings is None
     if whole_config:
         usual = {"num_glimpse": LSTMConfig.num_glimpse, **dataclasses.asdict(StepwiseConfig())}
-        own = usual | {k: v for k, v in defaults.items() if k in usual or k not in _BUILT_IN}
+        own = {key: defaults.get(key, value) for key, value in usual.items()} | _own(defaults)
         threshold = setting(defaults.get("sure", CascadeConfig.sure), adjustable=True)
         settings = _as_dataclass(own, ("sure", float, threshold))
-    spec = ModelSpec(build, settings, flags=(*TRAJECTORY_FLAGS, "both_ends"))
-    others = {key: value for key, value in defaults.items() if key not in spec.fields}
-    if unknown := (others.keys() - _BUILT_IN) or (not whole_config and defaults.keys() - others):
-        raise InputError(f"give {min(unknown)} its default in {settings.__name__}")
+    fields = {item.name for item in dataclasses.fields(settings)}
+    if not whole_config and (misplaced := defaults.keys() - (_BUILT_IN - fields)):
+        raise InputError(f"give {min(misplaced)} its default in {settings.__name__}")
     declare(settings, "Model")
-    MODELS[name] = dataclasses.replace(spec, defaults=others, whole_config=whole_config)
+    MODELS[name] = ModelSpec(
+        build,
+        settings,
+        flags=(*TRAJECTORY_FLAGS, "both_ends"),
+        defaults={key: value for key, value in defaults.items() if key not in fields},
+        whole_config=whole_config,
+    )
 
 
 def register_objective(name: str, build: Callable[..., Any], **defaults: Any) -> None:
@@ -47,8 +52,7 @@ def register_objective(name: str, build: Callable[..., Any], **defaults: Any) ->
 
     `defaults` are for flags. A name that is no flag yet becomes one, and a `Config` argument.
     """
-    own = {key: value for key, value in defaults.items() if key not in _BUILT_IN}
-    declare(_as_dataclass(own), "Training")
+    declare(_as_dataclass(_own(defaults)), "Training")
     OBJECTIVES[name] = ObjectiveSpec({"lr_start": 0.001} | defaults, build)
 
 
@@ -64,6 +68,11 @@ def register_distribution(name: str, place: Callable[[np.random.Generator, int],
         return points
 
     GENERATORS[name] = checked
+
+
+def _own(defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that become flags. Any other, such as a function, is a constant of the `Config`."""
+    return {k: value for k, value in defaults.items() if k not in _BUILT_IN and storable(value)}
 
 
 def _as_dataclass(defaults: Mapping[str, Any], *more: tuple[str, Any, Any]) -> Any:

@@ -231,12 +231,13 @@ class Trainer:
         for optimizer in self.update.optimizers.values():
             optimizer.resumed()
         share = self.update.share
-        if self.objective.same_on_all_workers or (
-            self.devices.is_chief and meta.get("parts") == [len(share.parts), share.total]
-        ):
-            self.feeder.restore(checkpoint.arrays)
+        mine = self.devices.is_chief and meta.get("parts") == [len(share.parts), share.total]
+        if mine or self.objective.same_on_all_workers:
+            self.objective.restore(checkpoint.part("pool"))
         else:
             log.info("The checkpoint's unfinished batches are for other devices, and are made anew")
+        if mine:
+            self.feeder.restore(checkpoint.arrays)
         self.clock.resume(meta["seconds"], meta["ended"])
         run.step = meta["step"]
         run.epoch, run.progress = self._epochs_done(), self.clock.progress(run.step)

@@ -131,6 +131,7 @@ def test_both_networks_learn_from_scratch():
         ({"hidden_dim": 64, "num_layers": 6}, "cascade"),
         ({"model": "cascade", "window": 38}, "cascade"),
         ({"model": "stepwise"}, "stepwise"),
+        ({"window": 14, "sure": 0.9}, "stepwise"),
         ({"load_path": "shipped", "window": 14}, "stepwise"),
     ],
 )

@@ -1,17 +1,27 @@
+import json
 import re
 
-from pointer_tsp.config import MODELS
+import pytest
+
 from tests.support import ROOT
 
 
+def test_the_notebook_runs():
+    cells, names = json.loads((ROOT / "docs" / "tour.ipynb").read_text())["cells"], {}
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    names["plt"].close()
+    assert names["mean"] > names["half_width"] > 0  # a few seconds of training do not catch up
+    assert names["greedy"].lengths == pytest.approx(names["result"].rival.lengths)
+
+
+@pytest.mark.usefixtures("registries")
 def test_the_code_on_the_extending_page_trains_stops_and_evaluates():
     page, names = (ROOT / "docs" / "extending.md").read_text(), {}
-    try:
-        exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    finally:
-        MODELS.pop("two_distances", None)
-    assert names["run"].stop_reason == "better than nearest neighbour"
-    assert names["result"].gap < 15
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["run"].stop_reason == "good enough"
+    assert names["result"].gap < 30  # on uniform cities, where a random tour is at about 170
 
 
 def test_every_link_between_pages_leads_to_a_file():

@@ -83,12 +83,19 @@ def test_a_flag_that_does_not_apply_is_warned_of(cli):
         ("--is_train --model=lstm --window=5", "--window"),
         ("--is_train --sure=0.9", "--sure"),
         ("--time_limit=3", "--time_limit"),
+        ("--is_train --num_heads=2", "--num_heads"),
+        ("--is_train --model=lstm --noboth_ends", "--both_ends"),
         ("--num_glimpse=2", "--num_glimpse"),
         ("--exact --noreferences", "--exact"),
     ],
 )
 def test_a_flag_that_another_leaves_idle_is_warned_of_once(cli, arguments, idle):
     assert cli(*arguments.split(), "--test_data=absent.npy")[2].count(f"{idle} has no effect") == 1
+
+
+@pytest.mark.parametrize(("task", "warned"), [("tsptw", True), ("tsp_pd", True), ("TSP50", False)])
+def test_a_task_that_names_another_problem_is_warned_of(cli, task, warned):
+    assert ("plain TSP" in cli(f"--task={task}", "--test_data=absent.npy")[2]) == warned
 
 
 def test_generate_can_write_the_published_test_sets(cli):

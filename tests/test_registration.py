@@ -73,10 +73,11 @@ def test_a_variable_that_cannot_be_stored_is_an_error(place):
 
 def test_a_subclass_of_stepwise_keeps_its_window(caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("pointer_tsp"), "propagate", True)
-    register_model("mine", type("Mine", (Stepwise,), {}))
+    register_model("mine", type("Mine", (Stepwise,), {}), activation=tf.tanh)
     config = Config(model="mine", window=8, num_layers=1)
     config.warn_of_unused("train")
     assert Model.load(stored(Model(config))).network.window == 8
+    assert config.activation is tf.tanh
     assert "no effect" not in caplog.text
 
 
@@ -96,6 +97,8 @@ def test_a_dataclass_gives_flags_limits_and_what_is_stored():
         Config(num_units=1)
     with pytest.raises(TypeError, match="num_unit"):
         Config(num_unit=1)
+    with pytest.raises(InputError, match="--width has another meaning"):
+        register_model("wide", WithKeras, dataclasses.make_dataclass("Wide", [("width", int, 8)]))
 
 
 def test_a_registered_objective_trains_on_a_registered_distribution():

@@ -165,3 +165,26 @@ def test_a_target_stops_the_run_and_the_model_is_exported():
     assert run.step == 4
     serve = tf.saved_model.load("saved").signatures["serving_default"]
     assert sorted(serve(points=tf.eye(5, 2)[None])["tours"].numpy()[0]) == list(range(5))
+
+
+def test_fine_tuning_that_only_harms_leaves_the_starting_weights_as_the_best(cli):
+    start = Path(__file__).parent / "stored" / "run_format_1"
+    flags = tiny_flags(
+        load_path=start, max_step=2, lr_start=9, lr_warmup_step=0, states="reference"
+    )
+    status, _, err = cli(*flags)
+    assert status == 0
+    assert "step 0, validation" in err
+    assert "No report beat the starting weights" in err
+    best, first = (read_checkpoint(path) for path in (Path("run/best.npz"), *checkpoints(start)))
+    assert np.array_equal(best.arrays["model/roles"], first.arrays["model/roles"])
+
+
+def test_reinforcement_curves_do_not_double_back_after_a_crash():
+    settings = {"model": "attention", "max_step": 4, "log_step": 1, "checkpoint_steps": 2}
+    train(**settings)
+    checkpoints()[-1].unlink()  # as if it had died before writing this
+    Path("run/best.npz").unlink()
+    train(**settings)
+    for folder, tag in ("train", "entropy"), ("train", "sampled_length"), ("validation", "gap"):
+        assert [event.step for event in events(f"run/{folder}").Tensors(tag)] == [1, 2, 3, 4]

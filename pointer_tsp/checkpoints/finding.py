@@ -32,19 +32,19 @@ def find_checkpoint(config: Config) -> Checkpoint:
 
 
 def _shipped(config: Config) -> Checkpoint:
-    """The first shipped model that the settings describe, or else the very first."""
-    shipped = [MODELS[model] for model in SHIPPED_MODELS]
-    telling = [name for name in config.given if any(spec.takes(name) for spec in shipped)]
-    for model, spec in zip(SHIPPED_MODELS, shipped, strict=True):
-        if config.chosen.get("model", model) != model:
+    """The shipped model that the settings describe best, and of equals the first."""
+    flags = [name for name in config.given if any(MODELS[m].takes(name) for m in SHIPPED_MODELS)]
+    best, most = None, -1
+    for model in SHIPPED_MODELS:
+        if config.chosen.get("model", model) != model or most == len(flags):
             continue
-        checkpoint = read_checkpoint(SHIPPED.with_stem(model))
-        stored = checkpoint.meta["config"]
+        spec, checkpoint = MODELS[model], read_checkpoint(SHIPPED.with_stem(model))
+        stored, obeyed = checkpoint.meta["config"], sum(map(spec.takes, flags))
         fixed = [name for name, item in spec.fields.items() if not item.metadata.get("adjustable")]
         fits = all(config.chosen.get(name, stored[name]) == stored[name] for name in fixed)
-        if "model" in config.given or (fits and all(map(spec.takes, telling))):
-            return checkpoint
-    return read_checkpoint(SHIPPED)
+        if (fits or "model" in config.given) and obeyed > most:
+            best, most = checkpoint, obeyed
+    return best or read_checkpoint(SHIPPED)  # whose settings then say what does not fit
 
 
 def export_weights(config: Config, path: Path) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import MAX_SET_CITIES, OPTIONS, Config
+from pointer_tsp.engines import choose_engine
 from pointer_tsp.evaluation.tsplib_set import OPTIMA, files_of, read_tsplib_set
 from pointer_tsp.formats.sets import Group, read_set, write_set
 from pointer_tsp.formats.writing import check_extension, check_writable
@@ -74,7 +75,9 @@ def rival_of(config: Config) -> tuple[Config, Checkpoint]:
         checkpoint = find_checkpoint(rival)
     except InputError as error:
         raise InputError(str(error).replace("--load_path", "--compare_with")) from error
-    return rival.with_architecture(checkpoint.meta["config"], checkpoint.source), checkpoint
+    rival = rival.with_architecture(checkpoint.meta["config"], checkpoint.source)
+    choose_engine(rival, on_cpu=True)  # so that a refusal comes before any work
+    return rival, checkpoint
 
 
 def _check_outputs(config: Config, path: Path) -> None:

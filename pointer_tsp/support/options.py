@@ -1,6 +1,7 @@
 """How one setting is declared, and how a value for it is checked."""
 
 import copy
+import json
 import math
 import os
 from collections.abc import Callable, Collection, Mapping
@@ -48,6 +49,8 @@ class Option:
         if kind == tuple[int, ...]:
             return tuple(self.checked(name, int, number) for number in value)
         if kind not in (int, int | None, float, float | None):  # a registered model's own kind
+            if not storable(value):
+                raise InputError(f"--{name} cannot be stored as JSON: {value!r}")
             return value
         whole = kind in (int, int | None)
         within = isinstance(value, Real) and self.least <= float(value) <= self.most
@@ -65,6 +68,14 @@ def group(name: str, *usual: str) -> Callable[..., Any]:
         return field(default=UNSET, metadata=metadata)
 
     return option
+
+
+def storable(value: Any) -> bool:
+    try:
+        json.dumps(value)
+    except TypeError:
+        return False
+    return True
 
 
 def setting(default: Any, help: str = "", adjustable: bool = False, **rules: Any) -> Any:

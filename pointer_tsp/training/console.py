@@ -66,7 +66,12 @@ class ConsoleReport(Callback):
 
     def on_train_end(self, run: Run) -> None:
         self.on_step_end(run)
-        if self.first and run.report and run.step and self.first.metrics["gap"] <= run.best_gap:
+        if (
+            self.first
+            and run.report
+            and run.report.step
+            and self.first.metrics["gap"] <= run.best_gap
+        ):
             log.warning(
                 "No report beat the starting weights, which best.npz still holds. Try a lower "
                 "--lr_start, more steps, or a larger --valid_num"

@@ -54,8 +54,7 @@ class Feeder:
         return own | flattened(self.ready, "ready/") | flattened(self.outputs, "outputs/")
 
     def restore(self, arrays: Batch) -> None:
-        own = (key for key in arrays if key.startswith("pool/"))
-        self.objective.restore({key.removeprefix("pool/"): arrays[key] for key in own})
+        """Take up what `state` has beside the objective's own, which is under pool/."""
         self.ready, self.outputs = unflattened(arrays, "ready/"), unflattened(arrays, "outputs/")
 
     def close(self) -> None:

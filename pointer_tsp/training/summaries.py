@@ -1,7 +1,9 @@
 """What a researcher sees in TensorBoard: metrics, pictures, the settings, and profiles."""
 
+import os
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from pointer_tsp.support.files import atomic_write
 from pointer_tsp.training.callbacks import Callback, Run
 
 TRAIN_STEPS = 25  # training metrics are means over this many steps, or up to a report
+RECORD_FRAME = 16  # bytes of length and checksums round each record of an event file
 # An objective's loss and accuracy are its own, and not on the scale of validation's.
 TRAIN_TAGS = {"loss": "objective_loss", "accuracy": "objective_accuracy"}
 
@@ -32,8 +35,10 @@ class Summaries(Callback):
 
     def on_train_begin(self, run: Run) -> None:
         for name in ("train", "validation"):
+            for file in (run.folder / name).glob("events.out.tfevents.*"):
+                _cut_after(file, run.step)
             self.writers[name] = tf.summary.create_file_writer(str(run.folder / name))
-            # TensorBoard then drops what a broken-off run wrote after its last checkpoint.
+            # For a TensorBoard that is running, and has already read what was just cut.
             restart = SessionLog(status=SessionLog.START)
             event = Event(wall_time=time.time(), step=run.step + 1, session_log=restart)
             with self.writers[name].as_default():
@@ -86,6 +91,18 @@ class Summaries(Callback):
     def close(self) -> None:
         for writer in self.writers.values():
             writer.close()
+
+
+def _cut_after(file: Path, step: int) -> None:
+    """Drop what a broken-off run wrote after its last checkpoint: those steps are taken again."""
+    size = 0
+    with suppress(tf.errors.DataLossError):  # a last record that was half written
+        for record in tf.data.TFRecordDataset(str(file)).as_numpy_iterator():
+            event = Event.FromString(record)
+            if event.step > step and event.HasField("summary"):
+                os.truncate(file, size)
+                return
+            size += len(record) + RECORD_FRAME
 
 
 def _hyperparameters(config: Config) -> dict[str, Any]:

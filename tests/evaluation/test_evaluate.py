@@ -1,12 +1,15 @@
+import csv
 import re
 from pathlib import Path
 
 import imageio.v3 as iio
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation import test_set
+from pointer_tsp.evaluation.result import Evaluation, Score
 from tests.support import cities, length, optimum
 
 
@@ -74,3 +77,65 @@ def test_polishing_is_named_and_references_can_be_skipped(cli):
     assert result(out) == pytest.approx(np.mean([optimum(row) for row in points]))
     assert "classical: Lin-Kernighan" in out
     assert not Path("data").exists()
+
+
+def tsplib(name, points, metric="EUC_2D"):
+    head = f"NAME: {name}\nTYPE: TSP\nDIMENSION: {len(points)}\nEDGE_WEIGHT_TYPE: {metric}\n"
+    rows = "".join(f"{k} {x} {y}\n" for k, (x, y) in enumerate(points, 1))
+    Path("set").mkdir(exist_ok=True)
+    Path(f"set/{name}.tsp").write_text(f"{head}NODE_COORD_SECTION\n{rows}EOF\n")
+
+
+def test_a_tsplib_folder_is_measured_in_each_files_metric_against_what_lies_beside_it(cli):
+    square = [(0, 0), (10.2, 0), (10.2, 10.2), (0, 10.2)]  # sides of 10 rounded, or 11 rounded up
+    tsplib("=up", square, "CEIL_2D")
+    tsplib("near", [*square, (5, 0)])
+    tsplib("toured", square)
+    Path("set/optima.csv").write_text("\ufeffName, Optimum\r\n=up, 40\r\n", "utf-8")
+    Path("set/toured.opt.tour").write_text("TYPE: TOUR\nTOUR_SECTION\n1\n3\n2\n4\n-1\n")
+    Path("set/matrix.tsp").write_text(
+        "TYPE: TSP\nDIMENSION: 3\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: UPPER_ROW\n"
+        "EDGE_WEIGHT_SECTION\n1 2 3\n"
+    )
+    status, out, err = cli("--test_data=set", "--results_out=rows.csv", "--model=stepwise")
+    assert status == 0
+    assert "matrix.tsp is left out" in err
+    assert "engine tensorflow" in err
+    assert all(source in out for source in ("optima.csv", ".opt.tour", "Lin-Kernighan"))
+    heading, *rows = csv.reader(Path("rows.csv").read_text().splitlines())
+    assert heading == ["name", "cities", "length", "reference", "gap", "seconds"]
+    assert [[row[0], *map(float, row[1:4])] for row in rows] == [
+        ["'=up", 4, 44, 40],
+        ["near", 5, 40, 40],
+        ["toured", 4, 40, 48],  # two sides and two diagonals of 14
+    ]
+    assert float(rows[0][4]) == 10
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--test_data=.", "no .tsp file"),
+        ("--test_data=set --results_out=set/optima.csv", "never replaces"),
+        ("--test_data=set/one.tsp", "optima.csv: wanted the columns"),
+        ("--results_out=rows.txt", ".csv"),
+        ("--compare_with=absent", "--compare_with: absent does not exist"),
+        ("--model=stepwise --engine=numba", "--engine=numba cannot run"),
+    ],
+)
+def test_what_cannot_be_evaluated_is_refused_before_any_work(cli, arguments, cause):
+    tsplib("one", cities(1, 5)[0])
+    Path("set/optima.csv").write_text("name,optimum\none,short\n")
+    status, out, err = cli(*arguments.split())
+    assert (status, out) == (2, "")
+    assert cause in err
+
+
+def test_the_paired_interval_is_that_of_a_paired_t_test():
+    ours, theirs = 100 + np.random.default_rng(0).random((2, 12))
+    reference = Score("best", np.full(12, 100.0))
+    tours = np.zeros((12, 1))
+    mean, half = Evaluation(Score("a", ours), tours, reference, [], Score("b", theirs)).difference()
+    assert (mean - half, mean + half) == pytest.approx(
+        ttest_rel(ours, theirs).confidence_interval()
+    )

@@ -1,15 +1,19 @@
 import json
+import os
 import socket
 import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from pointer_tsp.config import Config
+from pointer_tsp import Config, Model, TSPDataLoader
 from pointer_tsp.support import runtime
-from tests.support import ROOT, checkpoints, last_weights, spawn, tiny_flags, train, wait_for
+from pointer_tsp.training.objectives.protocol import Share
+from pointer_tsp.training.trajectories.imitation import Imitation
+from tests.support import ROOT, checkpoints, last_weights, spawn, tiny, tiny_flags, train, wait_for
 
 # Teacher forcing and momentum: nothing here blows a difference in rounding up.
 SETTINGS = {"states": "reference", "optimizer": "momentum", "lr_start": 0.02, "batch_size": 15}
@@ -39,13 +43,18 @@ def test_two_devices_reach_the_weights_of_one(single):
     assert last_weights() == pytest.approx(single, abs=1e-4)
 
 
-def cluster(stack, flags):
+def two_workers():
+    """TF_CONFIG for each, on ports of this machine that are free."""
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         workers = [f"127.0.0.1:{server.getsockname()[1]}" for server in (a, b)]
+    tasks = ({"type": "worker", "index": index} for index in range(2))
+    return [json.dumps({"cluster": {"worker": workers}, "task": task}) for task in tasks]
+
+
+def cluster(stack, flags):
     processes = []
-    for index in range(2):
-        setting = {"cluster": {"worker": workers}, "task": {"type": "worker", "index": index}}
-        processes.append(spawn(*flags, log=f"{index}.txt", TF_CONFIG=json.dumps(setting)))
+    for index, setting in enumerate(two_workers()):
+        processes.append(spawn(*flags, log=f"{index}.txt", TF_CONFIG=setting))
         stack.callback(processes[-1].kill)
     return processes
 
@@ -89,3 +98,58 @@ def test_a_gpu_memory_fraction_becomes_megabytes_of_the_visible_gpu(monkeypatch)
     )
     runtime.start_tensorflow(Config(gpu_memory_fraction=0.25))
     assert limits == [2000]
+
+
+WORKER = """
+import os, signal, sys, time
+import numpy as np
+sys.path.insert(0, sys.argv[1])
+from pointer_tsp import Config
+from pointer_tsp.training import devices
+import tensorflow as tf
+
+cluster = devices.Devices(Config(strategy="multi_worker"))
+me = cluster.own_replicas.start
+gathered = cluster.gather({"mine": np.arange(3 + me) / 7})
+assert [part["mine"].tolist() for part in gathered] == [[k / 7 for k in range(n)] for n in (3, 4)]
+threads = len(os.listdir("/proc/self/task"))
+assert all(cluster.total(1) == [2] for _ in range(2000))
+assert len(os.listdir("/proc/self/task")) < threads + 10
+if me:
+    time.sleep(600)  # alive, but silent
+devices.PEER_TIMEOUT_SECONDS = 1
+try:
+    cluster.total(1)
+except tf.errors.OpError as error:
+    print(error.message, flush=True)
+os._exit(0)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
+def test_threads_stay_flat_over_2000_collectives_and_a_silent_worker_ends_the_wait():
+    with ExitStack() as stack:
+        processes = []
+        for setting in two_workers():
+            command, environment = [sys.executable, "-c", WORKER, ROOT], {"TF_CONFIG": setting}
+            processes.append(
+                subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment)
+            )
+            stack.callback(processes[-1].kill)
+        assert b"a worker was silent" in processes[0].communicate(timeout=300)[0]
+
+
+def test_each_worker_makes_only_its_own_runs_of_instances():
+    class Counting(Imitation):
+        def examples(self, group, rng):
+            made.append(group.rows.tolist())
+            return super().examples(group, rng)
+
+    config, shares = tiny(states="reference", batch_size=32), []
+    for worker in range(2):
+        made, objective = [], Counting(config, Model(config).network, TSPDataLoader(config))
+        objective.share = Share(range(worker, worker + 1), 2)
+        objective.collect(0, np.random.default_rng(0))
+        shares.append({row for rows in made for row in rows})
+    assert len(shares[0]) == len(shares[1]) == objective.round_instances / 2
+    assert not shares[0] & shares[1]

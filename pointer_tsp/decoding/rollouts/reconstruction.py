@@ -1,13 +1,13 @@
 """Reconstruction: decode stretches of finished tours again, and keep what comes out shorter."""
 
 import numpy as np
-from numba import njit
 
 from pointer_tsp.decoding.engine import Search
 from pointer_tsp.decoding.rollouts.runner import RolloutRunner
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.kernels import kernel
 
 SHORTEST, LONGEST = 16, 128  # cities in a stretch
 USEFUL = 48  # where the tour has room: shorter stretches are soon as good as they get
@@ -69,7 +69,7 @@ def sweep(
         splice(points[owner], orders[owner], places[owner], stretch, closed)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def splice(points: Floats, order: Ints, place: Ints, stretch: Ints, closed: bool) -> None:
     """Copy into `order` each part of `stretch` that is a shorter way through the same cities.
 

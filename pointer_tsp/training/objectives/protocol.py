@@ -84,7 +84,7 @@ class Objective(ABC):
         return {}
 
     def restore(self, state: Batch) -> None:  # noqa: B027
-        """Take up a `host_state`, which may come from a machine with another `share`."""
+        """Take up a `host_state`. It is of the same `share`, unless `same_on_all_workers`."""
 
     def most_parts(self) -> int:
         """How many cores one batch can keep busy."""
