@@ -2,14 +2,20 @@
 
 python -m benchmarks.training --rows five_minutes default
 python -m benchmarks.training --rows methods
+python -m benchmarks.training --rows attention --minutes 5 --rl4co_python RL4CO/bin/python
+python -m benchmarks.training --rows workers
 """
 
+import json
 import os
+import socket
+import subprocess
+import sys
 import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +33,7 @@ METHODS = {  # flag files in runs/, with their targets
     "reinforce": "2.36%",
     "actor_critic": "2.36%",
     "lstm": "",
+    "attention": "",
 }
 
 
@@ -103,6 +110,58 @@ def methods(flags: Namespace) -> Lines:
             yield f"{name}, {flags.minutes:g} min, greedy at n=20", METHODS[name], measured
 
 
+def attention(flags: Namespace) -> Lines:
+    """Ours counts starting up and compiling among its minutes, and rl4co's does not."""
+    test, what = test_set("20", flags.data), f"{flags.minutes:g} min, greedy at n=20"
+    for baseline in ("shared", "rollout"):
+        settings = f"--flagfile={ROOT / 'runs' / 'attention.flags'}", f"--baseline={baseline}"
+        with trained(*settings, f"--max_minutes={flags.minutes}", "--test_num=1") as run:
+            measured = f"{run.gap('20', flags):.2f}% after {run.steps} steps"
+            yield f"`--model=attention --baseline={baseline}`, {what}", "rl4co's", measured
+    if flags.rl4co_python:
+        job = {"points": test.points, "model": "am", "minutes": flags.minutes}
+        tours = run_peer(flags.rl4co_python, "rl4co_models.py", **job)["tours"]
+        yield f"rl4co's Attention Model, {what}", "", f"{test.gaps(tours).mean():.2f}%"
+
+
+def steps_a_second(count: int, *settings: str) -> float:
+    """Of so many workers on this machine, each held to a core of its own, once they are warm."""
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        with ExitStack() as ports:
+            servers = [
+                ports.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+            ]
+            cluster = {"worker": [f"127.0.0.1:{server.getsockname()[1]}" for server in servers]}
+        command = [sys.executable, str(ROOT / "main.py"), "--is_train", "--model_dir=run"]
+        command += [*settings, "--max_step=1000", "--log_step=1000", "--test_num=1"]
+        command += ["--log_level=WARN", f"--strategy={'multi_worker' if count > 1 else 'auto'}"]
+        processes = []
+        for index, core in zip(range(count), sorted(os.sched_getaffinity(0)), strict=False):
+            setting = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
+            process = subprocess.Popen(
+                ["taskset", "--cpu-list", str(core), *command],
+                cwd=scratch,
+                env=os.environ | {"TF_CONFIG": setting} if count > 1 else None,
+                stdout=subprocess.DEVNULL,
+            )
+            stack.callback(process.kill)
+            processes.append(process)
+        if any(process.wait() for process in processes):
+            raise SystemExit("a worker failed")
+        events = EventAccumulator(f"{scratch}/run/train", {"tensors": 0}).Reload()
+        # 800 steps are a whole number of rounds.
+        times = {event.step: event.wall_time for event in events.Tensors("objective_loss")}
+        return 800 / (times[900] - times[100])
+
+
+def workers(flags: Namespace) -> Lines:
+    if len(os.sched_getaffinity(0)) < 2:
+        raise SystemExit("two workers need two cores")
+    one, two = (steps_a_second(count, f"--model={flags.model}") for count in (1, 2))
+    measured = f"{two:.1f} steps a second against {one:.1f}: {two / one:.2f} times"
+    yield f"two one-core workers against one, `--model={flags.model}`", "", measured
+
+
 def pointer_network(flags: Namespace) -> Lines:
     test = flags.data.absolute() / "ptrnet" / "tsp_10_test_exact.txt"
     settings = f"--flagfile={ROOT / 'runs' / 'pointer_network.flags'}", f"--test_data={test}"
@@ -111,11 +170,15 @@ def pointer_network(flags: Namespace) -> Lines:
         yield "`--model=lstm` on the paper's file, greedy mean length", "2.89 in 30 min", measured
 
 
-ROWS = {row.__name__: row for row in (five_minutes, default, rl4co, methods, pointer_network)}
+ROWS = {
+    row.__name__: row
+    for row in (five_minutes, default, rl4co, methods, attention, workers, pointer_network)
+}
 
 if __name__ == "__main__":
     options = parser(__doc__, ROWS)
     options.add_argument("--minutes", type=float, default=10, help="for each of the methods")
     options.add_argument("--only", nargs="+", choices=METHODS, default=METHODS, help="methods")
+    options.add_argument("--model", default="stepwise", help="for the workers")
     arguments = options.parse_args()
     print_rows(line for name in arguments.rows for line in ROWS[name](arguments))
