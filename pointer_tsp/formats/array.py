@@ -42,7 +42,8 @@ def from_array(source: Any, kind: str, name: str = "") -> Instance:
         raise InputError(f"the rows differ in length; {_WANTED}") from None
     metric = metric_for(array.shape, kind)
     if array.dtype.kind not in "fiuO":
-        raise InputError(f"found an array of {array.dtype}; wanted real numbers")
+        found = "text" if array.dtype.kind in "US" else f"an array of {array.dtype}"
+        raise InputError(f"found {found}; wanted real numbers")
     try:
         data = np.array(array, dtype=np.float64, order="C").reshape(array.shape[-2:])
     except (ValueError, TypeError, OverflowError) as error:

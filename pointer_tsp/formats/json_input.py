@@ -15,7 +15,8 @@ from pointer_tsp.formats.tabular import read_sheet
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.support.errors import InputError
 
-_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+# Also after a line that JSON does not allow, so that the message names that line.
+_START = re.compile(r'\s*(?:(?:```|//).*\s*)?(\{\s*["}]|\[\s*[\[{\]])')
 
 
 def is_json(text: str) -> bool:

@@ -31,6 +31,7 @@ class Layout:
     top: Sequence[str] = ()  # the names above them
     side: Sequence[str] = ()  # the names beside them
     headings: Sequence[str] = ()  # of all columns from `left`, where some are no city's
+    beside: int | None = None  # the position of the column of names, if it is among those
 
     @property
     def named_both_ways(self) -> bool:
@@ -59,7 +60,8 @@ def find_layout(sheet: Sheet) -> Layout | None:
     last: Cells = ()
     for _, last in sheet.rows():
         side.append(last[margin] if margin < len(last) else "")
-    return _named_both_ways(sheet, margin, side) or _by_shape(sheet, margin, side, last)
+    named = _named_both_ways(sheet, margin, side) or _named_loosely(sheet, margin)
+    return named or _by_shape(sheet, margin, side, last)
 
 
 def is_evident(sheet: Sheet, layout: Layout) -> bool:
@@ -75,7 +77,20 @@ def is_evident(sheet: Sheet, layout: Layout) -> bool:
     return (layout.size >= least and empty) or (layout.size > least and constant)
 
 
-def refuse_more_rows(sheet: Sheet) -> None:
+def refuse_near_miss(sheet: Sheet) -> None:
+    """Say what is wrong with a sheet that is nearly a matrix."""
+    _refuse_more_rows(sheet)
+    for position in _columns_of_names(sheet):
+        header = set(map(ids.loosely, sheet.head[sheet.first_data - 1].cells))
+        for number, cells in sheet.rows(sheet.first_data):
+            if ids.loosely(name := column([cells], position)[0]) not in header:
+                raise InputError(
+                    f"this looks like a matrix, but no column is headed {quoted(name)}, "
+                    f"the name in row {number}"
+                )
+
+
+def _refuse_more_rows(sheet: Sheet) -> None:
     """Say so if the sheet begins with a matrix, but goes on."""
     body = sheet.head[sheet.first_data :]
     body = body[1:] if body and len(body[0].cells) == 1 else body  # the number of cities
@@ -172,6 +187,32 @@ def _named_both_ways(sheet: Sheet, margin: int, side: list[str]) -> Layout | Non
     return None
 
 
+def _columns_of_names(sheet: Sheet) -> list[int]:
+    """The columns of text in which most cells are also among the headings."""
+    if not 0 < sheet.first_data < len(sheet.head) - 1:
+        return []
+    header, *body = (row.cells for row in sheet.head[sheet.first_data - 1 :])
+    headings = {ids.loosely(cell) for cell in header if cell and not numerals.is_number(cell)}
+    texts = [k for k, cell in enumerate(body[0]) if cell and not numerals.is_number(cell)]
+    matches = {k: headings.intersection(map(ids.loosely, column(body, k))) for k in texts}
+    return [k for k in texts if 2 * len(matches[k]) > len(body)]
+
+
+def _named_loosely(sheet: Sheet, margin: int) -> Layout | None:
+    """The names may stand in any column, and differ from the headings in case and spacing."""
+    start = sheet.first_data
+    for position in _columns_of_names(sheet):
+        names = [column([cells], position)[0] for _, cells in sheet.rows(start)]
+        spellings = {ids.loosely(name): name for name in names}
+        above = sheet.head[start - 1].cells[margin:]
+        headings = [spellings.get(ids.loosely(cell), cell) for cell in above]
+        known = set(names)
+        top = [heading for heading in headings if heading in known]
+        if sorted(top) == sorted(names) and column([headings], position - margin)[0] not in known:
+            return Layout(start, margin, len(names), top, names, headings, position)
+    return None
+
+
 def _is_footer(sheet: Sheet, margin: int, position: int, above: list[str], name: str) -> bool:
     """Whether the last row is a note, or the sums of the columns."""
     if not name or numerals.is_number(name) or (name in above and not names_a_total(name)):
@@ -230,7 +271,7 @@ def _column_order(layout: Layout, strict: bool = True) -> list[int]:
 def _other_columns(layout: Layout, rows: list[Cells]) -> list[str]:
     """The headings of the columns that are no city's. One with distances has lost its row."""
     header, cities = [""] * layout.left + list(layout.headings), set(layout.columns)
-    others = [k for k in range(layout.left, len(header)) if k not in cities]
+    others = [k for k in range(layout.left, len(header)) if k not in cities and k != layout.beside]
     rowless = [
         heading_of(header, k)
         for k in others

@@ -132,8 +132,10 @@ def _rows(
         ):
             raise InputError(f"row {number} has {len(cells)} cells, but the table has {width}")
         if not (cells[origin] and cells[target]):
-            raise InputError(f"row {number} lacks an origin or a destination")
-        if trimmed(cells) == header.cells:
+            if not any(map(headings.names_a_total, cells)):
+                raise InputError(f"row {number} lacks an origin or a destination")
+            skipped.append(sheet.skip(number, cells, "a row of totals"))
+        elif trimmed(cells) == header.cells:
             skipped.append(sheet.skip(number, cells, "the header again"))
         else:
             yield number, cells[origin], cells[target], cells[cost]

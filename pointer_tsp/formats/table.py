@@ -52,8 +52,13 @@ def read_table(sheet: Sheet, name: str, chosen: dict[str, str], kind: str) -> In
         axis = min(axis, len(texts) - 1)
         found = quoted(texts[axis][row]) if texts[axis][row] else "nothing"
         heading = quoted(names[layout.coordinates[axis]])
-        point = ", which is no usable POINT" if layout.roles == GEOMETRY else ""
-        return f"row {rows[row][0]}, column {heading}: found {found}{point}"
+        return f"row {rows[row][0]}, column {heading}: found {found}"
+
+    if layout.roles == GEOMETRY and np.isnan(points).any():
+        wanted = "POINT (x y)" if points.shape[1] == 2 else "POINT Z (x y z)"
+        raise InputError(
+            f"{locate(int(np.isnan(points).any(axis=1).argmax()), 0)}; wanted {wanted}"
+        )
 
     metric = Metric.GREAT_CIRCLE if on_globe else Metric.EUCLIDEAN
     checks.check_points(points, metric, locate)
@@ -242,7 +247,7 @@ def _is_total(
         return False
     with np.errstate(all="ignore"):
         sums = np.isclose(points[:-1].sum(axis=0), points[-1], rtol=1e-3)
-    blank = np.array([not text for text in texts])
+    blank = np.array([not text or text == label for text in texts])
     beside_a_city = (points[:-1] == points[-1]).all(axis=1).any()
     total = bool((sums | blank).all()) and not beside_a_city
     if not blank.any():

@@ -41,7 +41,7 @@ def read_sheet(sheet: Sheet, name: str, chosen: dict[str, str], kind: str, cost:
             "or choose coordinates with --columns"
         )
     else:
-        matrix.refuse_more_rows(sheet)
+        matrix.refuse_near_miss(sheet)
     return table.read_table(sheet, name, chosen, kind)
 
 
@@ -61,7 +61,7 @@ def _as_matrix(sheet: Sheet, name: str) -> Instance:
     sheet, layout = _square(sheet)
     if layout:
         return matrix.read_matrix(sheet, layout, name)
-    matrix.refuse_more_rows(sheet)
+    matrix.refuse_near_miss(sheet)
     width = max(len(row.cells) for row in sheet.head)
     raise InputError(
         f"found {sheet.line_count} rows of up to {width} cells; wanted a square matrix"
@@ -77,5 +77,5 @@ def _plainly_named(header: headings.Cells) -> bool:
 def _names_axes(sheet: Sheet, layout: matrix.Layout) -> bool:
     """Whether what looks like a matrix is a table under `name,x,y` with cities called x and y."""
     header = sheet.head[layout.start - 1].cells
-    corner = header[: len(header) - len(layout.headings or layout.top)]
-    return any(corner) and layout.size <= 3 and _plainly_named(header)
+    corner = header[layout.left - 1 if layout.beside is None else layout.beside :][:1]
+    return any(corner) and len(header) > layout.size and layout.size <= 3 and _plainly_named(header)

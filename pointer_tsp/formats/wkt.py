@@ -13,9 +13,9 @@ DEGREES = "4326"  # the SRID of longitude and latitude
 
 _SRID = r"(?:SRID=(?P<srid>\d+) ?; ?)?"
 _SHAPES = r"(?:MULTI)?(?:POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION"
-_GEOMETRY = re.compile(rf"{_SRID}(?:{_SHAPES}) ?Z?M? ?(?:\([\s(]*[-+.\dPL].*\)|EMPTY)", re.I)
+_GEOMETRY = re.compile(rf"{_SRID}(?:{_SHAPES})\s?Z?M?\s?(?:\([\s(]*[-+.\dPL].*\)|EMPTY)", re.I)
 _POINT = re.compile(
-    rf"{_SRID}(?:MULTI)?POINT ?(?P<more>Z?M?) ?\(\(?(?P<numbers>[^(),]*)\)?\)", re.I
+    rf"{_SRID}(?:MULTI)?POINT\s?(?P<more>Z?M?)\s?\(\(?(?P<numbers>[^(),]*)\)?\)", re.I
 )
 _LIST = re.compile(rf"\s*({_SRID})MULTIPOINT\s*(Z?M?)\s*\(([-+.,\de\s()]*)\)\s*", re.I)
 

@@ -179,7 +179,7 @@ def test_columns_flag_chooses_by_name(read):
         ("A,1,2\nB,3,4\nname,x,y\nC,5,6", "rows 1 and 2 look like cities"),
         ("stop no. x y load\n1 5 6 7\n2 8 9 7", "row 2 has 4 cells, but the header row has 5"),
         ("a,b,c,d\nA,B,1,2\nA,C,3,4\nB,A,5,6", "--input_kind pairs"),
-        ('wkt\nPOINT (1 2)\n"LINESTRING (1 2, 3 4)"', "row 3.*no usable POINT"),
+        ('wkt\nPOINT (1 2)\n"LINESTRING (1 2, 3 4)"', "row 3.*wanted POINT"),
         ("x,y,lat,lon\n1,2,3,4", "--columns"),
         ("from lat,from lon,to lat,to lon\n1,2,3,4", "--columns"),
         ("name,x,y\nKöln,1,2".encode("cp1252"), "save it as UTF-8"),
