@@ -54,6 +54,14 @@ def named_pair(header: Cells, roles: Sequence[str], loosely: bool = True) -> tup
     return (first, second) if first and second and first != second else ()
 
 
+def named_ends(header: Cells) -> tuple[list[int], ...]:
+    """The candidates for origin and destination. A title's "from A to B" names neither."""
+    found = named_pair(header, PAIR)
+    if found and header[found[1][0]].casefold() == "to" and abs(found[1][0] - found[0][0]) > 1:
+        return found if len(found[0]) > 1 else ()
+    return found
+
+
 def named_stroke(header: Cells) -> tuple[int, ...]:
     """The columns x1, y1, x2 and y2, or nothing."""
     parts = [set(re.findall(r"\d+", cell)) | set(_words(cell)) for cell in header]
@@ -78,15 +86,13 @@ def names_coordinates(cells: Cells, chosen: dict[str, str]) -> bool:
 
 def heads(cells: Cells, below: Sequence[Cells]) -> bool:
     """Whether a row names coordinates or pairs, and one of the rows `below` bears that out."""
-    if not any(map(str.isalpha, "".join(cells[:40]))):
-        return False
     for roles in (PLANE, GLOBE):
         if found := named_pair(cells, roles):
             first, second = found[0][0], found[1][0]
             rows = (row for row in below if len(row) > max(first, second))
             if any(is_number(row[first]) and is_number(row[second]) for row in rows):
                 return True
-    return bool(named_pair(cells, PAIR)) and any(
+    return bool(named_ends(cells)) and any(
         len(row) == len(cells) > 2 and any(map(is_number, row)) for row in below
     )
 

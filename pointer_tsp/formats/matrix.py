@@ -72,9 +72,10 @@ def is_evident(sheet: Sheet, layout: Layout) -> bool:
     rows = sheet.head[layout.start :]
     diagonal = [column([row.cells], k)[0] for k, row in zip(positions, rows, strict=False)]
     values = numerals.parse([cell.replace(",", ".") for cell in diagonal], ".")
-    least = 2 if layout.top and set(layout.top) == set(layout.side) else 3
     empty, constant = not values[np.isfinite(values)].any(), len(set(diagonal)) == 1
-    return (layout.size >= least and empty) or (layout.size > least and constant)
+    if layout.top and set(layout.top) == set(layout.side):  # numbers, which may agree by chance
+        return (empty or constant) and len(sheet.head[layout.start - 1].cells) > 1
+    return (layout.size > 2 and empty) or (layout.size > 3 and constant)
 
 
 def refuse_near_miss(sheet: Sheet) -> None:
@@ -130,11 +131,12 @@ def read_matrix(sheet: Sheet, layout: Layout, name: str, guessed: bool = False) 
     for k, (number, cells) in enumerate(islice(rows, size)):
         if (found := len(trimmed(cells))) > last:
             raise InputError(f"row {number} has {found - layout.left} distances for {size} cities")
-        present, texts = positions < len(cells), [cells[c] for c in order if c < len(cells)]
-        matrix[k, present] = values = numerals.parse_distances(texts, mark)
-        unwritten[k, present] = np.isnan(values)
+        written, texts = np.full(last, np.nan), cells[layout.left : last]
+        written[layout.left : layout.left + len(texts)] = numerals.parse_distances(texts, mark)
+        blank = np.isnan(written)
         if "" in texts:
-            unwritten[k, present] |= [not text for text in texts]
+            blank[layout.left : layout.left + len(texts)] |= [not text for text in texts]
+        matrix[k], unwritten[k] = written[positions], blank[positions]
     for number, cells in rows:
         reason = "a row of totals" if any(map(names_a_total, cells)) else "a note below the table"
         skipped.append(sheet.skip(number, cells, reason))
@@ -147,6 +149,10 @@ def read_matrix(sheet: Sheet, layout: Layout, name: str, guessed: bool = False) 
 
     notes = _mirror_triangle(matrix, unwritten)
     checks.clean_matrix(matrix, locate)
+    if not (notes or layout.top or layout.side) and (unwritten & np.isinf(matrix)).any():
+        first = sheet.head[layout.start].number
+        if gap := next((skip.row for skip in skipped if skip.row > first and not skip.text), 0):
+            raise InputError(f"row {gap} is empty, and may be a city's: fill it, or delete it")
     notes = (notes or checks.mirror_zeros(matrix)) + checks.missing_roads_note(matrix)
     warnings: tuple[str, ...] = ()
     if guessed and size <= _MAX_DOUBTFUL and not layout.named_both_ways:
@@ -172,7 +178,8 @@ def _named_both_ways(sheet: Sheet, margin: int, side: list[str]) -> Layout | Non
             names = names[:-1]
         width = max(len(row.cells) for row in sheet.head[position + 1 :]) - margin
         numbered = all(map(numerals.is_number, names))
-        cornerless = above[0] in names and (len(above) == width - 1 or not numbered)
+        shorter = len(above) == width - 1 or len(above) == width > 2  # or above a bare triangle
+        cornerless = above[0] in names and (shorter or not numbered)
         headings = above if cornerless else above[1:]
         known = set(names)
         top = [heading for heading in headings if heading in known]
@@ -181,7 +188,7 @@ def _named_both_ways(sheet: Sheet, margin: int, side: list[str]) -> Layout | Non
             continue
         if any(map(numerals.is_number, others)):
             continue
-        if numbered and not (cornerless or _is_corner(sheet, position, margin, top)):
+        if numbered and (others if cornerless else not _is_corner(sheet, position, margin, top)):
             continue
         return Layout(position + 1, margin + 1, len(names), top, names, headings if others else ())
     return None

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -71,17 +72,24 @@ def parse(cells: Sequence[str], mark: str, hemispheres: str = "") -> Floats:
     try:
         return np.array(plain, dtype=np.float64)
     except ValueError:
-        return np.array([_value(cell.translate(_SIGNS), mark, hemispheres) for cell in cells])
+        values = np.empty(len(cells))
+    for position, cell in enumerate(cells):
+        try:
+            values[position] = float(plain[position])
+        except ValueError:
+            values[position] = _value(cell.translate(_SIGNS), mark, hemispheres)
+    return values
 
 
 def parse_distances(cells: Sequence[str], mark: str) -> Floats:
     """As `parse`, but a cell that says that there is no road is infinite."""
+    with suppress(ValueError):
+        if mark == ".":
+            return np.array(cells, dtype=np.float64)
     return parse(["inf" if len(c) < 5 and c.lower() in _NO_ROAD else c for c in cells], mark)
 
 
 def _value(cell: str, mark: str, hemispheres: str) -> float:
-    if cell.lower() in ("inf", "+inf", "infinity"):
-        return math.inf
     if hemispheres:
         angle = _angle(cell, hemispheres)
         if not math.isnan(angle):

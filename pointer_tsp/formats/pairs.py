@@ -26,7 +26,7 @@ def names_pairs(header: Cells) -> bool:
     places = (headings.named_pair(header, roles) for roles in (PLANE, GLOBE))
     if any(found and len(found[0]) == 1 for found in places):
         return False
-    ends = headings.named_pair(header, PAIR)
+    ends = headings.named_ends(header)
     return bool(ends) and len(header) > len({*ends[0], *ends[1], *_coordinates(header)})
 
 
@@ -84,7 +84,7 @@ def _ends(header: Cells, width: int, chosen: dict[str, str], warnings: list[str]
         if ends[0] == ends[1]:
             raise InputError("--columns gives one column for both origin and destination")
         return ends
-    found = headings.named_pair(header, PAIR)
+    found = headings.named_ends(header)
     ends = [candidates[0] for candidates in found] or [0, 1]
     if header and (not found or len(found[0] + found[1]) > 2):
         first, second = (quoted(heading_of(header, k)) for k in ends)

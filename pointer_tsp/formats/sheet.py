@@ -224,7 +224,9 @@ def _sample(lines: list[str], separator: str) -> list[Cells]:
 
 
 def _has_header(rows: list[Cells]) -> bool:
-    return any(heads(cells, rows[k + 1 : k + 4]) for k, cells in enumerate(rows))
+    rows = [cells[:_HEAD_CELLS] for cells in rows]
+    worded = (k for k, cells in enumerate(rows) if sum(not c[:1].isdigit() for c in cells) > 1)
+    return any(heads(rows[k], rows[k + 1 : k + 4]) for k in worded)
 
 
 def _regular_rows(rows: list[Cells]) -> int:

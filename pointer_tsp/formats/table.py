@@ -97,15 +97,16 @@ def column(rows: Sequence[Sequence[str]], position: int) -> list[str]:
 def find_header(sheet: Sheet, chosen: dict[str, str]) -> Header:
     """The row that names the columns, or else the row of words just above the numbers."""
     head, start = [row.cells for row in sheet.head], sheet.first_data
+    wordy = [k for k, cells in enumerate(head) if not any(map(numerals.is_number, cells))]
     named = [
         k
         for k, cells in enumerate(head)
-        if headings.names_coordinates(cells, chosen) or headings.named_pair(cells, headings.PAIR)
+        if k <= start or k in wordy
+        if headings.names_coordinates(cells, chosen) or headings.named_ends(cells)
     ]
     borne_out = [k for k in named if headings.heads(head[k], head[k + 1 : k + 4])]
-    wordy = [k for k in named if not any(map(numerals.is_number, head[k]))]
     # A title, too, may speak of x and y, and may hold numbers.
-    found = [k for k in named if k < start][-1:] or wordy or [k for k in borne_out if k == start]
+    found = [k for k in named if k < start][-1:] or [k for k in named if k in wordy] or borne_out
     if found and (found[0] >= start - 1 or found[0] in borne_out or len(head[start - 1]) == 1):
         return Header(head[found[0]], sheet.head[found[0]].number, found[0] + 1)
     if start == len(head):

@@ -1,7 +1,7 @@
 """What a table holds. The flags say so first, then its headings, and only then its shape."""
 
 from pointer_tsp.formats import checks, headings, matrix, pairs, table
-from pointer_tsp.formats.columns import kind_with
+from pointer_tsp.formats.columns import XYZ, kind_with
 from pointer_tsp.formats.headings import GLOBE, PLANE
 from pointer_tsp.formats.sheet import Sheet
 from pointer_tsp.problem.instance import Instance
@@ -70,6 +70,7 @@ def _as_matrix(sheet: Sheet, name: str) -> Instance:
 
 def _plainly_named(header: headings.Cells) -> bool:
     """Whether two headings are the names of coordinates, and do not just contain them."""
+    header = [cell for cell in header if cell.casefold() not in ("north", "east")]  # or depots
     exact = any(headings.named_pair(header, roles, loosely=False) for roles in (PLANE, GLOBE))
     return exact or bool(headings.named_stroke(header))
 
@@ -78,4 +79,6 @@ def _names_axes(sheet: Sheet, layout: matrix.Layout) -> bool:
     """Whether what looks like a matrix is a table under `name,x,y` with cities called x and y."""
     header = sheet.head[layout.start - 1].cells
     corner = header[layout.left - 1 if layout.beside is None else layout.beside :][:1]
-    return any(corner) and len(header) > layout.size and layout.size <= 3 and _plainly_named(header)
+    axes = {k for role in (*XYZ, *GLOBE) for k in headings.named(layout.top, role, loosely=False)}
+    all_axes = len(axes) == layout.size < len(header)
+    return any(corner) and all_axes and _plainly_named(header)
