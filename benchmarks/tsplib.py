@@ -208,7 +208,7 @@ def overrun_row(bench: Bench) -> Iterator[Line]:
 def process_row(bench: Bench) -> Iterator[Line]:
     if "berlin52" in bench.instances:
         _, second = (bench.process("berlin52", None) for _ in range(2))
-        yield "berlin52, whole process, second run", "10 s", f"{second.seconds:.1f} s"
+        yield "berlin52, whole process, second run", "2.5 s", f"{second.seconds:.1f} s"
 
 
 ROWS: dict[str, Callable[[Bench], Iterator[Line]]] = {

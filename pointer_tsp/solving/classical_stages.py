@@ -21,6 +21,7 @@ CLOSING_SECONDS_PER_NODE = 2e-7  # to measure and check the tour after local sea
 BOUND_SHARE = 0.3  # of the time left, where local search wants the rest
 SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly always has the optimum
 KICKS_PER_NODE_BEFORE_PROOF = 5
+SECONDS_PER_NODE_BEFORE_PROOF = 0.001
 PROOF_SHARE = 0.5  # of the time left, for a proof that nobody asked for
 
 
@@ -81,9 +82,11 @@ class ClassicalStages:
         self._tree = bound.held_karp(incumbent, self._deadline.part(share * self._deadline.left))
         self._incumbent.raise_bound(incumbent.bound)
 
-    def try_proof(self) -> None:
+    def try_proof(self, search_longer: bool) -> None:
         """Prove a small instance's optimum straight away, which is sooner than any bound."""
         self.polish(self._deadline.left / 4, KICKS_PER_NODE_BEFORE_PROOF * self._size)
+        if search_longer:  # a proof comes sooner from the optimal tour
+            self.polish(min(self._deadline.left / 4, SECONDS_PER_NODE_BEFORE_PROOF * self._size))
         if self._over:
             return
         self._log.begin("branch and cut")

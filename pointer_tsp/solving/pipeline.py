@@ -28,6 +28,7 @@ __all__ = ["Network", "default_time_limit", "solve_instance"]
 
 MAX_ENUMERATED = 4  # cities
 MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
+MAX_TINY = 30  # cities, up to which that takes milliseconds
 GIVEN = "given: tour"
 
 
@@ -98,8 +99,9 @@ def _search(
     log: Logbook, deadline: Deadline, seed: int, workers: int, polish: bool, exact: bool
 ) -> None:
     stages = ClassicalStages(log, deadline, seed, workers)
-    if polish and log.route.instance.size <= MAX_PROVEN:
-        stages.try_proof()
+    size = len(log.route.instance.ids)
+    if polish and size <= (MAX_TINY if exact else MAX_PROVEN):
+        stages.try_proof(search_longer=size > MAX_TINY)
     stages.bound(keep_tour=not (polish or exact))
     if exact:
         stages.prove(polish_first=polish)

@@ -54,7 +54,7 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 inner_loop = kernel(_nrt=False)
 
 
-def cache_folders() -> Iterator[Path]:
+def cache_folders(writing: bool = False) -> Iterator[Path]:
     """Where compiled code is looked for. It is written to the first that allows it."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         yield Path(chosen, "pointer_tsp")
@@ -66,7 +66,8 @@ def cache_folders() -> Iterator[Path]:
         with suppress(OSError):
             folder = Path(tempfile.gettempdir(), f"pointer_tsp-{os.getuid()}")
             # Code from the cache is run, so nobody else may be able to put any there.
-            folder.mkdir(mode=0o700, exist_ok=True)
+            if writing:
+                folder.mkdir(mode=0o700, exist_ok=True)
             status = folder.lstat()
             if status.st_uid == os.getuid() and not status.st_mode & 0o077:
                 yield folder
@@ -96,7 +97,7 @@ class _KernelCache(NullCache):
         if cres.library.has_dynamic_globals:  # it holds addresses that only this process has
             return
         name, payload = self._file_name(sig, cres.codegen), dumps(cres._reduce())
-        for folder in cache_folders():
+        for folder in cache_folders(writing=True):
             with suppress(OSError):
                 with atomic_write(folder / name, durable=False) as file:
                     file.write(hashlib.sha256(payload).digest() + payload)

@@ -1,0 +1,80 @@
+"""Measure how soon `solve` answers: on a first run, on a second, and in a warm process.
+
+python -m benchmarks.at_once
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import pointer_tsp
+from benchmarks.common import ROOT, parser, print_rows
+from pointer_tsp.problem.instance import MAX_CITIES
+
+CALLS = 200
+
+Line = tuple[str, str, str]  # what, target, measured
+
+
+def run_solve(file: Path, cache: Path) -> tuple[float, str]:
+    """The seconds that the whole process takes, and its standard error."""
+    command = [sys.executable, str(ROOT / "main.py"), "solve", str(file)]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    began = time.perf_counter()
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    seconds = time.perf_counter() - began
+    if done.returncode not in (0, 2):
+        raise SystemExit(done.stderr)
+    return seconds, done.stderr
+
+
+def process_rows(data: Path, scratch: Path) -> Iterator[Line]:
+    berlin52 = data / "tsplib" / "berlin52.tsp"
+    if berlin52.exists():
+        seconds, said = run_solve(berlin52, scratch)
+        measured = f"{seconds:.1f} s; {'says' if 'Compiling' in said else 'does not say'} why"
+        yield "berlin52, whole process, first run", "40 s; says why", measured
+        seconds, _ = run_solve(berlin52, scratch)
+        yield "berlin52, whole process, second run", "2.5 s", f"{seconds:.2f} s"
+    large = scratch / "large.csv"
+    large.write_text("x,y\n" + "1234.567891,9876.543219\n" * (MAX_CITIES + 1))
+    seconds, said = run_solve(large, scratch)
+    measured = f"{seconds:.2f} s" if "the limit is" in said else "not refused"
+    yield f"refusing {MAX_CITIES + 1:,} rows, whole process", "", measured
+
+
+def call_rows() -> Iterator[Line]:
+    rng = np.random.default_rng(0)
+    points = rng.uniform(size=(CALLS, 20, 2))
+    straight = np.linalg.norm(points[:, None] - points[:, :, None], axis=-1)
+    kinds = {
+        "uniform points": points,
+        "points of a 7 by 7 grid": rng.integers(7, size=points.shape),
+        "stops with one-way detours": straight * rng.uniform(1, 1.3, straight.shape),
+    }
+    pointer_tsp.solve(points[0])
+    for kind, instances in kinds.items():
+        times, proven = [], 0
+        for instance in instances:
+            began = time.perf_counter()
+            proven += pointer_tsp.solve(instance).optimal
+            times.append(1000 * (time.perf_counter() - began))
+        median, most, worst = np.percentile(times, [50, 95, 100])
+        measured = f"median {median:.0f} ms, 95% within {most:.0f} ms, worst {worst:.0f} ms"
+        yield f"`solve()` on 20 {kind}", "50 ms, proven", f"{measured}; {proven} of {CALLS} proven"
+
+
+def main() -> None:
+    flags = parser(__doc__).parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        print_rows([*process_rows(flags.data, Path(scratch)), *call_rows()])
+
+
+if __name__ == "__main__":
+    main()
