@@ -101,7 +101,7 @@ def choose(header: Cells, sample: Sequence[Cells], chosen: dict[str, str], kind:
         guessed = bool(header) or sum(map(bool, filled)) > len(roles)
 
     text = sorted({k for k, cells in enumerate(filled) if cells}.difference(numeric, shapes))
-    others = [] if "id" in given else [k for k in text + counters if k not in found]
+    others = [k for k in text + counters if k not in found]
     labels = [k for k in labels if k not in found and k not in shapes]
     return Columns(found, roles == GLOBE, labels, others, roles, guessed)
 

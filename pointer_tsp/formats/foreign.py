@@ -12,7 +12,7 @@ _KNOWN = {
     rb"\x00\x00\x27\x0a": f"a shapefile: {_EXPORT}",
     rb"SQLite format 3\x00": f"a database or a GeoPackage: {_EXPORT}",
     rb"PAR1\x15": "a Parquet file: save its table as CSV",
-    rb"(?:[;%].*\s+){0,50}M48\s": (
+    rb"(?:[;%].*\n){0,50}M48 *\r?\n": (
         "an Excellon drill file, which is not supported: list each tool's holes as x,y in a table"
     ),
     rb"(?:.*\n){0,50}%FS[LT][AI]X\d": "a Gerber file, which is not supported",

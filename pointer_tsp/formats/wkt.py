@@ -13,7 +13,9 @@ DEGREES = "4326"  # the SRID of longitude and latitude
 
 _SRID = r"(?:SRID=(?P<srid>\d+) ?; ?)?"
 _SHAPES = r"(?:MULTI)?(?:POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION"
-_GEOMETRY = re.compile(rf"{_SRID}(?:{_SHAPES})\s?Z?M?\s?(?:\([\s(]*[-+.\dPL].*\)|EMPTY)", re.I)
+_GEOMETRY = re.compile(
+    rf"{_SRID}(?:{_SHAPES})\s?Z?M?\s?(?:\([\sA-Z(]*[-+.\de]+\s+[-+.\d].*\)|EMPTY)", re.I
+)
 _POINT = re.compile(
     rf"{_SRID}(?:MULTI)?POINT\s?(?P<more>Z?M?)\s?\(\(?(?P<numbers>[^(),]*)\)?\)", re.I
 )

@@ -16,7 +16,7 @@ AWKWARD = [
     *("Summit", "Total Recall", "Sum", "# 1 Depot", "#2", "# Mill", "END", "EOF", "---", "```"),
     *("x", "y", "lat", "lon", "name", "from", "to", "North", "East", "Nan", "null", "inf", "NA"),
     *("Łódź", "東京", "a,b", "a;b", "a|b", 'the "Old" Inn', "O'Hare", "<b>", "[1]", "{a}", "1 2 3"),
-    *("5th Avenue", "A 1", "POINT", "DIMENSION: 3", "M48", "a & b"),
+    *("5th Avenue", "A 1", "POINT", "Point (1)", "DIMENSION: 3", "M48", "a & b"),
 ]
 NUMBERS = st.integers(0, 3) | st.integers(-90, 90) | st.integers(-900, 900).map(lambda k: k / 10)
 CITIES = st.lists(
