@@ -62,6 +62,13 @@ def normalised(points: Floats) -> Floats:
     return shifted / np.where(extent > 0, extent, 1.0)
 
 
+def turned(points: Floats, rng: np.random.Generator) -> Floats:
+    """Mirrored and rotated at random; half of the time by right angles, so that rows stay level."""
+    if rng.random() < 0.5:
+        return points[:, rng.permutation(2)] * rng.choice([-1.0, 1.0], 2)
+    return points @ np.linalg.qr(rng.normal(size=(2, 2)))[0] * rng.choice([-1.0, 1.0], 2)
+
+
 def gaps(lengths: Floats, references: Floats) -> Floats:
     """The excess of each length over its reference, in percent; 0 where all cities coincide."""
     return 100 * (lengths - references) / np.where(references > 0, references, 1.0)

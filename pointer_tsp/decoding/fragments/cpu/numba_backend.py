@@ -1,0 +1,46 @@
+"""The way in to the kernels: one instance at a time, on each core."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from pointer_tsp.decoding.fragments.backend import DIVERGED
+from pointer_tsp.decoding.fragments.cpu.forward import forward
+from pointer_tsp.decoding.fragments.cpu.weights import laid_out
+from pointer_tsp.decoding.fragments.state import FragmentState
+from pointer_tsp.models.multifragment import Observation, StepRule
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.errors import RunError
+from pointer_tsp.support.threads import usable_cores
+
+
+class NumbaBackend:
+    """See `backend.Backend`. It holds a copy of the weights."""
+
+    batch_cities = 1
+
+    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
+        self.weights, self.workers = laid_out(weights), usable_cores()
+
+    def logits(self, graphs: Sequence[Observation]) -> list[Floats]:
+        scores = [forward(self.weights, graph) for graph in graphs]
+        if not all(np.isfinite(logits).all() for logits in scores):
+            raise RunError(DIVERGED)
+        return scores
+
+    def complete(
+        self,
+        states: Sequence[FragmentState],
+        rule: StepRule,
+        rng: np.random.Generator,
+        deadline: Deadline,
+        advanced: Callable[[int], object],
+    ) -> None:
+        for state in states:
+            while left := state.edges_left:
+                deadline.check()
+                graph = state.observe()
+                chosen = state.choose(self.logits([graph])[0], rule, rng)
+                state.fix(state.cities[graph.ends[chosen]])
+                advanced(left - state.edges_left)

@@ -1,0 +1,183 @@
+"""The multi-fragment network as a `decoding.engine.Engine`, on either backend."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+import numpy as np
+
+from pointer_tsp.decoding.engine import GREEDY, Moves, Search, Terms, Workload
+from pointer_tsp.decoding.fragments.areas import Reconstruction
+from pointer_tsp.decoding.fragments.backend import Backend
+from pointer_tsp.decoding.fragments.beam import beam_search
+from pointer_tsp.decoding.fragments.cpu.numba_backend import NumbaBackend
+from pointer_tsp.decoding.fragments.merging import BestTour
+from pointer_tsp.decoding.fragments.state import FragmentState
+from pointer_tsp.models.multifragment import MultiFragmentConfig, StepRule
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.partial_tour import PartialTour
+from pointer_tsp.problem.tours import from_city_zero
+from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.threads import thread_map
+
+PAUSE_SECONDS = 0.5  # of reconstruction, between two reports of its tours
+OPTIONS = 4  # how many of an end's likeliest partners are reported with its move
+TASK_CITIES = 200  # that a thread takes at once, if the backend wants no more
+
+
+class FragmentEngine:
+    """An open path is a tour in which an edge from the last city to the first is fixed."""
+
+    open_paths = True
+
+    def __init__(self, backend: Backend, settings: MultiFragmentConfig) -> None:
+        self.backend, self.share = backend, settings.fix_share
+
+    def full_batch(self, size: int, width: int) -> int:
+        return self.backend.workers * max(1, self.backend.batch_cities // (size * width))
+
+    def compile(self, count: int, size: int, closed: bool, search: Search) -> None:
+        self.construct(np.eye(3, 2)[None], True, GREEDY)
+
+    def compile_reconstruction(self, count: int, size: int, closed: bool, seconds: float) -> None:
+        """It needs nothing more."""
+
+    def construct(
+        self,
+        points: Floats,
+        closed: bool,
+        search: Search,
+        rng: np.random.Generator | None = None,
+        deadline: Deadline | None = None,
+        advanced: Callable[[float], object] = lambda _: None,
+        terms: Terms | None = None,
+    ) -> Ints:
+        (count, size), width, backend = points.shape[:2], search.width, self.backend
+        rule, stop = StepRule.of(self.share, search.temperature), Deadline(whole=deadline)
+        first, tours = _first_state(size, closed, terms), np.empty((count * width, size), np.int64)
+        # Each task has its own random numbers, so the number of cores cannot change a result.
+        rows = width if search.beam else max(1, max(backend.batch_cities, TASK_CITIES) // size)
+        seed = int((rng or np.random.default_rng(0)).integers(2**62))
+
+        def roll_out(row: int) -> None:
+            owners = np.arange(row, min(row + rows, len(tours))) // width
+            states = [FragmentState(points[owner], first.copy()) for owner in owners]
+            noise = np.random.default_rng([seed, row])
+            backend.complete(states, rule, noise, stop, lambda k: advanced(k / size / width))
+            tours[row : row + rows] = [state.partial.tour() for state in states]
+
+        def search_beams(row: int) -> None:
+            state = FragmentState(points[row // width], first.copy())
+            found = np.array(beam_search(backend, state, rule, width, stop))
+            legs = np.diff(state.points[found], axis=1, append=state.points[found[:, :1]])
+            ranking = np.argsort(np.linalg.norm(legs, axis=-1).sum(axis=1), kind="stable")
+            tours[row : row + width] = found[np.resize(ranking, width)]
+            advanced(1)
+
+        tasks = range(0, len(tours), rows)
+        work = search_beams if search.beam else roll_out
+        thread_map(min(backend.workers, len(tasks)), work, tasks, on_error=stop.cancel)
+        return _orders(tours, closed).reshape(count, width, size)
+
+    def reconstruct(
+        self,
+        points: Floats,
+        orders: Ints,
+        closed: bool,
+        rng: np.random.Generator,
+        deadline: Deadline,
+        seconds: float,
+        terms: Terms | None = None,
+    ) -> Iterator[Ints]:
+        fixed = _first_state(points.shape[1], closed, terms).links
+        tours = [
+            BestTour(order, (terms and terms.lengths) or partial(_straight, cities), fixed)
+            for cities, order in zip(points.astype(np.float64), orders, strict=True)
+        ]
+        reconstruction = Reconstruction(self.backend, points, tours, rng)
+        while True:
+            deadline.check()
+            reconstruction.run(deadline, Deadline(PAUSE_SECONDS))
+            yield _orders(np.stack([tour.order for tour in tours]), closed)
+
+    def heatmap(self, points: Floats) -> Floats:
+        """The first step's probabilities. An edge that is no candidate has 0."""
+        heat = np.zeros((len(points), len(points)))
+        if len(points) > 1:
+            edges, logits = self._scored(FragmentState(points))
+            heat[edges[:, 0], edges[:, 1]] = _probabilities(logits)
+        return heat + heat.T
+
+    def steps(
+        self, points: Floats, closed: bool = True, terms: Terms | None = None
+    ) -> Iterator[tuple[Ints, Floats, Ints]]:
+        """Each greedy step: the candidate edges (E, 2), their probabilities, and the edges fixed."""
+        state = FragmentState(points, _first_state(len(points), closed, terms))
+        while state.edges_left:
+            edges, logits = self._scored(state)
+            chosen = edges[state.choose(logits, StepRule.of(self.share))]
+            yield edges, _probabilities(logits), chosen[state.fix(chosen)]
+
+    def moves(
+        self, points: Floats, closed: bool, search: Search = GREEDY, terms: Terms | None = None
+    ) -> Moves:
+        tour, moves, options, chances = _first_state(len(points), closed, terms), [], [], []
+        for edges, probabilities, fixed in self.steps(points, closed, terms):
+            tour.fix(fixed)
+            for end, partner in fixed:
+                near = np.flatnonzero((edges == end).any(axis=1))
+                near = near[np.argsort(-probabilities[near])[:OPTIONS]]
+                spare = (0, OPTIONS - len(near))
+                moves.append((end, partner))
+                options.append(np.pad(edges[near].sum(axis=1) - end, spare))
+                chances.append(np.pad(probabilities[near], spare))
+        return Moves(
+            _orders(tour.tour()[None], closed)[0],
+            np.array(moves, np.int64).reshape(-1, 2),
+            np.array(options, np.int64).reshape(-1, OPTIONS),
+            np.array(chances).reshape(-1, OPTIONS),
+        )
+
+    def next_city(self, points: Floats, visited: Ints) -> Floats:
+        """The path is one fragment, and its last city's edges share the probability."""
+        result = np.full(points.shape[:2], -np.inf)
+        for row, cities, path in zip(result, points, visited, strict=True):
+            so_far = PartialTour.of(len(cities), np.column_stack([path[:-1], path[1:]]))
+            edges, logits = self._scored(FragmentState(cities, so_far))
+            mine = (edges == path[-1]).any(axis=1)
+            scores = -np.logaddexp(0, -logits[mine].astype(np.float64))
+            row[edges[mine].sum(axis=1) - path[-1]] = scores - np.logaddexp.reduce(scores)
+        return result
+
+    def _scored(self, state: FragmentState) -> tuple[Ints, Floats]:
+        graph = state.observe()
+        return state.cities[graph.ends], self.backend.logits([graph])[0]
+
+
+def open_numba_engine(
+    settings: MultiFragmentConfig, weights: Mapping[str, np.ndarray], workload: Workload
+) -> FragmentEngine:
+    return FragmentEngine(NumbaBackend(weights), settings)
+
+
+def _first_state(size: int, closed: bool, terms: Terms | None) -> PartialTour:
+    first = PartialTour.of(size, None if closed else np.array([[0, size - 1]]))
+    if terms is not None:
+        first.fix(terms.fixed_edges)
+    return first
+
+
+def _orders(tours: Ints, closed: bool) -> Ints:
+    """From city 0, and for a path away from the last city."""
+    tours = from_city_zero(tours)
+    if not closed:
+        backwards = tours[:, -1] != tours.shape[1] - 1
+        tours[backwards, 1:] = tours[backwards, :0:-1]
+    return tours
+
+
+def _straight(points: Floats, first: Ints, second: Ints) -> Floats:
+    return np.hypot(*(points[first] - points[second]).T)
+
+
+def _probabilities(logits: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))

@@ -1,0 +1,75 @@
+"""A tour in the making: free cities, and fragments that each have two open ends.
+
+An open path, a fixed edge and a tour with some edges cut are all cases of it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.support.kernels import kernel
+
+NONE = -1
+
+
+class PartialTour(NamedTuple):
+    """`fix` changes it in place. A free city counts as one open end, which takes two edges."""
+
+    mate: Ints  # (n,) the other end of a fragment; itself for a free city; NONE inside a fragment
+    links: Ints  # (n, 2) the cities that each is joined to, then NONE
+
+    @classmethod
+    def of(cls, size: int, edges: Ints | None = None) -> "PartialTour":
+        """So many cities, with these `edges` (k, 2) fixed."""
+        partial = cls(np.arange(size), np.full((size, 2), NONE))
+        if edges is not None:
+            partial.fix(edges)
+        return partial
+
+    def copy(self) -> "PartialTour":
+        return PartialTour(self.mate.copy(), self.links.copy())
+
+    def fix(self, edges: Ints) -> np.ndarray:
+        """Add each edge in turn, unless it overfills a city or closes a loop. Returns which."""
+        added = np.zeros(len(edges), np.bool_)
+        _fix(self.mate, self.links, np.ascontiguousarray(edges, np.int64), added)
+        return added
+
+    def tour(self) -> Ints:
+        """Close the one fragment that is left: from city 0, towards its lower neighbour."""
+        order = np.zeros(len(self.mate), np.int64)
+        _follow(np.sort(np.where(self.links == NONE, self.mate[:, None], self.links)), order)
+        return order
+
+
+@kernel
+def _fix(mate: Ints, links: Ints, edges: Ints, added: np.ndarray) -> None:
+    for k in range(len(edges)):
+        a, b = edges[k, 0], edges[k, 1]
+        far_a, far_b = mate[a], mate[b]
+        if far_a != NONE and far_b != NONE and far_a != b:
+            links[a, int(far_a != a)], links[b, int(far_b != b)] = b, a
+            mate[a] = mate[b] = NONE
+            mate[far_a], mate[far_b] = far_b, far_a
+            added[k] = True
+
+
+@kernel
+def _follow(links: Ints, order: Ints) -> None:
+    before = NONE
+    for position in range(1, len(order)):
+        city = order[position - 1]
+        order[position], before = links[city, int(links[city, 0] == before)], city
+
+
+def cut(tour: Ints, positions: Ints) -> tuple[Ints, PartialTour]:
+    """What is left of a tour without the edges that leave its ascending `positions`.
+
+    Returns the open ends in tour order, and their partial tour, in which each fragment is one edge.
+    """
+    firsts, lasts = (positions + 1) % len(tour), np.roll(positions, -1)
+    long = firsts != lasts
+    places = np.column_stack([firsts, lasts])[np.column_stack([long, np.ones_like(long)])]
+    closing = np.cumsum(1 + long)[long] - 1
+    return tour[places], PartialTour.of(len(places), np.column_stack([closing - 1, closing]))

@@ -1,0 +1,1 @@
+"""Training the multi-fragment network, which learns which edges are in the best tour."""
