@@ -413,11 +413,13 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _default_model(given: Mapping[str, Any]) -> str:
-    """A flag or an objective that the first default model lacks selects the next one."""
-    first, last = MODELS[DEFAULT_MODELS[0]], MODELS[DEFAULT_MODELS[-1]]
-    lacks = any(last.takes(name) and not first.takes(name) for name in given)
-    lacks |= given.get("objective") in last.objectives.keys() - first.objectives.keys()
-    return DEFAULT_MODELS[-1 if lacks else 0]
+    """The first default model that takes the most of the given flags, and the given objective."""
+
+    def fit(model: str) -> int:
+        spec = MODELS[model]
+        return sum(map(spec.takes, given)) + (given.get("objective") in spec.objectives)
+
+    return max(DEFAULT_MODELS, key=fit)
 
 
 def _check_together(config: Config) -> None:

@@ -34,12 +34,13 @@ def find_checkpoint(config: Config) -> Checkpoint:
 def _shipped(config: Config) -> Checkpoint:
     """The shipped model that the settings describe best, and of equals the first."""
     flags = [name for name in config.given if any(MODELS[m].takes(name) for m in SHIPPED_MODELS)]
-    best, most = None, -1
+    best, most, objective = None, -1, config.chosen.get("objective")
     for model in SHIPPED_MODELS:
-        if config.chosen.get("model", model) != model or most == len(flags):
+        if config.chosen.get("model", model) != model or most == len(flags) + bool(objective):
             continue
         spec, checkpoint = MODELS[model], read_checkpoint(SHIPPED.with_stem(model))
         stored, obeyed = checkpoint.meta["config"], sum(map(spec.takes, flags))
+        obeyed += objective in spec.objectives
         fixed = [name for name, item in spec.fields.items() if not item.metadata.get("adjustable")]
         fits = all(config.chosen.get(name, stored[name]) == stored[name] for name in fixed)
         if (fits or "model" in config.given) and obeyed > most:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pointer_tsp.decoding.engine import GREEDY, DecoderConfig, Engine, Search
+from pointer_tsp.models.registry import MODELS
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import (
     canonical,
@@ -49,7 +50,12 @@ def method_name(config: DecoderConfig) -> str:
         "reconstruct": "reconstruction",
     }[config.decode]
     name += "" if config.both_ends else ", one-ended"
-    return name if config.augment == 1 else f"{name}, {config.augment} starts and reflections"
+    views = "rotations" if _rotates(config) else "starts"
+    return name if config.augment == 1 else f"{name}, {config.augment} {views} and reflections"
+
+
+def _rotates(config: DecoderConfig) -> bool:
+    return config.model in MODELS and not MODELS[config.model].has_start
 
 
 class Decoder:
@@ -145,16 +151,19 @@ class Decoder:
         deadline: Deadline,
         advanced: Callable[[float], object] = lambda _: None,
     ) -> Ints:
-        """(count, width, n) orders. Odd views are mirrored, and each view has its own start."""
-        size = points.shape[1]
-        if self.closed:
+        """(count, width, n) orders. Odd views are mirrored, and each has its own start or angle."""
+        size, backwards = points.shape[1], bool(view & 2)
+        if _rotates(self.config):
+            cos, sin = (f(2 * np.pi * view / self.config.augment) for f in (np.cos, np.sin))
+            cities, backwards, points = np.arange(size), False, points @ [[cos, sin], [-sin, cos]]
+        elif self.closed:
             cities = np.roll(np.arange(size), -(view * size // self.config.augment))
         else:
-            cities = np.arange(size)[:: -1 if view & 2 else 1]
+            cities = np.arange(size)[:: -1 if backwards else 1]
         seen = points[:, cities] * [-1.0 if view & 1 else 1.0, 1.0]
         found = self.engine.construct(seen, self.closed, self.search, self.rng, deadline, advanced)
         orders = cities[found]
-        return from_city_zero(orders) if self.closed else orders[..., :: -1 if view & 2 else 1]
+        return from_city_zero(orders) if self.closed else orders[..., :: -1 if backwards else 1]
 
     def shortest(self, points: Floats, orders: Ints) -> Ints:
         """The best of `orders` (count, S, n); with --top_k, that many distinct ones, then -1s."""

@@ -4,13 +4,15 @@ Points are (count, n, 2), in any unit. An order lists each city once. If it is `
 from city 0, and otherwise a path from the first city to the last.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.distances import distances
+from pointer_tsp.problem.instance import Instance
 from pointer_tsp.support.deadline import Deadline
 
 
@@ -53,6 +55,23 @@ class Workload:
     eager: bool = False
 
 
+class Terms(NamedTuple):
+    """What a real instance asks for, beyond its points."""
+
+    lengths: Callable[[Ints, Ints], Floats] | None = None  # of edges, from some cities to others
+    fixed_edges: Sequence[tuple[int, int]] = ()
+
+    @classmethod
+    def of(cls, instance: Instance, rows: Ints | None = None) -> "Terms":
+        """`rows` are the instance's cities in the order in which the network gets them."""
+        cities = np.arange(instance.size) if rows is None else rows
+        numbers, metric = np.argsort(cities), int(instance.metric)
+        return cls(
+            lambda first, second: distances(metric, instance.data, cities[first], cities[second]),
+            [(int(numbers[a]), int(numbers[b])) for a, b in instance.fixed_edges],
+        )
+
+
 class Moves(NamedTuple):
     """How one greedy order came about, for the animation."""
 
@@ -68,6 +87,9 @@ class Engine(Protocol):
     @property
     def open_paths(self) -> bool:
         """Whether it makes paths as well as tours, and can reconstruct."""
+
+    def on_terms(self, terms: Terms) -> "Engine":
+        """For one instance: the engine that heeds them, or this one if its network cannot."""
 
     def full_batch(self, size: int, width: int) -> int:
         """The fewest instances that keep every core busy."""

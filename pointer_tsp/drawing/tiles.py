@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
 
 from pointer_tsp.drawing.palette import ACCENT, INK, TOUR
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -19,19 +19,41 @@ def _edges(tour: Ints) -> set[tuple[int, int]]:
     return {(min(a, b), max(a, b)) for a, b in ends}
 
 
-def tour_tile(points: Floats, tour: Ints, other: Ints, caption: str) -> np.ndarray:
-    """One tour, with the edges that `other` lacks in a second colour."""
+def _blank(points: Floats) -> tuple[Image.Image, list[list[float]]]:
+    """An empty tile, and where each city lies on it."""
     image = Image.new("RGB", (FINE * SIDE, FINE * (SIDE + CAPTION)), "white")
-    pen, unit = ImageDraw.Draw(image), normalised(points) * [1, -1] + [0, 1]
-    pixels = (FINE * (unit * (SIDE - 2 * MARGIN) + [MARGIN, MARGIN + CAPTION])).tolist()
-    shared = _edges(other)
-    for a, b in _edges(tour):
-        pen.line(pixels[a] + pixels[b], TOUR if (a, b) in shared else ACCENT, width=3)
+    unit = normalised(points) * [1, -1] + [0, 1]
+    return image, (FINE * (unit * (SIDE - 2 * MARGIN) + [MARGIN, MARGIN + CAPTION])).tolist()
+
+
+def _finished(image: Image.Image, pixels: list[list[float]], caption: str) -> np.ndarray:
+    pen = ImageDraw.Draw(image)
     for pixel in pixels:
         pen.circle(pixel, 4 if len(pixels) <= 200 else 1, INK)
-    text = f"{caption} {float(tour_lengths(points, tour)):.5g}"
-    pen.text((FINE * MARGIN, FINE * 4), text, INK, font_size=FINE * 12)
+    pen.text((FINE * MARGIN, FINE * 4), caption, INK, font_size=FINE * 12)
     return np.asarray(image.reduce(FINE))
+
+
+def tour_tile(points: Floats, tour: Ints, other: Ints, caption: str) -> np.ndarray:
+    """One tour, with the edges that `other` lacks in a second colour."""
+    image, pixels = _blank(points)
+    pen, shared = ImageDraw.Draw(image), _edges(other)
+    for a, b in _edges(tour):
+        pen.line(pixels[a] + pixels[b], TOUR if (a, b) in shared else ACCENT, width=3)
+    return _finished(image, pixels, f"{caption} {float(tour_lengths(points, tour)):.5g}")
+
+
+def heatmaps_picture(heatmaps: Sequence[tuple[Floats, Floats]]) -> np.ndarray:
+    """A row of (points, edge probabilities (n, n)). Faint edges are unlikely, orange ones open."""
+    tiles = []
+    for points, heat in heatmaps:
+        image, pixels = _blank(points)
+        pen = ImageDraw.Draw(image, "RGBA")
+        for a, b in np.argwhere(np.triu(heat) > 0.02).tolist():
+            colour = ImageColor.getrgb(TOUR if heat[a, b] > 0.9 else ACCENT)
+            pen.line(pixels[a] + pixels[b], (*colour, round(255 * heat[a, b])), width=3)
+        tiles.append(_finished(image, pixels, f"{len(points)} cities, first step"))
+    return np.hstack(tiles)
 
 
 def pairs_picture(

@@ -18,7 +18,7 @@ from pointer_tsp.classical.construction.baselines import farthest_insertion, nea
 from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.decoder import Decoder, method_name, seconds_each
-from pointer_tsp.decoding.engine import DecoderConfig, Engine, Workload
+from pointer_tsp.decoding.engine import DecoderConfig, Engine, Terms, Workload
 from pointer_tsp.drawing.tiles import pairs_picture
 from pointer_tsp.engines import LONG_STEPS, describe_engine, open_engine
 from pointer_tsp.evaluation.references import reference_name, reference_tours, tours_by
@@ -138,7 +138,9 @@ def decode_set(
             bar.update(min(instances, total - bar.n))
 
         for group in groups:
-            blocks = []
+            blocks, decoder.engine = [], engine
+            if isinstance(group, FileGroup):
+                decoder.engine = engine.on_terms(Terms.of(group.instance))
             for part in _blocks(group, decoder.block(group.points.shape[1], BLOCK_CITIES)):
                 points = group.points[part]
                 decoder.prepare(*points.shape[:2])

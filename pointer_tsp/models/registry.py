@@ -12,6 +12,7 @@ from pointer_tsp.models.autoregressive import (
     LSTMConfig,
     StepwiseConfig,
 )
+from pointer_tsp.models.multifragment import MultiFragmentConfig
 
 Part = str | Callable[..., Any]  # a callable, or "module:name" of one inside this package
 
@@ -47,6 +48,7 @@ class ModelSpec:
     sizes: tuple[int, int] = (16, 100)  # cities to train on, unless the objective has its own
     defaults: Mapping[str, Any] = field(default_factory=dict)  # for any other flags
     step_seconds: tuple[float, float] = (3e-4, 1e-8)  # greedy on one core: a * n + b * n * n
+    has_start: bool = True  # whether it builds from a first city, which --augment then varies
     whole_config: bool = False  # whether `network` wants the Config, with `settings` among it
 
     @property
@@ -59,6 +61,20 @@ class ModelSpec:
 
 _BOTH_ENDS = (*TRAJECTORY_FLAGS, "both_ends")
 MODELS: dict[str, ModelSpec] = {
+    "multifragment": ModelSpec(
+        "models.multifragment.graph_network:MultiFragment",
+        MultiFragmentConfig,
+        engines={
+            "tensorflow": "decoding.fragments.tensorflow_backend:ExportableEngine",
+            "numba": "decoding.fragments.fragment_engine:open_numba_engine",
+        },
+        objectives={"imitation": "training.edges.edge_imitation:EdgeImitation"},
+        flags=("states",),
+        sizes=(16, 200),
+        defaults={"distribution": "varied", "batch_size": 24, "max_step": 9000},
+        step_seconds=(3e-4, 0.0),
+        has_start=False,
+    ),
     "stepwise": ModelSpec(
         "models.autoregressive.stepwise:Stepwise", StepwiseConfig, flags=_BOTH_ENDS
     ),
@@ -72,5 +88,5 @@ MODELS: dict[str, ModelSpec] = {
     ),
 }
 # Training takes the first of these that obeys the given flags, and `shipped` is the first of those.
-DEFAULT_MODELS = ("stepwise",)
-SHIPPED_MODELS = ("cascade", "stepwise")  # each is weights/NAME.npz
+DEFAULT_MODELS = ("multifragment", "stepwise", "cascade", "lstm")
+SHIPPED_MODELS = ("multifragment", "cascade", "stepwise")  # each is weights/NAME.npz

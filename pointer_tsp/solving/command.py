@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pointer_tsp.config import Config
+from pointer_tsp.decoding.engine import Terms
 from pointer_tsp.drawing.plot import check_plot, save_plot
 from pointer_tsp.formats.json_result import format_json
 from pointer_tsp.formats.reading import find_city, read_instance, read_tour
@@ -52,7 +53,7 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
     start = find_city(instance, config.start, "--start") if config.start else None
     end = find_city(instance, config.end, "--end") if config.end else None
     route = route_for(instance, start, end, config.open)
-    network = NetworkSolver(config, closed=not route.has_both_ends)
+    network = NetworkSolver(config, not route.has_both_ends, Terms.of(instance, route.rows()))
     given = read_tour(config.tour, instance) if config.tour else None
     for warning in instance.account.warnings if instance.account else ():
         log.warning("%s", warning)

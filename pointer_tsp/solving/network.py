@@ -10,7 +10,7 @@ from pointer_tsp.cache import digest
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.decoder import Decoder, method_name
-from pointer_tsp.decoding.engine import DecoderConfig, Engine, Moves, Workload
+from pointer_tsp.decoding.engine import DecoderConfig, Engine, Moves, Terms, Workload
 from pointer_tsp.engines import choose_engine, describe_engine, open_engine
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.solving.network_stage import USUAL_SHARE
@@ -31,8 +31,8 @@ _opening = threading.Lock()
 class NetworkSolver:
     """What `solving.network_stage.Network` asks for, with the model that `--load_path` names."""
 
-    def __init__(self, config: Config, closed: bool) -> None:
-        config = config.replace(polish=config.polish is not False)
+    def __init__(self, config: Config, closed: bool, terms: Terms | None = None) -> None:
+        config, self.terms = config.replace(polish=config.polish is not False), terms or Terms()
         self.checkpoint, self.closed = find_checkpoint(config), closed
         self.config = config.with_architecture(
             self.checkpoint.meta["config"], self.checkpoint.source
@@ -57,7 +57,7 @@ class NetworkSolver:
             raise InputError(f"--start with --end does not work with --model={config.model}")
         if "decode" not in config.given and engine.open_paths:
             config = config.replace(decode="reconstruct")
-        self.decoder = Decoder(engine, config.part(DecoderConfig), self.closed)
+        self.decoder = Decoder(engine.on_terms(self.terms), config.part(DecoderConfig), self.closed)
         self.decoder.prepare(1, size)
         self.prepared = True
 

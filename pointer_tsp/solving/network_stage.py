@@ -60,18 +60,20 @@ def run_network(
         seconds = min(USUAL_SHARE * seconds, max(0.5, ENOUGH_PER_CITY * size))
         seconds = max(seconds, MARGIN * network.seconds_needed(size))
     rows, closed = route.rows(), not route.has_both_ends
+    moved = False
     log.begin("network")
     try:
         for method, path in network.paths(route.plane[rows], closed, time.monotonic() + seconds):
             check_tours(path[None])
-            log.add(method, route.cut(rows[path]))
+            log.add(method, order := route.cut(rows[path]))
+            moved = not route.allows(order)
             if first_only:
                 break
     except KeyboardInterrupt:
         deadline.cancel()
     if log.stages:
         log.end(log.stages[-1].method)
-        if route.instance.fixed_edges:
-            log.notes.append("The network knows no fixed edges: cities were moved to honour them.")
+        if moved:
+            log.notes.append("Cities of the network's tour were moved, to honour the fixed edges.")
     elif not deadline.cancelled:
         log.notes.append("The network made no tour in its time, so the tour is classical work.")

@@ -60,12 +60,22 @@ def _was_added(chain: Ints, depth: int, a: int, b: int) -> bool:
 
 @inner_loop
 def _find_move(
-    graph: Graph, cycle: Cycle, chain: Ints, depth: int, t1: int, t2: int, credit: float
+    graph: Graph,
+    cycle: Cycle,
+    chain: Ints,
+    depth: int,
+    t1: int,
+    t2: int,
+    credit: float,
+    scale: float,
 ) -> tuple[float, bool]:
     """Write the next move to chain[depth]. `credit` is the length removed so far, less that added.
 
     Returns the gain and True for a move that shortens the tour; else the credit after the most
     promising move, or 0 where there is none, and False.
+
+    Rounding errors grow with `scale`, the sum of the chain's credits. Judged by the last credit
+    alone, which can be as small as they are, a tour with duplicate cities would gain for ever.
     """
     step = 1 if beside(cycle, t1, 1) == t2 else -1
     best = 0.0
@@ -82,7 +92,7 @@ def _find_move(
                 continue
             g2 = g1 + cost(graph, t3, t4)
             closes = side != step  # otherwise t2..t3 is now a loop, which t5-t6 must open
-            if closes and g2 - cost(graph, t4, t1) > ROUNDING * g2:
+            if closes and g2 - cost(graph, t4, t1) > ROUNDING * (scale + g2):
                 move[0], move[1], move[2], move[3], move[4] = t2, t3, t4, t4, t4
                 return g2 - cost(graph, t4, t1), True
             for j in range(graph.near.shape[1]):
@@ -104,7 +114,7 @@ def _find_move(
                         continue
                     g4 = g3 + cost(graph, t5, t6)
                     gain = g4 - cost(graph, t6, t1)
-                    if gain > ROUNDING * g4:
+                    if gain > ROUNDING * (scale + g2 + g4):
                         move[0], move[1], move[2], move[3], move[4] = t2, t3, t4, t5, t6
                         return gain, True
                     if (
@@ -141,8 +151,10 @@ def _try_chain(graph: Graph, cycle: Cycle, queue: DontLookQueue, t1: int, t2: in
     if is_fixed(graph, t1, t2):
         return 0.0
     entries, credit = cycle.entries[0], cost(graph, t1, t2)
+    scale = 0.0
     for depth in range(MAX_DEPTH):
-        credit, shorter = _find_move(graph, cycle, queue.chain, depth, t1, t2, credit)
+        scale += credit
+        credit, shorter = _find_move(graph, cycle, queue.chain, depth, t1, t2, credit, scale)
         if not shorter and (credit <= 0 or depth == MAX_DEPTH - 1):
             break
         _make_move(cycle, t1, queue.chain[depth])

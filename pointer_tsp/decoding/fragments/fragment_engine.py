@@ -1,5 +1,6 @@
 """The multi-fragment network as a `decoding.engine.Engine`, on either backend."""
 
+import copy
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
@@ -30,7 +31,12 @@ class FragmentEngine:
     open_paths = True
 
     def __init__(self, backend: Backend, settings: MultiFragmentConfig) -> None:
-        self.backend, self.share = backend, settings.fix_share
+        self.backend, self.share, self.terms = backend, settings.fix_share, Terms()
+
+    def on_terms(self, terms: Terms) -> "FragmentEngine":
+        engine = copy.copy(self)
+        engine.terms = terms
+        return engine
 
     def full_batch(self, size: int, width: int) -> int:
         return self.backend.workers * max(1, self.backend.batch_cities // (size * width))
@@ -49,11 +55,10 @@ class FragmentEngine:
         rng: np.random.Generator | None = None,
         deadline: Deadline | None = None,
         advanced: Callable[[float], object] = lambda _: None,
-        terms: Terms | None = None,
     ) -> Ints:
         (count, size), width, backend = points.shape[:2], search.width, self.backend
         rule, stop = StepRule.of(self.share, search.temperature), Deadline(whole=deadline)
-        first, tours = _first_state(size, closed, terms), np.empty((count * width, size), np.int64)
+        first, tours = self._first_state(size, closed), np.empty((count * width, size), np.int64)
         # Each task has its own random numbers, so the number of cores cannot change a result.
         rows = width if search.beam else max(1, max(backend.batch_cities, TASK_CITIES) // size)
         seed = int((rng or np.random.default_rng(0)).integers(2**62))
@@ -86,11 +91,10 @@ class FragmentEngine:
         rng: np.random.Generator,
         deadline: Deadline,
         seconds: float,
-        terms: Terms | None = None,
     ) -> Iterator[Ints]:
-        fixed = _first_state(points.shape[1], closed, terms).links
+        fixed = self._first_state(points.shape[1], closed).links
         tours = [
-            BestTour(order, (terms and terms.lengths) or partial(_straight, cities), fixed)
+            BestTour(order, self.terms.lengths or partial(_straight, cities), fixed)
             for cities, order in zip(points.astype(np.float64), orders, strict=True)
         ]
         reconstruction = Reconstruction(self.backend, points, tours, rng)
@@ -107,21 +111,17 @@ class FragmentEngine:
             heat[edges[:, 0], edges[:, 1]] = _probabilities(logits)
         return heat + heat.T
 
-    def steps(
-        self, points: Floats, closed: bool = True, terms: Terms | None = None
-    ) -> Iterator[tuple[Ints, Floats, Ints]]:
-        """Each greedy step: the candidate edges (E, 2), their probabilities, and the edges fixed."""
-        state = FragmentState(points, _first_state(len(points), closed, terms))
+    def steps(self, points: Floats, closed: bool = True) -> Iterator[tuple[Ints, Floats, Ints]]:
+        """For each greedy step: the candidate edges (E, 2), their probabilities, those fixed."""
+        state = FragmentState(points, self._first_state(len(points), closed))
         while state.edges_left:
             edges, logits = self._scored(state)
             chosen = edges[state.choose(logits, StepRule.of(self.share))]
             yield edges, _probabilities(logits), chosen[state.fix(chosen)]
 
-    def moves(
-        self, points: Floats, closed: bool, search: Search = GREEDY, terms: Terms | None = None
-    ) -> Moves:
-        tour, moves, options, chances = _first_state(len(points), closed, terms), [], [], []
-        for edges, probabilities, fixed in self.steps(points, closed, terms):
+    def moves(self, points: Floats, closed: bool, search: Search = GREEDY) -> Moves:
+        tour, moves, options, chances = self._first_state(len(points), closed), [], [], []
+        for edges, probabilities, fixed in self.steps(points, closed):
             tour.fix(fixed)
             for end, partner in fixed:
                 near = np.flatnonzero((edges == end).any(axis=1))
@@ -148,6 +148,10 @@ class FragmentEngine:
             row[edges[mine].sum(axis=1) - path[-1]] = scores - np.logaddexp.reduce(scores)
         return result
 
+    def _first_state(self, size: int, closed: bool) -> PartialTour:
+        edges = [*([] if closed else [(0, size - 1)]), *self.terms.fixed_edges]
+        return PartialTour.of(size, np.array(edges, np.int64).reshape(-1, 2))
+
     def _scored(self, state: FragmentState) -> tuple[Ints, Floats]:
         graph = state.observe()
         return state.cities[graph.ends], self.backend.logits([graph])[0]
@@ -157,13 +161,6 @@ def open_numba_engine(
     settings: MultiFragmentConfig, weights: Mapping[str, np.ndarray], workload: Workload
 ) -> FragmentEngine:
     return FragmentEngine(NumbaBackend(weights), settings)
-
-
-def _first_state(size: int, closed: bool, terms: Terms | None) -> PartialTour:
-    first = PartialTour.of(size, None if closed else np.array([[0, size - 1]]))
-    if terms is not None:
-        first.fix(terms.fixed_edges)
-    return first
 
 
 def _orders(tours: Ints, closed: bool) -> Ints:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.decoding.engine import GREEDY, Moves, Search, Workload
+from pointer_tsp.decoding.engine import GREEDY, Moves, Search, Terms, Workload
 from pointer_tsp.decoding.rollouts import reconstruction, steps
 from pointer_tsp.decoding.rollouts.runner import RolloutRunner
 from pointer_tsp.layers import MASKED
@@ -29,6 +29,9 @@ class RolloutEngine(RolloutRunner):
     @property
     def open_paths(self) -> bool:
         return self.network.open_paths
+
+    def on_terms(self, terms: Terms) -> "RolloutEngine":
+        return self
 
     def full_batch(self, size: int, width: int) -> int:
         return self.workers * max(1, self.states // width)

@@ -1,7 +1,7 @@
 """The multi-fragment network: every open end of a partial tour points at its partner.
 
-Read `observation.py` for what it sees, `graph_network.py` for what it computes, and `rollout.py` for how
-that makes a tour. Those import TensorFlow; this file does not, so that the CPU engine can share it.
+Read `observation.py` for what it sees, `graph_network.py` for what it computes, and `rollout.py`
+for how that makes a tour. Those import TensorFlow. This file does not: the CPU engine shares it.
 """
 
 import math
