@@ -1,0 +1,179 @@
+import math
+import subprocess
+import sys
+from itertools import islice, pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import pointer_tsp
+from pointer_tsp.config import Config
+from pointer_tsp.decoding.engine import GREEDY, Search, Terms
+from pointer_tsp.decoding.fragments.merging import BestTour
+from pointer_tsp.model import Model
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.partial_tour import NONE
+from pointer_tsp.problem.tours import canonical
+from pointer_tsp.support.deadline import Deadline, OutOfTime
+from tests.support import ROOT, cities, length, optimum, path_length, shortest_path
+
+
+@pytest.fixture(scope="module")
+def model():
+    return pointer_tsp.load()
+
+
+@pytest.fixture(scope="module")
+def engine(model):
+    return model.engine(100, name="numba")
+
+
+def edges_of(tour):
+    return {frozenset(edge) for edge in pairwise([*tour, tour[0]])}
+
+
+def test_the_shipped_model_is_the_multifragment_one_and_solves_small_instances(model):
+    points = cities(12, 8)
+    assert model.config.model == "multifragment"
+    assert model.decode(points).lengths == pytest.approx(list(map(optimum, points)), rel=0.002)
+
+
+def test_a_path_runs_from_the_first_city_to_the_last(engine):
+    points = cities(8, 8, seed=1)
+    paths = engine.construct(points, False, GREEDY)[:, 0]
+    found = sum(map(path_length, points, paths))
+    assert found == pytest.approx(
+        sum(shortest_path(p, 0, range(1, 7), 7) for p in points), rel=0.01
+    )
+    assert (paths[:, 0] == 0).all() and (paths[:, -1] == 7).all()
+
+
+def test_the_greedy_tour_does_not_depend_on_unit_or_place(model):
+    points = cities(2, 60)
+    assert np.array_equal(model.decode(points).tours, model.decode(points * 900 + 5e6).tours)
+
+
+def test_a_larger_share_takes_fewer_steps_and_each_fixes_at_least_its_share():
+    counts = []
+    for share in 0, 0.1, 0.5:
+        engine, left = Model.load(config=Config(fix_share=share)).engine(80, name="numba"), 79
+        steps = list(engine.steps(cities(1, 80)[0]))
+        for edges, probabilities, fixed in steps:
+            assert fixed[0].tolist() == edges[probabilities.argmax()].tolist()
+            left -= len(fixed)
+        assert left == 0 and len(steps[0][2]) >= share * 70
+        counts.append(len(steps))
+    assert counts[0] > counts[1] > counts[2]
+
+
+def test_a_beam_of_width_one_is_the_greedy_tour(engine):
+    points = cities(4, 40)
+    beam, greedy = (
+        engine.construct(points, True, search) for search in (Search(beam=True), GREEDY)
+    )
+    assert np.array_equal(beam, greedy)
+
+
+def test_top_k_gives_distinct_tours_shortest_first(model):
+    points = cities(3, 8, seed=2)
+    found = model.decode(points, decode="beam", width=24, top_k=5)
+    for some, tours, lengths in zip(points, *found, strict=True):
+        assert len(np.unique(canonical(tours), axis=0)) == 5
+        assert lengths == pytest.approx(sorted(length(some, tour) for tour in tours))
+        assert lengths[0] == pytest.approx(optimum(some))
+
+
+@pytest.mark.parametrize(
+    "search", [{"augment": 6}, {"decode": "sample", "width": 6}, {"decode": "beam", "width": 6}]
+)
+def test_each_search_improves_on_hasty_greedy_tours(search):
+    model, points = Model.load(config=Config(fix_share=0.5)), cities(6, 60)
+    greedy, found = model.decode(points).lengths, model.decode(points, **search)
+    assert found.lengths == pytest.approx(list(map(length, points, found.tours)))
+    assert (found.lengths <= greedy + 1e-12).all() and found.lengths.sum() < greedy.sum()
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_reconstruction_alone_takes_a_random_order_to_the_optimum(engine, closed, monkeypatch):
+    monkeypatch.setattr("pointer_tsp.decoding.fragments.fragment_engine.PAUSE_SECONDS", 0.02)
+    points, rng = cities(1, 8, seed=3), np.random.default_rng(0)
+    best = optimum(points[0]) if closed else shortest_path(points[0], 0, range(1, 7), 7)
+    sweeps = engine.reconstruct(points, np.arange(8)[None], closed, rng, Deadline(), 1)
+    lengths = ((length if closed else path_length)(points[0], orders[0]) for orders in sweeps)
+    assert any(found == pytest.approx(best) for found in islice(lengths, 200))
+
+
+def test_fixed_edges_outlast_greedy_decoding_and_reconstruction(engine, monkeypatch):
+    monkeypatch.setattr("pointer_tsp.decoding.fragments.fragment_engine.PAUSE_SECONDS", 0.1)
+    points, fixed = cities(1, 40), ((3, 30), (30, 7), (11, 12))
+    engine = engine.on_terms(
+        Terms.of(Instance(Metric.EUCLIDEAN, points[0], range(40), "", None, fixed))
+    )
+    greedy = engine.construct(points, True, GREEDY)[:, 0]
+    rebuilt = next(
+        engine.reconstruct(points, greedy, True, np.random.default_rng(0), Deadline(), 1)
+    )
+    for tour in greedy[0], rebuilt[0]:
+        assert set(map(frozenset, fixed)) <= edges_of(tour.tolist())
+
+
+def test_decoding_stops_at_a_deadline(engine):
+    with pytest.raises(OutOfTime):
+        engine.construct(cities(1, 300), True, GREEDY, deadline=Deadline(0))
+
+
+def best_tour(points, order):
+    def lengths(first, second):
+        return np.linalg.norm(points[first] - points[second], axis=1)
+
+    return BestTour(np.array(order), lengths, np.full((len(order), 2), NONE))
+
+
+@given(*[st.permutations(range(9))] * 3)
+def test_merging_gives_a_tour_of_the_parents_edges_that_is_no_longer_than_either(old, new, stale):
+    points = cities(1, 9)[0]
+    tour = best_tour(points, old)
+    tour.merge(np.array(old), np.array(new))
+    merged = length(points, tour.order)
+    assert edges_of(tour.order.tolist()) <= edges_of(old) | edges_of(new)
+    assert merged <= min(length(points, old), length(points, new)) + 1e-9
+    tour.merge(np.array(stale), np.array(new))  # made from a tour that has since changed
+    assert length(points, tour.order) <= merged + 1e-9
+
+
+def test_merging_takes_the_part_that_gains_and_leaves_the_part_that_loses():
+    angles = np.arange(12) * math.pi / 6
+    tour = best_tour(np.column_stack([np.cos(angles), np.sin(angles)]), [0, 2, 1, *range(3, 12)])
+    tour.merge(tour.order, np.array([*range(6), 8, 7, 6, 9, 10, 11]))
+    assert edges_of(tour.order.tolist()) == edges_of(range(12))  # round the circle
+
+
+def test_the_heatmap_and_the_next_city_follow_a_circle(model):
+    angles = np.arange(10) * math.pi / 5
+    points = np.column_stack([np.cos(angles), np.sin(angles)])
+    heat = model.heatmap(points)
+    assert {frozenset(edge) for edge in np.argwhere(heat > 0.5).tolist()} == edges_of(range(10))
+    assert np.array_equal(heat, heat.T)
+    (log_probs,) = model(points[None], np.array([[4, 5, 6]]))
+    assert log_probs.argmax() == 7 and np.exp(log_probs).sum() == pytest.approx(1)
+    assert (log_probs[4:7] == -np.inf).all()
+
+
+def test_the_animation_has_a_frame_for_each_edge():
+    pointer_tsp.solve(cities(1, 12)[0], polish=False, decode="greedy", plot="tour.gif")
+    assert Image.open("tour.gif").n_frames == 12
+
+
+def test_solving_with_the_shipped_model_never_imports_tensorflow():
+    code = (
+        "import sys, numpy, pointer_tsp;"
+        "found = pointer_tsp.solve(numpy.random.default_rng(0).random((30, 2)));"
+        "assert found.stages[0].method == 'network: greedy' and 'tensorflow' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+    assert not list(Path().iterdir())

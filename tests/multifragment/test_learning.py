@@ -1,0 +1,129 @@
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.classical.labels import label
+from pointer_tsp.config import Config
+from pointer_tsp.formats.sets import Group, write_set
+from pointer_tsp.model import Model
+from pointer_tsp.problem.generators import GENERATORS
+from pointer_tsp.problem.partial_tour import NONE, PartialTour
+from pointer_tsp.training.callbacks import Callback
+from pointer_tsp.training.edges import pool
+from tests.support import cities, last_weights, length, train
+
+SMALL = {"window": None, "hidden_dim": 16, "num_layers": 2, "max_data_length": 32}
+
+
+def keeps_mates_together(tour, mate):
+    return all(
+        mate[city] in (city, tour[k - 1], tour[(k + 1) % len(tour)]) for k, city in enumerate(tour)
+    )
+
+
+def test_after_a_wrong_step_the_label_is_the_best_tour_with_the_fixed_edges():
+    rng = np.random.default_rng(0)
+    for points in cities(12, 8):
+        example = pool.Example(points, PartialTour.of(8), label(points), 0.3)
+        example.advance(rng.normal(-5, 1, len(example.graph.ends)), own_states=True)
+        mate, (first, *rest) = example.state.partial.mate, example.tour.tolist()
+        assert sorted(example.tour) == np.flatnonzero(mate != NONE).tolist()
+        assert keeps_mates_together(example.tour, mate)
+
+        def cost(tour, points=points):
+            return np.linalg.norm(points[tour] - points[np.roll(tour, 1)], axis=1).sum()
+
+        tours = ([first, *order] for order in permutations(rest))
+        best = min(cost(tour) for tour in tours if keeps_mates_together(tour, mate))
+        assert cost(example.tour) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("kind", GENERATORS)
+def test_labels_hold_the_fixed_edges_to_the_end_on_every_distribution(kind):
+    rng = np.random.default_rng(1)
+    for size in 4, 40, 41, 70:
+        points = GENERATORS[kind](rng, size)
+        assert points.shape == (size, 2) and np.isfinite(points).all()
+        for example in pool.new_examples(points, None, rng):
+            while not example.finished:
+                assert keeps_mates_together(example.tour, example.state.partial.mate)
+                example.advance(rng.normal(size=len(example.graph.ends)), own_states=True)
+
+
+def test_labelling_ends_on_duplicate_cities():
+    """Rounding errors once passed for gains there, without end."""
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        points = GENERATORS["repeated"](rng, 40)
+        places = np.unique(points, axis=0)
+        assert length(points, label(points)) < 1.2 * length(places, label(places))
+
+
+def test_in_reference_states_only_the_given_tours_edges_are_fixed():
+    rng, points = np.random.default_rng(0), cities(1, 60)[0]
+    example = pool.Example(points, PartialTour.of(60), np.arange(60), 0.3)  # a very poor tour
+    while not example.finished:
+        example.advance(rng.normal(size=len(example.graph.ends)), own_states=False)
+    links = example.state.partial.links
+    assert set(((links - np.arange(60)[:, None]) % 60)[links != NONE]) == {1, 59}
+
+
+def test_training_learns_and_reports_to_tensorboard():
+    run = train(**SMALL, max_step=60, log_step=60, distribution="uniform", valid_num=64)
+    untrained = Model(run.config).decode(points := cities(16, 30)).lengths.mean()
+    assert run.config.model == "multifragment"
+    assert run.model.decode(points).lengths.mean() < 0.9 * untrained
+    assert run.report.metrics["gap"] < 8 and run.report.metrics["accuracy"] > 0.8
+    tags = EventAccumulator(str(Path("run", "validation"))).Reload().Tags()["tensors"]
+    assert "edge_probabilities" in tags and sum("size" in tag for tag in tags) == 2
+
+
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one():
+    class Break(Callback):
+        def on_step_end(self, run):
+            if run.step == 5:
+                run.stop()
+
+    train(**SMALL, max_step=12, model_dir="whole")
+    assert train([Break()], **SMALL, max_step=12).step == 5
+    train(**SMALL, max_step=12)
+    assert np.array_equal(last_weights(), last_weights("whole"))
+
+
+def test_a_users_own_tours_are_what_it_learns(monkeypatch):
+    """These tours go round the centre, which no short tour does."""
+    points = cities(200, 12)
+    offsets = points - points.mean(axis=1, keepdims=True)
+    tours = np.argsort(np.arctan2(offsets[..., 1], offsets[..., 0]))
+    write_set("mine.npz", [Group(np.arange(200), points, tours)])
+    for name in "label", "best_completion":
+        monkeypatch.setattr(pool, name, None)
+    settings = SMALL | {"min_data_length": None, "max_data_length": None}
+    report = train(**settings, train_data="mine.npz", max_step=60).report
+    assert report.metrics["accuracy"] > 0.85
+    assert report.metrics["reference_length"] == pytest.approx(
+        np.mean(list(map(length, points[-16:], tours[-16:])))
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "trained", "shipped"),
+    [
+        ({}, "multifragment", "multifragment"),
+        ({"states": "reference", "fix_share": 0.3}, "multifragment", "multifragment"),
+        ({"hidden_dim": 64, "num_layers": 6}, "multifragment", "cascade"),
+        ({"window": 14}, "stepwise", "stepwise"),
+        ({"regret_weight": 3}, "stepwise", "cascade"),
+        ({"objective": "reinforce"}, "stepwise", "cascade"),
+        ({"objective": "self_improve"}, "stepwise", "cascade"),
+        ({"sure": 0.9}, "cascade", "cascade"),
+        ({"model": "cascade"}, "cascade", "cascade"),
+    ],
+)
+def test_what_only_an_older_model_takes_selects_it(settings, trained, shipped):
+    config = Config(**settings)
+    assert (config.model, find_checkpoint(config).meta["config"]["model"]) == (trained, shipped)
