@@ -133,6 +133,11 @@ def _add(builder: Any, a: Any, b: Any) -> Any:
     return builder.fadd(a, b, flags=FUSED)
 
 
+def _above(builder: Any, a: Any, b: Any) -> Any:
+    """1 or 0."""
+    return builder.uitofp(builder.fcmp_ordered(">", a, b), VECTOR)
+
+
 def _larger(builder: Any, a: Any, b: Any) -> Any:
     """A NaN in `a` stays, so that diverged weights show."""
     return builder.select(builder.fcmp_ordered("<", a, b), b, a)
@@ -151,5 +156,6 @@ _give_operator(operator.add, _add)
 _give_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=FUSED))
 _give_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=FUSED))
 _give_operator(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_give_operator(operator.gt, _above)
 maximum, minimum = _lane_by_lane(_larger), _lane_by_lane(_smaller)
 total = _across_lanes(_add)

@@ -62,10 +62,10 @@ def laid_out(arrays: Mapping[str, np.ndarray]) -> Weights:
         stack("node_update/expand", 2),
         stack("node_update/contract", 1),
     ]
-    return Weights(width, *map(_aligned, parts))
+    return Weights(width, *map(aligned, parts))
 
 
-def _aligned(array: Floats) -> Floats:
+def aligned(array: Floats) -> Floats:
     copy = zeros(*array.shape)
     copy[:] = array
     return copy
