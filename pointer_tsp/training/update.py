@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.checkpoints.variables import trainable
@@ -52,7 +53,7 @@ class Update:
         """The batch's metrics, and the objective's outputs for each of this process's parts."""
         work = self._on_cores if self.cores else self._on_devices
         metrics, outputs = work(parts, tf.constant(rate, tf.float32))
-        arrays = [{name: x.numpy() for name, x in part.items()} for part in outputs]
+        arrays = [{name: np.asarray(x) for name, x in part.items()} for part in outputs]
         return {name: float(value) for name, value in metrics.items()}, arrays
 
     def backward(self, part: TensorBatch) -> tuple[tf.Tensor, Tensors]:
@@ -98,12 +99,16 @@ class Update:
     def _on_cores(self, parts: list[Batch], rate: tf.Tensor) -> tuple[Tensors, list[Tensors]]:
         """Single operations are too small to share out, so each core gets part of the batch."""
         xla = self.objective.xla
-        if self.compiled is None:
+        if work := self.objective.host_backward():
+            self.metric_names = list(self.objective.host_metrics)
+        else:
             signature = None if xla else [self.objective.signature(parts[0])]
-            self.compiled = graph(self.backward, signature, jit_compile=xla)
-        work = self.compiled if xla else partial(_in_order, self.compiled)
+            self.compiled = self.compiled or graph(self.backward, signature, jit_compile=xla)
+            work = self.compiled if xla else partial(_in_order, self.compiled)
         sums, outputs = zip(*thread_map(len(parts), work, parts), strict=True)
-        return _in_order(self.compiled_apply, list(sums), rate), list(outputs)
+        return _in_order(self.compiled_apply, list(map(tf.convert_to_tensor, sums)), rate), list(
+            outputs
+        )
 
     def _on_devices(self, parts: list[Batch], rate: tf.Tensor) -> tuple[Tensors, list[Tensors]]:
         strategy, first = self.devices.strategy, self.share.parts.start

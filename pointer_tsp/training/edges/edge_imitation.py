@@ -1,17 +1,24 @@
 """The objective: cross-entropy on each candidate edge, in states drawn from a pool."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 import tensorflow as tf
 
+from pointer_tsp.checkpoints.variables import named_variables
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import RUN, TSPDataLoader, as_rows
 from pointer_tsp.decoding.engine import Workload
+from pointer_tsp.decoding.fragments.tensorflow_backend import OBSERVATION
 from pointer_tsp.engines import live_engine
 from pointer_tsp.models.multifragment import Observation
 from pointer_tsp.models.multifragment.graph_network import MultiFragment
+from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.training.edges import pool
 from pointer_tsp.training.edges.edge_validation import EdgeValidator, edge_terms
+from pointer_tsp.training.edges.numba_gradient import NumbaGradient
 from pointer_tsp.training.objectives.protocol import Batch, Forward, Objective, TensorBatch
 
 POOL_BATCHES = 8  # so many batches' worth of examples wait, so that neighbouring steps differ
@@ -23,29 +30,51 @@ class EdgeImitation(Objective):
     """Each worker has its own pool. An example that is in a batch rejoins it with its scores."""
 
     prepares_ahead = True
+    host_metrics = ("accuracy",)
 
     def __init__(self, config: Config, network: MultiFragment, loader: TSPDataLoader) -> None:
         super().__init__(config, network, loader)
         self.waiting: list[pool.Example] = []
         self.busy: dict[tuple[int, int], list[pool.Example]] = {}  # by step and part
         self.started = 0  # instances, by this worker
+        self.xla, self.gradient = config.engine != "numba", None
+        if not self.xla:
+            if config.strategy != "auto" or tf.config.list_logical_devices("GPU"):
+                raise InputError("--engine=numba trains on the CPU of one machine, with no GPU")
+            variables = dict(named_variables(network))
+            self.gradient = NumbaGradient({name: tuple(v.shape) for name, v in variables.items()})
+            self._weights = tf.function(
+                lambda: tf.concat([tf.reshape(v, [-1]) for v in variables.values()], 0),
+                autograph=False,
+            )
+            self._terms = tf.function(
+                edge_terms,
+                [tf.TensorSpec([None]), OBSERVATION, tf.TensorSpec([None])],
+                autograph=False,
+            )
 
     def prepare(self, step: int) -> list[Batch]:
-        share, batch_size = self.share, self.config.batch_size
+        share = self.share
         rng = generator(self.loader.seed, Stream.ROUND, step * share.workers + share.worker)
-        count = len(range(share.worker, batch_size, share.workers))
-        while len(self.waiting) < min(step + 2, POOL_BATCHES) * count:
+        parts = []
+        while sum(len(example.tour) for example in self.waiting) < self._wanted(step):
             self.waiting += self._new_examples(rng)
-        shuffled = [self.waiting[k] for k in rng.permutation(len(self.waiting))]
-        chosen, self.waiting = shuffled[:count], shuffled[count:]
+        self.waiting = [self.waiting[k] for k in rng.permutation(len(self.waiting))]
+        for number in range(len(share.parts)):
+            chosen, self.waiting = pool.fitting(self.waiting, self.capacity)
+            self.busy[step, number] = chosen
+            parts.append(pool.packed(chosen, self.capacity if self.xla else None))
+        return parts
 
-        parts: list[list[pool.Example]] = [[] for _ in share.parts]
-        ends = np.zeros(len(parts))
-        for example in sorted(chosen, key=lambda example: -len(example.tour)):
-            parts[lightest := int(ends.argmin())].append(example)
-            ends[lightest] += len(example.tour)
-        self.busy |= {(step, number): part for number, part in enumerate(parts)}
-        return [pool.packed(part, 1 / (ends.sum() * share.workers)) for part in parts]
+    @property
+    def capacity(self) -> pool.Capacity:
+        """Of one part. On average an example has the open ends of 0.7 whole instances."""
+        ends = self.config.batch_size * math.ceil(0.7 * self.loader.mean_size) // self.share.total
+        return pool.Capacity.of(max(ends, self.loader.max_size))
+
+    def _wanted(self, step: int) -> int:
+        """How many open ends should wait. The pool fills slowly, so that training starts soon."""
+        return min(step + 2, POOL_BATCHES) * len(self.share.parts) * self.capacity.nodes
 
     def _new_examples(self, rng: np.random.Generator) -> list[pool.Example]:
         """A user's instances bring their own tours, or get cached ones."""
@@ -62,26 +91,41 @@ class EdgeImitation(Objective):
     def forward(self, part: TensorBatch) -> Forward:
         graph = Observation(*(part[name] for name in Observation._fields))
         logits = self.network(graph)
-        loss, right = edge_terms(logits, graph, part["labels"])
-        accuracy = right, tf.shape(graph.mates)[0]
-        return Forward(part["weight"] * loss, {"accuracy": accuracy}, {"logits": logits})
+        loss, *accuracy = edge_terms(logits, graph, part["labels"])
+        return Forward(loss / self._all_ends, {"accuracy": tuple(accuracy)}, {"logits": logits})
+
+    @property
+    def _all_ends(self) -> int:
+        return self.share.total * self.capacity.nodes
+
+    def host_backward(self) -> Callable[[Batch], tuple[np.ndarray, Batch]] | None:
+        if not (gradient := self.gradient):
+            return None
+        gradient.load(self._weights().numpy())
+
+        def backward(part: Batch) -> tuple[np.ndarray, Batch]:
+            graph = Observation(*(part[name] for name in Observation._fields))
+            logits, slopes = gradient(graph, part["labels"])
+            loss, *accuracy = self._terms(logits, graph, part["labels"])
+            sums = [loss / self._all_ends, *accuracy], slopes / self._all_ends
+            return np.concatenate(sums, dtype=np.float32), {"logits": logits}
+
+        return backward
 
     def receive(self, step: int, outputs: list[Batch]) -> None:
-        scored = []
         for number, output in enumerate(outputs):
             examples = self.busy.pop((step, number))
-            scored += zip(examples, pool.unpacked(examples, output["logits"]), strict=True)
-        for example, logits in scored:
-            example.advance(logits, own_states=self.config.states == "own")
-        # In an order that does not depend on how the batch was shared among the cores.
-        unfinished = (example for example, _ in scored if not example.finished)
-        self.waiting += sorted(unfinished, key=lambda example: example.share)
+            for example, logits in zip(
+                examples, pool.unpacked(examples, output["logits"]), strict=True
+            ):
+                example.advance(logits, own_states=self.config.states == "own")
+            self.waiting += [example for example in examples if not example.finished]
 
     def instances_used(self, steps: int) -> int:
         return self.started * self.share.workers
 
     def host_state(self) -> Batch:
-        if not self.waiting:
+        if not self.started:
             return {}
         places = [(-1, -1)] * len(self.waiting)
         places += [place for place, part in self.busy.items() for _ in part]

@@ -9,6 +9,7 @@ from pointer_tsp.data_loader import as_rows
 from pointer_tsp.decoding.engine import Engine
 from pointer_tsp.decoding.fragments.fragment_engine import FragmentEngine
 from pointer_tsp.drawing.tiles import heatmaps_picture
+from pointer_tsp.layers import MASKED
 from pointer_tsp.models.multifragment import Observation
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.partial_tour import PartialTour
@@ -19,27 +20,28 @@ SCORED_INSTANCES, PICTURES = 256, 4
 
 
 def edge_terms(logits: tf.Tensor, graph: Observation, labels: tf.Tensor) -> list[tf.Tensor]:
-    """The summed cross-entropy, and how many ends point at a partner of theirs in the label."""
-    loss = tf.reduce_sum(tf.nn.sigmoid_cross_entropy_with_logits(labels, logits))
+    """The summed cross-entropy; the ends that point at a partner in the label; and all ends."""
+    losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, logits)
     scores, count = tf.stop_gradient(tf.stack([logits, logits], 1)), tf.shape(graph.mates)[0]
     best, best_right = (
-        tf.math.unsorted_segment_max(x, graph.ends, count)
-        for x in (scores, tf.where(labels[:, None] > 0, scores, -np.inf))
+        tf.math.unsorted_segment_max(tf.where(among[:, None], scores, MASKED), graph.ends, count)
+        for among in (labels >= 0, labels > 0)
     )
-    return [loss, tf.reduce_sum(tf.cast(best_right >= best, tf.float32))]
+    ends = tf.cast(best > MASKED, tf.float32)  # not the padding
+    right = ends * tf.cast(best_right >= best, tf.float32)
+    return [tf.reduce_sum(x) for x in (tf.where(labels >= 0, losses, 0.0), right, ends)]
 
 
 class EdgeValidator(Validator):
     """Adds the loss and accuracy of each instance's first step, and a picture of its scores."""
 
     def losses(self, tours: list[Ints]) -> dict[str, float]:
-        backend, totals, cities = cast(FragmentEngine, self.engine()).backend, np.zeros(2), 0
+        backend, totals = cast(FragmentEngine, self.engine()).backend, np.zeros(3)
         for points, tour in as_rows(self.groups)[:SCORED_INSTANCES]:
             example = Example(points, PartialTour.of(len(points)), np.asarray(tour), 0.0)
             (logits,) = backend.logits([example.graph])
-            totals += edge_terms(logits, example.graph, packed([example], 1)["labels"])
-            cities += len(points)
-        return dict(zip(("loss", "accuracy"), (totals / cities).tolist(), strict=True))
+            totals += edge_terms(logits, example.graph, packed([example])["labels"])
+        return dict(zip(("loss", "accuracy"), (totals[:2] / totals[2]).tolist(), strict=True))
 
     def pictures(self, engine: Engine) -> dict[str, np.ndarray]:
         shown = [group.points[0] for group in self.groups[:: -(-len(self.groups) // PICTURES)]]

@@ -7,6 +7,7 @@ fixed so far still allow: it stays while the network agrees with it, and is othe
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from pointer_tsp.problem.tours import turned
 
 SHARES = (0.1, 0.45)  # of its edges, that an instance fixes in a step
 CUT_CHANCE = 0.5  # that an instance also gives an area cut from its tour, as in reconstruction
+EDGES_PER_END = 4.2  # about what a graph has
 CANDIDATES = 8  # for each city, in the search for a new label
 
 
@@ -91,11 +93,45 @@ def new_examples(points: Floats, tour: Ints | None, rng: np.random.Generator) ->
     return examples
 
 
-def packed(examples: Sequence[Example], weight: float) -> dict[str, np.ndarray]:
-    """One graph of them all, with each edge's label, and the weight of its loss."""
+class Capacity(NamedTuple):
+    """The shape that XLA compiles for. The last node is always padding."""
+
+    nodes: int
+    edges: int
+
+    @classmethod
+    def of(cls, ends: int) -> "Capacity":
+        return cls(ends + 1, round(EDGES_PER_END * ends))
+
+
+def fitting(examples: Sequence[Example], capacity: Capacity) -> tuple[list[Example], list[Example]]:
+    """The first example and each later one that still has room; and the rest."""
+    chosen, rest, nodes, edges = [], [], capacity.nodes - 1, capacity.edges
+    for example in examples:
+        if not chosen or (len(example.tour) <= nodes and len(example.graph.ends) <= edges):
+            chosen.append(example)
+            nodes, edges = nodes - len(example.tour), edges - len(example.graph.ends)
+        else:
+            rest.append(example)
+    return chosen, rest
+
+
+def packed(examples: Sequence[Example], capacity: Capacity | None = None) -> dict[str, np.ndarray]:
+    """One graph of them all, with each edge's label. That of a padding edge is -1."""
     graph = Observation.side_by_side([example.graph for example in examples])
     labels = np.concatenate([example.labels() for example in examples], dtype=np.float32)
-    return graph._asdict() | {"labels": labels, "weight": np.array(weight, np.float32)}
+    part = graph._asdict() | {"labels": labels}
+    if capacity is None:
+        return part
+    # An example that is too large by itself gets a multiple, so that there are few shapes.
+    times = max(len(graph.mates) // capacity.nodes, (len(labels) - 1) // capacity.edges) + 1
+    nodes, edges = times * capacity.nodes, times * capacity.edges
+    for name, array in part.items():
+        padding = {"ends": nodes - 1, "mates": nodes - 1, "labels": -1}.get(name, 0)
+        rows = nodes if name in ("mates", "nodes") else edges
+        part[name] = np.full((rows, *array.shape[1:]), padding, array.dtype)
+        part[name][: len(array)] = array
+    return part
 
 
 def unpacked(examples: Sequence[Example], logits: Floats) -> list[Floats]:

@@ -55,6 +55,7 @@ class Objective(ABC):
     # Make each batch on a host thread, while the update before it runs. The calls are then
     # prepare(0), prepare(1), receive(0), prepare(2), receive(1) ..., and must not read the weights.
     prepares_ahead = False
+    host_metrics: tuple[str, ...] = ()  # those that `host_backward` sums
     # Whether `host_state` is the same on all workers. If not, only the chief's outlasts a restart.
     same_on_all_workers = False
 
@@ -71,6 +72,10 @@ class Objective(ABC):
     @abstractmethod
     def forward(self, part: TensorBatch) -> Forward:
         """Traced as a graph, of which the gradient is taken."""
+
+    def host_backward(self) -> Callable[[Batch], tuple[np.ndarray, Batch]] | None:
+        """What does the work of `Update.backward` for the present weights, if not TensorFlow."""
+        return None
 
     def receive(self, step: int, outputs: list[Batch]) -> None:  # noqa: B027
         """The `Forward.outputs` of each part that `prepare(step)` gave, if there are any."""
