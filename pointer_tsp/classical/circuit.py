@@ -1,6 +1,7 @@
 """A symmetric cycle problem of any size, whose costs are computed on demand."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -53,6 +54,14 @@ class Circuit:
     @property
     def size(self) -> int:
         return len(self.fixed)
+
+    @cached_property
+    def spread(self) -> float:
+        """In a matrix, how far a city's usual cost exceeds its least: what a choice is worth."""
+        if self.metric != Metric.MATRIX or len(self.data) < 3:
+            return 0.0
+        rows = np.sort(self.data[:: 1 + len(self.data) // 50])[:, 1:]  # without the diagonal
+        return float(np.median(rows[:, rows.shape[1] // 2] - rows[:, 0]))
 
     def costs(self, ends: Ints, others: Ints) -> Floats:
         """The cost of the edge from each end to the node beside it in `others`."""

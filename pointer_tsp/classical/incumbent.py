@@ -10,6 +10,7 @@ from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.instance import MAX_EXACT
 
 TOLERANCE = 1e-9  # with fractional costs, a tour within this share of the bound is optimal
+MAX_BLUR = 1e-3  # unless that share is more than this one of the circuit's spread
 
 
 class Incumbent:
@@ -37,12 +38,17 @@ class Incumbent:
     def is_proven_by(self, bound: float) -> bool:
         if self.circuit.integral and abs(self.length) >= MAX_EXACT:  # the length itself is rounded
             return False
-        slack = 0.0 if self.circuit.integral else TOLERANCE * abs(self.length)
+        slack = 0.0 if self.circuit.integral or self.blurred else TOLERANCE * abs(self.length)
         return self._rounded(bound) >= self.length - slack
 
     @property
     def proven(self) -> bool:
         return self.is_proven_by(self.bound)
+
+    @property
+    def blurred(self) -> bool:
+        """Whether a few huge costs, or a huge part of all, let the tolerance hide a choice."""
+        return TOLERANCE * abs(self.length) > MAX_BLUR * self.circuit.spread > 0
 
     @property
     def final(self) -> bool:

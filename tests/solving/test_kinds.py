@@ -143,6 +143,15 @@ def test_huge_distances_get_a_true_proof_or_none(size, seed, ends, base, cluster
     assert solution.optimal or clustered
 
 
+@given(st.integers(5, 7), SEEDS, st.booleans())
+def test_a_huge_cost_among_fractions_hides_no_shorter_tour(size, seed, everywhere):
+    matrix = np.random.default_rng(seed).integers(800, size=(size, size)) / 8
+    matrix[np.s_[:] if everywhere else np.s_[:, 2]] += 1e14  # eighths stay exact
+    solution, best = solve(matrix), optimum(matrix.tolist(), {})
+    assert solution.lower_bound <= best == solution.length
+    assert "Not proven" in solution.notes[-1]
+
+
 def test_a_length_past_what_a_float_can_hold_is_exact():
     matrix = np.full((11, 11), 10**15 - 1)
     assert solve(matrix).length == 11 * (10**15 - 1)

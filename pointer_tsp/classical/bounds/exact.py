@@ -12,7 +12,7 @@ import highspy
 import numpy as np
 
 from pointer_tsp.classical.bounds.bound import held_karp
-from pointer_tsp.classical.bounds.one_tree import OneTree, alpha_values, penalised
+from pointer_tsp.classical.bounds.one_tree import ROUNDING, OneTree, alpha_values, penalised
 from pointer_tsp.classical.bounds.subtours import subtours
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
@@ -51,12 +51,14 @@ class _Model:
         circuit, costs = incumbent.circuit, incumbent.circuit.costs(*edges.T)
         lower, in_tour = circuit.are_fixed(*edges.T), self._in_incumbent()
         self.offset, unit = 0.0, 1.0  # a tour's length is offset + unit * its costs here
-        if circuit.integral and MAX_WHOLE_LENGTH <= incumbent.length < MAX_EXACT:
+        exact = circuit.integral and incumbent.length < MAX_EXACT
+        if incumbent.length >= MAX_WHOLE_LENGTH if circuit.integral else incumbent.blurred:
             unit, costs = _with_fewer_digits(circuit.size, edges, costs, lower)
             self.offset = incumbent.length - unit * costs[in_tour].sum()
+            self.offset -= 0.0 if exact else ROUNDING * incumbent.length
             costs = np.minimum(costs, costs[in_tour].sum() + 1)  # no shorter tour has a dearer edge
         magnitude = np.abs(costs[in_tour]).sum() or 1.0
-        self.whole = circuit.integral and magnitude < MAX_WHOLE_LENGTH  # HiGHS exploits these
+        self.whole = exact and magnitude < MAX_WHOLE_LENGTH  # HiGHS exploits these
         stretch = 1.0 if self.whole else SCALED_LENGTH / magnitude
         self.unit, self.stretch, self.slack = unit, stretch, TOLERANCE / 2 * magnitude
         highs: Any = highspy.Highs()  # its annotations refuse arrays that it takes
@@ -140,12 +142,13 @@ class _Model:
 def _with_fewer_digits(
     size: int, edges: Ints, costs: Floats, fixed: np.ndarray
 ) -> tuple[float, Floats]:
-    """A unit, and smaller whole costs in that unit, none negative, that rank all tours alike.
+    """A unit, and smaller costs in that unit, none negative, that rank all tours alike.
 
     Every tour has the fixed edges, and as many other edges at a node as any tour. So the former
     can be made free, and any amount can be taken off all of a node's others.
     """
-    unit = max(1, int(np.gcd.reduce(costs.astype(np.int64))))
+    whole = np.array_equal(costs, np.floor(costs))
+    unit = max(1, int(np.gcd.reduce(costs.astype(np.int64)))) if whole else 1
     table = np.full((size, size), np.inf)
     ends, others = edges[~fixed].T
     table[ends, others] = table[others, ends] = costs[~fixed] / unit
