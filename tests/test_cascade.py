@@ -59,7 +59,7 @@ def test_with_a_low_enough_threshold_the_glance_makes_the_whole_tour():
     network = Model.load(find_checkpoint(Config()), Config(sure=0.01)).network
     problems = as_problems(cities(8, 60))
     both, glance, wide = (
-        RolloutEngine(part, 60).rollout(problems).paths
+        RolloutEngine(part, 60, xla=False).rollout(problems).paths
         for part in (network, network.glance, network.wide)
     )
     assert np.array_equal(both, glance)

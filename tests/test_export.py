@@ -36,7 +36,7 @@ def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, shipped
     for _ in range(1 if name == "shipped" else 2):  # an export may replace an earlier one
         assert cli("export", "--output=saved", f"--load_path={name}")[0] == 0
     subprocess.run([sys.executable, "-c", ALONE], check=True)
-    decoder = Decoder(RolloutEngine(model.network, 100), Config())
+    decoder = Decoder(RolloutEngine(model.network, 100, xla=False), Config())
     for key, tours in np.load("tours.npz").items():
         assert np.array_equal(tours, decoder.decode(sets[key])[:, 0])
 
