@@ -5,6 +5,7 @@ import json
 import logging
 import math
 import re
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -13,6 +14,7 @@ from typing import Any, TypeVar, get_type_hints
 from pointer_tsp.models.autoregressive import SURE
 from pointer_tsp.models.registry import DEFAULT_MODELS, MODELS, ModelSpec, Part
 from pointer_tsp.problem.generators import GENERATORS
+from pointer_tsp.problem.matrices import MATRICES
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.options import UNSET, Option, group, storable
 
@@ -21,6 +23,7 @@ Settings = TypeVar("Settings")
 MAX_SET_CITIES = 20_000  # in one instance of a set; `solve` takes far more
 MAX_TRAINING_CITIES = 1_000
 MAX_SET_POINTS = 100_000_000  # cities in a whole generated set
+DISTRIBUTIONS = ChainMap(GENERATORS, MATRICES)  # which follows later registrations
 FINE_TUNING = 0.05  # of the usual learning rate, where training starts from stored weights
 
 
@@ -90,8 +93,9 @@ class Config:
                                  least=1, most=MAX_SET_CITIES)
     max_data_length: int = _data(None, "The most cities in an instance.", (TRAIN, GENERATE),
                                  least=1, most=MAX_SET_CITIES)
-    distribution: str = _data("uniform", "How cities are placed.", (TRAIN, GENERATE),
-                              choices=GENERATORS)
+    distribution: str = _data("uniform", "How cities are placed; for training the multifragment "
+                              "model, the default is varied.", (TRAIN, GENERATE),
+                              choices=DISTRIBUTIONS)
     train_num: int = _data(1_000_000, "Training instances; one pass is an epoch.", least=1)
     valid_num: int = _data(128, "Validation instances.", least=1, most=100_000)
     train_data: str = _data("", "Train on this set instead of generated instances.")
@@ -205,6 +209,11 @@ class Config:
     plot: str = _evaluation("", "Draw the --worst instances (.png), or in solve the tour (.png, "
                             ".svg) or the network's choices (.gif).", DECODING)
 
+    network: bool = _solve(True, "Let the network make the first tour. Turn it off to see what it "
+                           "adds.")
+    work_limit: float | None = _solve(None, "In place of --time_limit: do the work that takes one "
+                                      "core about so many seconds. A seed then gives the same "
+                                      "tour on any number of cores.", least=1e-3, most=1e7)
     json: bool = _solve(False, "Print one JSON object.")
     start: str = _solve("", "The first city, by its id or name.")
     end: str = _solve("", "The last city of an open path.")
@@ -269,6 +278,11 @@ class Config:
         config._warn_of_other_models()
         return config
 
+    def suited_to(self, matrices: bool) -> "Config":
+        """With --model=matrix for matrices, unless a model or weights of one's own are named."""
+        chosen = "model" in self.given or self.load_path not in ("", "shipped")
+        return self.replace(model="matrix") if matrices and not chosen else self
+
     def _warn_of_other_models(self) -> None:
         for name in sorted(self.given):
             if not self.spec.takes(name) and any(spec.takes(name) for spec in MODELS.values()):
@@ -306,6 +320,15 @@ class Config:
 _FIELDS = {item.name: item for item in dataclasses.fields(Config) if "option" in item.metadata}
 OPTIONS: dict[str, Option] = {name: item.metadata["option"] for name, item in _FIELDS.items()}
 TYPES: dict[str, Any] = {name: item.type for name, item in _FIELDS.items()}
+
+
+def check_kind(config: Config, matrices: bool, source: object) -> None:
+    """Refuse instances of the kind that the model does not take."""
+    if matrices != config.spec.matrices:
+        has, advice = ("matrices", "needs") if matrices else ("points", "does not suit")
+        raise InputError(
+            f"{source} has {has}, which {advice} --model=matrix; the model is {config.model}"
+        )
 
 
 def declare(settings: Any, heading: str) -> None:
@@ -379,8 +402,8 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
         ("exact", "with --noreferences", testing and not config.references),
         (
             "decode width temperature augment load_path sure engine both_ends",
-            "with --tour",
-            command == SOLVE and config.tour and not animated,
+            "with --tour" if config.tour else "with --nonetwork",
+            command == SOLVE and (config.tour or not config.network) and not animated,
         ),
     ]
     return [(names, reason) for names, reason, holds in cases if holds]
@@ -414,6 +437,8 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _default_model(given: Mapping[str, Any]) -> str:
     """The first default model that takes the most of the given flags, and the given objective."""
+    if given.get("distribution") in MATRICES:
+        return "matrix"
 
     def fit(model: str) -> int:
         spec = MODELS[model]
@@ -442,6 +467,9 @@ def _check_together(config: Config) -> None:
         ),
         "--strategy=multi_worker needs a --model_dir that all workers share": (
             config.is_train and config.strategy == "multi_worker" and not config.model_dir
+        ),
+        "--work_limit does not go with --time_limit or --exact": (
+            config.work_limit and (config.time_limit is not None or config.exact)
         ),
         "--top_k cannot be above --width": config.decode == "beam" and config.top_k > config.width,
         "--worst does not go with --noreferences": config.worst and not config.references,

@@ -10,10 +10,11 @@ import numpy as np
 
 from pointer_tsp.cache import cached, digest
 from pointer_tsp.classical.labels import LABEL_VERSION, label_all
-from pointer_tsp.config import MAX_TRAINING_CITIES, Config
+from pointer_tsp.config import DISTRIBUTIONS, MAX_TRAINING_CITIES, Config, check_kind
 from pointer_tsp.formats.sets import Group, read_set
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.generators import GENERATORS
+from pointer_tsp.problem.matrices import MATRICES
+from pointer_tsp.problem.tours import is_matrix
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.seeds import AnyRandom, Stream, draw_seed, generator
 from pointer_tsp.support.terminal import progress_bar
@@ -29,7 +30,7 @@ MIN_TRAINING_CITIES = 4  # with fewer, every tour is optimal
 
 
 class Example(NamedTuple):
-    points: Floats  # (n, 2)
+    points: Floats  # (n, 2), or costs (n, n)
     tour: Ints | None  # (n,)
 
 
@@ -87,6 +88,7 @@ class TSPDataLoader:
         if self.own_rows:
             sizes = [len(row.points) for row in self.own_rows]
         else:
+            check_kind(config, config.distribution in MATRICES, "the --distribution")
             _check_sizes(
                 "--min_data_length and --max_data_length",
                 config.min_data_length,
@@ -131,7 +133,7 @@ class TSPDataLoader:
                     yield {"points": points, "tours": tour, "sizes": len(points)}
 
         signature = {
-            "points": tf.TensorSpec([None, 2], tf.float32),
+            "points": tf.TensorSpec([None, None if self.config.spec.matrices else 2], tf.float32),
             "tours": tf.TensorSpec([None], tf.int32),
             "sizes": tf.TensorSpec([], tf.int32),
         }
@@ -153,7 +155,7 @@ class TSPDataLoader:
         sizes = [self._size(number // RUN) for number in range(first, min(first + SHARD, total))]
 
         def make() -> list[Example]:
-            rng, place = generator(seed, stream, shard), GENERATORS[config.distribution]
+            rng, place = generator(seed, stream, shard), DISTRIBUTIONS[config.distribution]
             return [Example(place(rng, size).astype(np.float32), None) for size in sizes]
 
         if not labelled:
@@ -161,7 +163,7 @@ class TSPDataLoader:
         key = digest(
             DATA_VERSION, LABEL_VERSION, seed, int(stream), shard, config.distribution, sizes
         )
-        if GENERATORS[config.distribution].__module__ != GENERATORS["uniform"].__module__:
+        if not DISTRIBUTIONS[config.distribution].__module__.startswith("pointer_tsp.problem."):
             key = digest(key, *(row.points for row in make()))  # a user's code may have changed
         return as_rows(cached(self._cache_path(key), lambda: with_labels(make()), self.writes))
 
@@ -188,6 +190,7 @@ class TSPDataLoader:
 
     def _read(self, path: str) -> list[Example]:
         groups = read_set(path)
+        check_kind(self.config, is_matrix(groups[0].points), path)
         _check_sizes(path, groups[0].points.shape[1], groups[-1].points.shape[1])
         return as_rows(groups)
 

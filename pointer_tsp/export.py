@@ -22,6 +22,7 @@ SAVED_MODEL_FILES = {
     "variables/variables.index",
     "variables/variables.data-00000-of-00001",
 }
+NO_MATRICES = "--model=matrix has no SavedModel: export its weights, with --output=FILE.npz"
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ def check_export_folder(path: Path) -> None:
 def export(config: Config, path: Path) -> None:
     check_export_folder(path)
     model = Model.load(find_checkpoint(config), config)
+    if model.config.spec.matrices:
+        raise InputError(NO_MATRICES)
     decoder = GreedyDecoder(model.network, model.config.spec.engines["tensorflow"])
     points = tf.TensorSpec([None, None, 2], tf.float32, name="points")
     serve = tf.function(decoder.tours, [points], autograph=False).get_concrete_function()

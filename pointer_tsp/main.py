@@ -82,10 +82,15 @@ def _evaluate(config: Config) -> None:
     from pointer_tsp.engines import choose_engine
     from pointer_tsp.evaluation import test_set
     from pointer_tsp.evaluation.evaluate import evaluate
+    from pointer_tsp.problem.tours import is_matrix
 
     checkpoint = find_checkpoint(config)
-    choose_engine(config.with_architecture(checkpoint.meta["config"], checkpoint.source), True)
-    evaluate(config, checkpoint, test_set.load(config))
+    stored = config.with_architecture(checkpoint.meta["config"], checkpoint.source)
+    choose_engine(stored, True)
+    groups = test_set.load(stored)
+    if (suited := config.suited_to(is_matrix(groups[0].points))) is not config:
+        checkpoint = find_checkpoint(suited)
+    evaluate(suited, checkpoint, groups)
 
 
 def _generate(config: Config) -> None:

@@ -69,7 +69,7 @@ class Model(tf.Module):
         """
         if other := settings.keys() - set(DECODE_SETTINGS):
             raise InputError(f"decode takes {', '.join(DECODE_SETTINGS)}, and not {min(other)}")
-        points, config = _checked(points, 3), self.config.replace(**settings, polish=False)
+        points, config = self._checked(points, 3), self.config.replace(**settings, polish=False)
         Config(**{"model": config.model, "decode": config.decode} | settings).warn_of_unused(
             EVALUATE
         )
@@ -90,7 +90,7 @@ class Model(tf.Module):
 
     def heatmap(self, points: Floats) -> Floats:
         """For one instance (n, 2), the probability (n, n) that each edge is in the tour."""
-        points = _checked(points, 2)
+        points = self._checked(points, 2)
         if len(points) > MAX_HEATMAP_CITIES:
             raise InputError(f"a heatmap takes up to {MAX_HEATMAP_CITIES:,} cities")
         return self.engine(len(points)).heatmap(points)
@@ -101,7 +101,7 @@ class Model(tf.Module):
         `points` is (count, n, 2), in any unit; `visited` is (count, k), the tour so far, k < n.
         """
         engine = cast(TensorFlowEngine, self.engine(1, False, "tensorflow"))
-        return engine.next_city(_checked(points, 3), np.asarray(visited))
+        return engine.next_city(self._checked(points, 3), np.asarray(visited))
 
     def engine(self, largest: int, long: bool = True, name: str | None = None) -> Engine:
         """What runs the network as it is now. It is kept, so a second call compiles nothing."""
@@ -111,15 +111,20 @@ class Model(tf.Module):
             self._engines[key] = live_engine(config, self.network, workload)
         return self._engines[key]()
 
-
-def _checked(points: Any, rank: int) -> Floats:
-    wanted = "(count, n, 2)" if rank == 3 else "(n, 2)"
-    try:
-        points = np.asarray(points, np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the points must be an array {wanted} of numbers") from error
-    if points.ndim != rank or points.shape[-1] != 2 or not points.size:
-        raise InputError(f"the points have shape {points.shape}; wanted {wanted}, and not empty")
-    if not np.isfinite(points).all():
-        raise InputError("the points must be finite")
-    return points
+    def _checked(self, points: Any, rank: int) -> Floats:
+        matrices = self.config.spec.matrices
+        what = "costs" if matrices else "points"
+        wanted = f"({'count, ' * (rank == 3)}n, {'n' if matrices else 2})"
+        try:
+            points = np.asarray(points, np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the {what} must be an array {wanted} of numbers") from error
+        width = max(3, points.shape[-2]) if matrices and points.ndim == rank else 2
+        if points.ndim != rank or points.shape[-1] != width or not points.size:
+            more = ", with 3 cities or more" if matrices else ', or load(model="matrix") for costs'
+            raise InputError(
+                f"the {what} have shape {points.shape}; wanted {wanted}, and not empty{more}"
+            )
+        if not np.isfinite(points).all():
+            raise InputError(f"the {what} must be finite")
+        return points

@@ -25,7 +25,9 @@ from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import evaluate
 from pointer_tsp.evaluation.result import Evaluation
 from pointer_tsp.export import export
+from pointer_tsp.formats.sets import holds_matrices
 from pointer_tsp.model import Model
+from pointer_tsp.problem.tours import is_matrix
 from pointer_tsp.support.errors import RunError
 from pointer_tsp.support.runtime import device_name, start_tensorflow
 from pointer_tsp.support.seeds import AnyRandom, Stream, generator
@@ -79,10 +81,12 @@ class Trainer:
 
     def test(self) -> Evaluation:
         """Evaluate this trainer's run, or else `--load_path`, on `--test_data`."""
-        groups = test_set.load(self.config)
+        checkpoint = find_checkpoint(config := self._own_config())
+        groups = test_set.load(config.replace(model=checkpoint.meta["config"]["model"]))
         if self.trained and self.loader.has_seen(groups):
             log.warning("The test set shares instances with the training or validation data")
-        return evaluate(config := self._own_config(), find_checkpoint(config), groups)
+        config = config.suited_to(is_matrix(groups[0].points))
+        return evaluate(config, find_checkpoint(config), groups)
 
     def _own_config(self) -> Config:
         if self.folder and (self.trained or not self.config.load_path):
@@ -145,6 +149,8 @@ class Trainer:
     def _set_up(self, stack: ExitStack) -> None:
         """Build everything, and only then write to the run folder: bad input changes nothing."""
         check_folders(self.config)
+        if self.config.train_data:
+            self.config = self.config.suited_to(holds_matrices(self.config.train_data))
         self.devices = Devices(self.config)  # a cluster has to form before any other operation
         stack.callback(self.devices.close)
         chief, existed = self.devices.is_chief, bool(self.folder and self.folder.path.exists())

@@ -53,6 +53,13 @@ def shipped():
     return Model.load(find_checkpoint(Config()))
 
 
+@pytest.fixture(scope="session")
+def shipped_cascade():
+    import pointer_tsp
+
+    return pointer_tsp.load(model="cascade")
+
+
 @pytest.fixture
 def registries():
     """Forget what a test registers."""

@@ -33,8 +33,8 @@ def probabilities(choices, size):
 
 
 @pytest.mark.parametrize("count", [13, 100])
-def test_doubtful_states_get_the_wide_look_and_the_others_the_glance(shipped, count):
-    network = shipped.network
+def test_doubtful_states_get_the_wide_look_and_the_others_the_glance(shipped_cascade, count):
+    network = shipped_cascade.network
     states = first_states(network, count, 30)
     glance, wide, both = (
         probabilities(part.step(*states), 30) for part in (network.glance, network.wide, network)
@@ -49,14 +49,14 @@ def test_doubtful_states_get_the_wide_look_and_the_others_the_glance(shipped, co
     [({}, None, 0.998), ({"sure": 0.9}, None, 0.9), ({"sure": 0.9}, 1, 1)],
 )
 def test_the_threshold_is_the_flags_or_the_checkpoints_or_the_first_releases(stored, given, used):
-    checkpoint = find_checkpoint(Config())
+    checkpoint = find_checkpoint(Config(model="cascade"))
     del checkpoint.meta["config"]["sure"]
     checkpoint.meta["config"] |= stored
     assert Model.load(checkpoint, Config(sure=given)).network.threshold == used
 
 
 def test_with_a_low_enough_threshold_the_glance_makes_the_whole_tour():
-    network = Model.load(find_checkpoint(Config()), Config(sure=0.01)).network
+    network = Model.load(find_checkpoint(Config(model="cascade")), Config(sure=0.01)).network
     problems = as_problems(cities(8, 60))
     both, glance, wide = (
         RolloutEngine(part, 60, xla=False).rollout(problems).paths
@@ -66,8 +66,8 @@ def test_with_a_low_enough_threshold_the_glance_makes_the_whole_tour():
     assert not np.array_equal(both, wide)
 
 
-def test_training_corrects_the_choices_that_decoding_makes_and_the_glances(shipped):
-    network = shipped.network
+def test_training_corrects_the_choices_that_decoding_makes_and_the_glances(shipped_cascade):
+    network = shipped_cascade.network
     states = first_states(network, 40, 30)
     for answer, part in zip(network.answers(*states), (network, network.glance), strict=True):
         expected = probabilities(part.step(*states), 30)
@@ -82,8 +82,8 @@ def test_training_corrects_the_choices_that_decoding_makes_and_the_glances(shipp
         (DAgger, 3, set()),  # one city is left, so no state gets a wide look
     ],
 )
-def test_which_networks_an_objective_corrects(shipped, objective, size, corrected):
-    network = shipped.network
+def test_which_networks_an_objective_corrects(shipped_cascade, objective, size, corrected):
+    network = shipped_cascade.network
     batch = examples.label_paths(
         as_problems(cities(6, size), False), np.tile(np.r_[0, 2:size, 1], (6, 1))
     )
@@ -127,7 +127,7 @@ def test_both_networks_learn_from_scratch():
 @pytest.mark.parametrize(
     ("settings", "model"),
     [
-        ({}, "cascade"),
+        ({}, "multifragment"),
         ({"hidden_dim": 64, "num_layers": 6}, "cascade"),
         ({"model": "cascade", "window": 38}, "cascade"),
         ({"model": "stepwise"}, "stepwise"),

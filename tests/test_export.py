@@ -9,7 +9,6 @@ from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_c
 from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
 from pointer_tsp.decoding.decoder import Decoder
-from pointer_tsp.decoding.rollouts.rollout_engine import RolloutEngine
 from pointer_tsp.model import Model
 from tests.support import cities, tiny
 
@@ -36,7 +35,7 @@ def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, shipped
     for _ in range(1 if name == "shipped" else 2):  # an export may replace an earlier one
         assert cli("export", "--output=saved", f"--load_path={name}")[0] == 0
     subprocess.run([sys.executable, "-c", ALONE], check=True)
-    decoder = Decoder(RolloutEngine(model.network, 100, xla=False), Config())
+    decoder = Decoder(model.engine(100, long=False, name="tensorflow"), Config())
     for key, tours in np.load("tours.npz").items():
         assert np.array_equal(tours, decoder.decode(sets[key])[:, 0])
 

@@ -81,7 +81,7 @@ def test_a_flag_that_does_not_apply_is_warned_of(cli):
     [
         ("--is_train --train_data=a.npy --distribution=mixed", "--distribution"),
         ("--is_train --model=lstm --window=5", "--window"),
-        ("--is_train --sure=0.9", "--sure"),
+        ("--is_train --model=stepwise --sure=0.9", "--sure"),
         ("--time_limit=3", "--time_limit"),
         ("--is_train --num_heads=2", "--num_heads"),
         ("--is_train --model=lstm --noboth_ends", "--both_ends"),

@@ -28,12 +28,12 @@ def test_all_the_probability_is_on_unvisited_cities(name):
     assert probabilities.sum(1) == pytest.approx(1, abs=1e-5)
 
 
-def test_the_shipped_model_ignores_position_scale_angle_and_numbering(shipped):
+def test_the_cascade_ignores_position_scale_angle_and_numbering(shipped_cascade):
     points, visited = cities(4, 60), np.tile([0, 1, 2], (4, 1))
     turn = np.array([[np.cos(1), -np.sin(1)], [np.sin(1), np.cos(1)]])
     order = np.r_[0:3, 59:2:-1]
-    moved = shipped((points @ turn * 1e4 + 5e6)[:, order], visited)[:, np.argsort(order)]
-    assert np.exp(moved) == pytest.approx(np.exp(shipped(points, visited)), abs=1e-3)
+    moved = shipped_cascade((points @ turn * 1e4 + 5e6)[:, order], visited)[:, np.argsort(order)]
+    assert np.exp(moved) == pytest.approx(np.exp(shipped_cascade(points, visited)), abs=1e-3)
 
 
 @EACH
@@ -64,11 +64,11 @@ def test_the_parameter_count_is_tensorflows():
     assert show_all_variables(model) == sum(np.prod(v.shape) for v in model.trainable_variables)
 
 
-def test_far_blocks_as_single_points_change_the_choices_little(shipped, monkeypatch):
+def test_far_blocks_as_single_points_change_the_choices_little(shipped_cascade, monkeypatch):
     points, visited = cities(8, 1500), np.tile(np.arange(300), (8, 1))
-    coarse = np.exp(shipped(points, visited))
+    coarse = np.exp(shipped_cascade(points, visited))
     monkeypatch.setattr("pointer_tsp.models.autoregressive.stepwise.EXACT_SLOTS", 10_000)
-    exact = np.exp(shipped(points, visited))
+    exact = np.exp(shipped_cascade(points, visited))
     assert np.array_equal(coarse > 0, exact > 0)
     assert 0 < np.abs(coarse - exact).max() < 0.1
 

@@ -36,6 +36,8 @@ def _shipped(config: Config) -> Checkpoint:
     flags = [name for name in config.given if any(MODELS[m].takes(name) for m in SHIPPED_MODELS)]
     best, most, objective = None, -1, config.chosen.get("objective")
     for model in SHIPPED_MODELS:
+        if MODELS[model].matrices != config.spec.matrices:
+            continue
         if config.chosen.get("model", model) != model or most == len(flags) + bool(objective):
             continue
         spec, checkpoint = MODELS[model], read_checkpoint(SHIPPED.with_stem(model))

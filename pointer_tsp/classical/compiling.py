@@ -18,5 +18,6 @@ def compile_kernels() -> None:
     rng = np.random.default_rng(0)
     points = rng.uniform(size=(12, 2))
     circuit = Circuit.planar(points)
-    sweep(Incumbent(circuit, greedy_edge_tour(points)), 1.0, rng, Deadline(), workers=1)
+    for population in (0, 4):
+        sweep(Incumbent(circuit, greedy_edge_tour(points)), 1.0, rng, Deadline(), 1, population)
     held_karp(Incumbent(circuit, np.arange(len(points))), Deadline())

@@ -1,20 +1,29 @@
-"""Reference tours for sets of planar instances: the labels that the network learns from."""
+"""Reference tours for sets of instances: the labels that the network learns from."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.construction.constructions import greedy_edge_tour
+from pointer_tsp.classical.incumbent import Incumbent
+from pointer_tsp.classical.search.assignment import assignment_graph
+from pointer_tsp.classical.search.candidates import nearest_graph
 from pointer_tsp.classical.search.graph import planar_graph
 from pointer_tsp.classical.search.kicks import improve
+from pointer_tsp.classical.search.polish import polish
+from pointer_tsp.classical.search.population import evolved
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import from_city_zero
-from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.problem.tours import from_city_zero, is_matrix
+from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.kernels import kernel
 from pointer_tsp.support.threads import thread_map, usable_cores
 
-LABEL_VERSION = 1  # part of every cache key: raise it when a change here gives other tours
+LABEL_VERSION = 2  # part of every cache key: raise it when a change here gives other tours
 CANDIDATES = 7
+MAX_TINY = 24  # cities, up to which Lin-Kernighan finds the optimum sooner than a population
 MAX_MATRIX_SIZE = 2000
+WORK_PER_CITY = 3e-4  # seconds, for more cities than that
 
 
 @kernel
@@ -38,21 +47,35 @@ def _best_of_restarts(points: Floats, restarts: int, kicks: int) -> Ints:
 
 
 def label(points: Floats, effort: int = 1) -> Ints:
-    """A near-optimal tour from city 0, always the same for the same points and effort."""
+    """A near-optimal tour of points or of a matrix, from city 0. It is always the same one."""
     n, points = len(points), np.ascontiguousarray(points, dtype=np.float64)
+    if is_matrix(points):
+        return directed_label(points, effort * (16 + n // 6))
     if n <= 3:
         return np.arange(n)
+    if n <= MAX_TINY:
+        return from_city_zero(_best_of_restarts(points, 2 * effort, n // 3))
+    circuit, rng = Circuit.planar(points), np.random.default_rng(0)
     if n > MAX_MATRIX_SIZE:
-        from pointer_tsp.classical.construction.constructions import greedy_edge_tour
-        from pointer_tsp.classical.search.polish import polish_points
+        incumbent = Incumbent(circuit, greedy_edge_tour(points))
+        polish(incumbent, WorkLimit(effort * n * WORK_PER_CITY, Deadline()), rng)
+        return from_city_zero(incumbent.tour)
+    nodes, size = np.arange(n), effort * min(6 + n // 12, 16)
+    graph = nearest_graph(circuit, nodes, circuit.block(nodes, nodes), circuit.fixed)
+    return from_city_zero(evolved(graph, size, [], rng, Deadline()))
 
-        return from_city_zero(polish_points(points, greedy_edge_tour(points), kicks=effort * n))
-    # Restarts find a small instance's optimum soonest; a large one gains more from one long run.
-    if n <= 128:
-        restarts, kicks = (2 if n <= 32 else 3) * effort, n // 3
-    else:
-        restarts, kicks = min(effort, 2), effort * n
-    return from_city_zero(_best_of_restarts(points, restarts, kicks))
+
+def directed_label(costs: Floats, population: int, known: Ints | None = None) -> Ints:
+    """The best tour of a population of this size, and no longer than a `known` one."""
+    circuit = Circuit.of(costs)
+    nodes = np.arange(circuit.size)
+    graph, *_ = assignment_graph(
+        circuit.block(nodes, nodes), circuit.fixed, circuit.are_free(nodes)
+    )
+    tours = [] if known is None else [circuit.tour_of(known)]
+    for tour in tours:
+        improve(graph, tour, 0, 0)
+    return circuit.order_of(evolved(graph, population, tours, np.random.default_rng(0), Deadline()))
 
 
 def label_all(

@@ -5,15 +5,22 @@ import shlex
 import sys
 from pathlib import Path
 
-from pointer_tsp.config import OPTIONS, Config
+from pointer_tsp.config import OPTIONS, Config, check_kind
 from pointer_tsp.evaluation import test_set
+from pointer_tsp.formats.sets import holds_matrices
+from pointer_tsp.problem.tours import is_matrix
 from pointer_tsp.support.runtime import start_tensorflow
 
 log = logging.getLogger(__name__)
 
 
 def train_command(config: Config, began: float) -> int:
-    test_set.load(config, keep=False)  # a bad file should not be found only after training
+    if config.train_data:
+        config = config.suited_to(holds_matrices(config.train_data))
+    groups = test_set.load(config, keep=False)  # a bad file should not be found only after training
+    if not config.load_path:
+        check_kind(config, is_matrix(groups[0].points), "the test set")
+    del groups
     start_tensorflow(config)
     from pointer_tsp.trainer import Trainer
 

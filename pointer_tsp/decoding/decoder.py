@@ -12,8 +12,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import (
     canonical,
     from_city_zero,
-    in_order,
-    path_lengths,
+    is_matrix,
     tour_lengths,
 )
 from pointer_tsp.support.deadline import Deadline, OutOfTime
@@ -50,6 +49,8 @@ def method_name(config: DecoderConfig) -> str:
         "reconstruct": "reconstruction",
     }[config.decode]
     name += "" if config.both_ends else ", one-ended"
+    if config.augment > 1 and config.model in MODELS and MODELS[config.model].matrices:
+        return f"{name}, {config.augment} views"
     views = "rotations" if _rotates(config) else "starts"
     return name if config.augment == 1 else f"{name}, {config.augment} {views} and reflections"
 
@@ -153,6 +154,8 @@ class Decoder:
     ) -> Ints:
         """(count, width, n) orders. Odd views are mirrored, and each has its own start or angle."""
         size, backwards = points.shape[1], bool(view & 2)
+        if is_matrix(points):
+            return self._from_matrix_view(points, view, deadline, advanced)
         if _rotates(self.config):
             cos, sin = (f(2 * np.pi * view / self.config.augment) for f in (np.cos, np.sin))
             cities, backwards, points = np.arange(size), False, points @ [[cos, sin], [-sin, cos]]
@@ -165,13 +168,20 @@ class Decoder:
         orders = cities[found]
         return from_city_zero(orders) if self.closed else orders[..., :: -1 if backwards else 1]
 
+    def _from_matrix_view(
+        self, costs: Floats, view: int, deadline: Deadline, advanced: Callable[[float], object]
+    ) -> Ints:
+        """Odd views travel backwards. All but the first two see slightly wrong costs."""
+        if view > 1:
+            costs = costs * np.random.default_rng(view).lognormal(0, 0.02, costs.shape[1:])
+        seen = costs.swapaxes(1, 2)[:, ::-1, ::-1] if view & 1 else costs
+        found = self.engine.construct(seen, self.closed, self.search, self.rng, deadline, advanced)
+        return from_city_zero(costs.shape[1] - 1 - found[..., ::-1]) if view & 1 else found
+
     def shortest(self, points: Floats, orders: Ints) -> Ints:
         """The best of `orders` (count, S, n); with --top_k, that many distinct ones, then -1s."""
         usable = orders[..., 0] >= 0
-        if self.closed:
-            lengths = tour_lengths(points[:, None], orders)
-        else:
-            lengths = path_lengths(in_order(points[:, None], orders))
+        lengths = tour_lengths(points[:, None], orders)  # paths all lack the same edge
         ranking = np.argsort(np.where(usable, lengths, np.inf), axis=1, kind="stable")
         ranked = np.take_along_axis(orders, ranking[..., None], axis=1)
         keep = self.config.top_k if self.search.beam else 1
@@ -179,6 +189,7 @@ class Decoder:
             return ranked[:, :1]
         result = np.full((len(orders), keep, orders.shape[2]), -1)
         for row, tours in enumerate(ranked):
-            firsts = np.sort(np.unique(canonical(tours), axis=0, return_index=True)[1])[:keep]
+            spelt = tours if is_matrix(points) else canonical(tours)
+            firsts = np.sort(np.unique(spelt, axis=0, return_index=True)[1])[:keep]
             result[row, : len(firsts)] = tours[firsts]
         return result

@@ -1,7 +1,8 @@
 """All that evaluation, solving and export know of a network. Nothing here imports TensorFlow.
 
-Points are (count, n, 2), in any unit. An order lists each city once. If it is `closed` it is a tour
-from city 0, and otherwise a path from the first city to the last.
+Points are (count, n, 2), in any unit, or for the matrix model costs (count, n, n). An order lists
+each city once. If it is `closed` it is a tour from city 0, and otherwise a path from the first city
+to the last.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -15,8 +15,10 @@ import numpy as np
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.construction.baselines import farthest_insertion, nearest_neighbour
+from pointer_tsp.classical.construction.constructions import nearest_neighbour_tour
+from pointer_tsp.classical.search.assignment import patched_assignment
 from pointer_tsp.classical.search.polish import polish_points
-from pointer_tsp.config import Config
+from pointer_tsp.config import Config, check_kind
 from pointer_tsp.decoding.decoder import Decoder, method_name, seconds_each
 from pointer_tsp.decoding.engine import DecoderConfig, Engine, Terms, Workload
 from pointer_tsp.drawing.tiles import pairs_picture
@@ -27,7 +29,7 @@ from pointer_tsp.evaluation.test_set import rival_of
 from pointer_tsp.evaluation.tsplib_set import FileGroup
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import check_tours, from_city_zero, tour_lengths
+from pointer_tsp.problem.tours import check_tours, from_city_zero, is_matrix, tour_lengths
 from pointer_tsp.support.files import atomic_write
 from pointer_tsp.support.terminal import progress_bar
 from pointer_tsp.support.threads import thread_map, usable_cores
@@ -39,6 +41,10 @@ BLOCK_CITIES = 200_000  # decoded or measured at once, which keeps memory flat
 BASELINES = {
     "classical: nearest neighbour": nearest_neighbour,
     "classical: farthest insertion": farthest_insertion,
+}
+MATRIX_BASELINES = {
+    "classical: nearest neighbour": nearest_neighbour_tour,
+    "classical: patched assignment": patched_assignment,
 }
 
 log = logging.getLogger(__name__)
@@ -57,7 +63,8 @@ def evaluate(config: Config, checkpoint: Checkpoint, groups: list[Group]) -> Eva
         rival = _scored(*rival_of(config), groups)[1]
         result = replace(result, rival=replace(rival, method=f"{rival.method}, --compare_with"))
     if config.references:
-        baselines = [_baseline(name, method, groups) for name, method in BASELINES.items()]
+        methods = MATRIX_BASELINES if config.spec.matrices else BASELINES
+        baselines = [_baseline(name, method, groups) for name, method in methods.items()]
         result = replace(result, reference=_reference(groups, config), baselines=baselines)
         if config.plot:
             _draw(config, result, groups, [tours[:, 0] for tours in found])
@@ -71,10 +78,9 @@ def evaluate(config: Config, checkpoint: Checkpoint, groups: list[Group]) -> Eva
 def _scored(
     config: Config, checkpoint: Checkpoint, groups: list[Group]
 ) -> tuple[list[Ints], Score]:
-    engine, decoding = (
-        open_engine(config, checkpoint, _workload(config, groups)),
-        config.part(DecoderConfig),
-    )
+    check_kind(config, is_matrix(groups[0].points), "the test set")
+    engine = open_engine(config, checkpoint, _workload(config, groups))
+    decoding = config.part(DecoderConfig)
     name = checkpoint.source if config.load_path else "the shipped model"
     log.info(
         "Evaluating %s (step %d) on %s", name, checkpoint.meta["step"], describe_engine(config)
@@ -83,6 +89,7 @@ def _scored(
     method = f"network: {method_name(decoding)}"
     method += " + classical: Lin-Kernighan" * bool(config.polish)
     if seconds_each(decoding) < np.inf:
+        method += " and edge assembly" * bool(config.polish)
         method += f", within {seconds_each(decoding):g} s each"
     lengths = _lengths(groups, [tours[:, 0] for tours in found])
     return found, Score(method, lengths, float(seconds.sum()), seconds)

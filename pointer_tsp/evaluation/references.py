@@ -14,7 +14,7 @@ from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.errors import RunError
 from pointer_tsp.support.terminal import progress_bar
 
-EFFORT = 2  # twice that of training labels
+EFFORT = 3  # three times that of training labels
 PROOF_SECONDS = 600.0  # for one instance
 
 
@@ -43,7 +43,7 @@ def reference_name(group: Group, config: Config) -> str:
         return "proven optimal by HiGHS"
     if group.tours is not None:
         return "the file's own tours, which may not be optimal"
-    return "Lin-Kernighan, near-optimal but not proven"
+    return "edge assembly and Lin-Kernighan, near-optimal but not proven"
 
 
 def reference_tours(group: Group, config: Config) -> Ints:

@@ -13,10 +13,11 @@ from pointer_tsp.evaluation.tsplib_set import OPTIMA, files_of, read_tsplib_set
 from pointer_tsp.formats.sets import Group, read_set, write_set
 from pointer_tsp.formats.writing import check_extension, check_writable
 from pointer_tsp.problem.generators import standard_test_set
+from pointer_tsp.problem.matrices import roads, standard_matrices
 from pointer_tsp.support.errors import InputError
 
 MAX_SEARCH_CITIES = 20_000_000
-DEFAULT_NAME = "test.data.npy"
+DEFAULT_NAME, MATRIX_NAME = "test.data.npy", "test.matrices.npy"
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,8 @@ log = logging.getLogger(__name__)
 def locate(config: Config) -> Path:
     if config.test_data:
         return Path(config.test_data)
+    if config.spec.matrices:
+        return Path(config.data_dir, MATRIX_NAME)
     here = Path(DEFAULT_NAME)
     return here if here.exists() else Path(config.data_dir, DEFAULT_NAME)
 
@@ -42,9 +45,14 @@ def load(config: Config, keep: bool = True) -> list[Group]:
             raise InputError(
                 "--exact does not go with TSPLIB files: list their optima in optima.csv"
             )
-        groups = read_tsplib_set(path)
+        groups = read_tsplib_set(path, config.spec.matrices)
     elif config.test_data or path.exists():
         groups = read_set(path)
+    elif config.spec.matrices:
+        groups = [Group(np.arange(128), standard_matrices(roads, 128, 100), None)]
+        if keep:
+            log.info("Making %s: 128 road matrices of 100 stops, from seed 1234", path)
+            write_set(path, groups)
     else:
         groups = [Group(np.arange(10_000), standard_test_set(10_000, 20), None)]
         if keep:
@@ -70,7 +78,7 @@ def rival_of(config: Config) -> tuple[Config, Checkpoint]:
     alike = {
         k: v for k, v in config.chosen.items() if OPTIONS[k].group not in ("Model", "Training")
     }
-    rival = Config(**alike | {"load_path": config.compare_with})
+    rival = Config(**alike | {"load_path": config.compare_with}).suited_to(config.spec.matrices)
     try:
         checkpoint = find_checkpoint(rival)
     except InputError as error:

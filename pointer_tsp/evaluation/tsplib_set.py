@@ -9,7 +9,7 @@ import numpy as np
 
 from pointer_tsp.config import MAX_SET_CITIES
 from pointer_tsp.formats.reading import read_instance, read_tour
-from pointer_tsp.formats.sets import Group
+from pointer_tsp.formats.sets import MIN_MATRIX, Group
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.solving.projection import plane_of
 from pointer_tsp.support.errors import InputError
@@ -35,15 +35,21 @@ def files_of(path: Path) -> list[Path]:
     return [file for file in found if file.name.lower().endswith(SUFFIXES)]
 
 
-def read_tsplib_set(path: Path) -> list[Group]:
-    """Smallest first. In a folder, a file that the network cannot take is named and left out."""
+def read_tsplib_set(path: Path, matrices: bool = False) -> list[Group]:
+    """Smallest first. In a folder, a file that the network cannot take is named and left out.
+
+    The files that are matrices are taken if `matrices`, or if there are only .atsp files.
+    """
+    matrices = matrices or all(".atsp" in file.name.lower() for file in files_of(path))
     optima = _read_optima((path if path.is_dir() else path.parent) / OPTIMA)
     groups: list[Group] = []
     for file in files_of(path):
         instance = read_instance(file)
         plane, name = plane_of(instance), file.name[: file.name.lower().rindex("tsp")]
         name, reason = name[: name.rindex(".")], ""
-        if plane is None or plane.shape[1] != 2:
+        if matrices and (plane is not None or instance.size < MIN_MATRIX or instance.lacks_roads):
+            reason = f"it is no whole matrix of {MIN_MATRIX} cities or more"
+        elif not matrices and (plane is None or plane.shape[1] != 2):
             reason = "it has no coordinates in a plane"
         elif instance.fixed_edges:
             reason = "it has fixed edges"
@@ -51,13 +57,14 @@ def read_tsplib_set(path: Path) -> list[Group]:
             reason = f"it has more than {MAX_SET_CITIES:,} cities"
         if reason and not path.is_dir():
             raise InputError(f"{file} cannot be evaluated: {reason}. Use `solve` for it")
-        if plane is None or reason:
+        if reason:
             log.warning("%s is left out: %s", file.name, reason)
             continue
         known = file.with_name(f"{name}.opt.tour")
         tours = read_tour(known, instance)[None] if known.exists() else None
         rows = np.array([len(groups)])
-        groups.append(FileGroup(rows, plane[None], tours, name, instance, optima.get(name)))
+        seen = instance.data if plane is None else plane
+        groups.append(FileGroup(rows, seen[None], tours, name, instance, optima.get(name)))
     if not groups:
         raise InputError(f"{path} has no .tsp file that can be evaluated")
     return sorted(groups, key=lambda group: group.points.shape[1])

@@ -12,7 +12,7 @@ from pointer_tsp.models.autoregressive import (
     LSTMConfig,
     StepwiseConfig,
 )
-from pointer_tsp.models.multifragment import MultiFragmentConfig
+from pointer_tsp.models.multifragment import MatrixConfig, MultiFragmentConfig
 
 Part = str | Callable[..., Any]  # a callable, or "module:name" of one inside this package
 
@@ -49,6 +49,7 @@ class ModelSpec:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # for any other flags
     step_seconds: tuple[float, float] = (3e-4, 1e-8)  # greedy on one core: a * n + b * n * n
     has_start: bool = True  # whether it builds from a first city, which --augment then varies
+    matrices: bool = False  # whether it takes costs (n, n) in place of points
     whole_config: bool = False  # whether `network` wants the Config, with `settings` among it
 
     @property
@@ -87,6 +88,14 @@ MODELS: dict[str, ModelSpec] = {
         defaults={"objective": "reinforce", "entropy_weight": 0.0, "batch_size": 256},
     ),
 }
+MODELS["matrix"] = dataclasses.replace(
+    MODELS["multifragment"],
+    settings=MatrixConfig,
+    sizes=(16, 150),
+    defaults={"distribution": "matrices", "batch_size": 16, "max_step": 6000},
+    step_seconds=(4e-4, 4e-7),
+    matrices=True,
+)
 # Training takes the first of these that obeys the given flags, and `shipped` is the first of those.
 DEFAULT_MODELS = ("multifragment", "stepwise", "cascade", "lstm")
-SHIPPED_MODELS = ("multifragment", "cascade", "stepwise")  # each is weights/NAME.npz
+SHIPPED_MODELS = ("multifragment", "cascade", "stepwise", "matrix")  # each is weights/NAME.npz

@@ -27,6 +27,14 @@ class PartialTour(NamedTuple):
             partial.fix(edges)
         return partial
 
+    @classmethod
+    def directed(cls, size: int, edges: Ints | None = None) -> "PartialTour":
+        """City i as a fragment from node 2i to node 2i + 1, with these `edges` between cities."""
+        partial = cls.of(2 * size, np.arange(2 * size).reshape(-1, 2))
+        if edges is not None:
+            partial.fix(2 * edges + [1, 0])
+        return partial
+
     def copy(self) -> "PartialTour":
         return PartialTour(self.mate.copy(), self.links.copy())
 
@@ -48,7 +56,7 @@ def _fix(mate: Ints, links: Ints, edges: Ints, added: np.ndarray) -> None:
     for k in range(len(edges)):
         a, b = edges[k, 0], edges[k, 1]
         far_a, far_b = mate[a], mate[b]
-        if far_a != NONE and far_b != NONE and far_a != b:
+        if far_a != NONE and far_b != NONE and far_a != b and a != b:
             links[a, int(far_a != a)], links[b, int(far_b != b)] = b, a
             mate[a] = mate[b] = NONE
             mate[far_a], mate[far_b] = far_b, far_a

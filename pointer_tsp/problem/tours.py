@@ -1,9 +1,27 @@
-"""Checking and measuring batches of tours in the plane: points (count, n, 2), tours (count, n)."""
+"""Checking and measuring batches of tours (count, n) of points (count, n, 2).
+
+Where it says so, a matrix (n, n) of costs may stand in place of an instance's points.
+"""
 
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.errors import RunError
+
+
+def is_matrix(points: Floats) -> bool:
+    return points.shape[-1] > 2
+
+
+def as_nodes(orders: Ints) -> Ints:
+    """Directed tours as cycles in which city i is node 2i for arriving and 2i + 1 for leaving."""
+    return (2 * orders[..., None] + [0, 1]).reshape(*orders.shape[:-1], -1)
+
+
+def as_cities(cycle: Ints) -> Ints:
+    """Such a cycle, which may run either way, as a tour from city 0."""
+    cycle = np.roll(cycle, -int(cycle.argmin()))
+    return cycle[::2] // 2 if cycle[1] == 1 else np.roll(cycle[::-1], 1)[::2] // 2
 
 
 def are_permutations(tours: Ints) -> np.ndarray:
@@ -28,7 +46,11 @@ def path_lengths(paths: Floats) -> Floats:
 
 
 def tour_lengths(points: Floats, tours: Ints) -> Floats:
-    """The float64 length of each tour, with the edge back to its start."""
+    """The float64 length of each tour, with the edge back to its start. Also of matrices."""
+    if is_matrix(points):
+        legs = tours.astype(np.int64) * tours.shape[-1] + np.roll(tours, -1, -1)
+        costs = np.take_along_axis(points.reshape(*points.shape[:-2], -1), legs, -1)
+        return costs.sum(axis=-1, dtype=np.float64)
     return path_lengths(in_order(points, np.concatenate([tours, tours[..., :1]], axis=-1)))
 
 

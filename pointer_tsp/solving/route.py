@@ -106,13 +106,10 @@ class Route:
         cycle = self._joined(order)
         if not self.allows(order):
             cycle = self._mended(cycle)
-        return np.ravel([2 * cycle, 2 * cycle + 1], order="F") if self.circuit.directed else cycle
+        return self.circuit.tour_of(cycle)
 
     def order_of(self, tour: Ints) -> Ints:
-        if self.circuit.directed:
-            tour = _beginning_at(tour, 0)
-            forward = tour if tour[1] == 1 else tour[::-1]
-            tour = forward[forward % 2 == 0] // 2
+        tour = self.circuit.order_of(tour)
         if self.closed:
             return _beginning_at(tour, self.start or 0)
         path = _beginning_at(tour, self._joint)[1:]

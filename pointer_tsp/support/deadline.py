@@ -1,6 +1,7 @@
-"""The moment at which a search must stop."""
+"""When a search must stop: at a moment, or after an amount of work."""
 
 import math
+import threading
 import time
 from collections.abc import Iterator
 
@@ -31,6 +32,18 @@ class Deadline:
     def part(self, seconds: float) -> "Deadline":
         return Deadline(seconds, self)
 
+    @property
+    def clock(self) -> "Deadline":
+        """What threads may look at while others spend work."""
+        return self
+
+    def spend(self, seconds: float) -> None:
+        """Count work that takes one core about so long. A clock needs no telling."""
+
+    def shared(self, ways: int) -> list["Deadline"]:
+        """One for each of several tasks that may run at once."""
+        return [self] * ways
+
     def cancel(self) -> None:
         self.cancelled = True
 
@@ -44,3 +57,35 @@ class Deadline:
         for first in range(0, rows, step):
             self.check()
             yield slice(first, min(rows, first + step))
+
+
+class WorkLimit(Deadline):
+    """Passes when the work that was counted reaches `seconds`, however long that really took.
+
+    So a search ends at the same step on any machine. Cancelling its `clock` ends it early.
+    """
+
+    _counting = threading.Lock()
+
+    def __init__(self, seconds: float, whole: Deadline) -> None:
+        super().__init__(whole=whole.clock)
+        self._microseconds, self._counts_for = round(1e6 * seconds), whole  # whole numbers add up
+
+    @property
+    def left(self) -> float:
+        return 0.0 if super().left == 0 else max(0, self._microseconds) / 1e6
+
+    @property
+    def clock(self) -> Deadline:
+        return self._counts_for.clock
+
+    def spend(self, seconds: float) -> None:
+        with self._counting:
+            self._microseconds -= math.ceil(1e6 * seconds)
+        self._counts_for.spend(seconds)
+
+    def part(self, seconds: float) -> Deadline:
+        return WorkLimit(min(seconds, self.left), self)
+
+    def shared(self, ways: int) -> list[Deadline]:
+        return [self.part(self.left / ways) for _ in range(ways)]

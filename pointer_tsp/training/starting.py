@@ -8,7 +8,7 @@ from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import OPTIONS, Config
-from pointer_tsp.export import check_export_folder
+from pointer_tsp.export import NO_MATRICES, check_export_folder
 from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.models.autoregressive import SURE
 from pointer_tsp.models.autoregressive.cascade import grow_weights
@@ -26,6 +26,8 @@ def check_folders(config: Config) -> None:
     for folder in filter(None, (run, config.sample_model_dir)):
         check_writable(Path(folder, "config.json"), [])
     if config.export_dir:
+        if config.spec.matrices:
+            raise InputError(NO_MATRICES)
         check_export_folder(Path(config.export_dir))
         for folder in filter(None, (run, config.sample_model_dir, config.data_dir)):
             if Path(folder).resolve().is_relative_to(Path(config.export_dir).resolve()):

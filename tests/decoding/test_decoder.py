@@ -21,8 +21,8 @@ from tests.support import cities, length, optimum, path_length, tiny
 
 
 @pytest.fixture(scope="module")
-def runner(shipped):
-    return RolloutEngine(shipped.network, 100)
+def runner(shipped_cascade):
+    return RolloutEngine(shipped_cascade.network, 100)
 
 
 @pytest.fixture(scope="module", params=["stepwise", "lstm"])
@@ -192,8 +192,8 @@ def test_awkward_instances_get_a_tour_and_units_do_not_change_it(runner, name):
         assert np.array_equal(decode(runner, points * 1234.5 - 5e6)[0, 0], tour)
 
 
-def test_batching_changes_nothing_and_one_trace_serves_many_sizes(shipped):
-    runner, points = RolloutEngine(shipped.network, 100, xla=False), cities(35, 12)
+def test_batching_changes_nothing_and_one_trace_serves_many_sizes(shipped_cascade):
+    runner, points = RolloutEngine(shipped_cascade.network, 100, xla=False), cities(35, 12)
     runner.workers = 1
     whole = decode(runner, points)
     assert np.array_equal(decode(runner, points[20:]), whole[20:])

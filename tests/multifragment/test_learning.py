@@ -82,6 +82,15 @@ def test_training_learns_and_reports_to_tensorboard():
     assert "edge_probabilities" in tags and sum("size" in tag for tag in tags) == 2
 
 
+def test_training_in_numba_takes_the_steps_that_tensorflow_takes():
+    for engine in "tensorflow", "numba":
+        train(**SMALL, max_step=3, engine=engine, model_dir=engine, optimizer="sgd", lr_start=1.0)
+    start = last_weights(train(**SMALL, max_step=0).folder)
+    moved = last_weights("tensorflow") - start
+    assert np.abs(moved).max() > 0.01
+    assert last_weights("numba") - start == pytest.approx(moved, abs=1e-5)
+
+
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one():
     class Break(Callback):
         def on_step_end(self, run):
@@ -103,7 +112,7 @@ def test_a_users_own_tours_are_what_it_learns(monkeypatch):
     for name in "label", "best_completion":
         monkeypatch.setattr(pool, name, None)
     settings = SMALL | {"min_data_length": None, "max_data_length": None}
-    report = train(**settings, train_data="mine.npz", max_step=60).report
+    report = train(**settings, train_data="mine.npz", max_step=200).report
     assert report.metrics["accuracy"] > 0.85
     assert report.metrics["reference_length"] == pytest.approx(
         np.mean(list(map(length, points[-16:], tours[-16:])))

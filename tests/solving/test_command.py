@@ -36,7 +36,9 @@ def test_the_network_alone_keeps_both_ends_and_is_named():
     assert all(stage.method.startswith("network: ") for stage in solution.stages)
 
 
-@pytest.mark.parametrize(("settings", "model"), [({}, "cascade"), ({"window": 14}, "stepwise")])
+@pytest.mark.parametrize(
+    ("settings", "model"), [({}, "multifragment"), ({"window": 14}, "stepwise")]
+)
 def test_the_shipped_model_serves_unless_the_flags_describe_another(settings, model):
     assert NetworkSolver(Config(**settings), closed=True).config.model == model
 

@@ -1,6 +1,7 @@
 """The paths that a GPU takes, without one: a CPU stands in, and TensorFlow's registry is asked."""
 
 import threading
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -30,6 +31,9 @@ def simulated_gpu(monkeypatch):
     )
 
 
+kernels_of = cache(kernels.get_registered_kernels_for_op)
+
+
 def runs_on_a_gpu(node):
     def allowed(constraint):
         value = node.attr[constraint.name]
@@ -40,7 +44,7 @@ def runs_on_a_gpu(node):
 
     return any(
         kernel.device_type in ("GPU", "DEFAULT") and all(map(allowed, kernel.constraint))
-        for kernel in kernels.get_registered_kernels_for_op(node.op).kernel
+        for kernel in kernels_of(node.op).kernel
     )
 
 
@@ -68,6 +72,20 @@ def test_every_operation_of_a_training_step_has_a_gpu_kernel(settings, monkeypat
         return update.apply([update.sums(batch)], tf.constant(0.1))
 
     assert host_only(step, objective.signature(objective.batch(0))) == set()
+
+
+@pytest.mark.skipif(not tf.test.is_built_with_cuda(), reason="this TensorFlow has no GPU kernels")
+def test_the_multifragment_networks_training_step_has_gpu_kernels_too():
+    config = tiny(window=None)
+    objective = objective_class(config)(config, Model(config).network, TSPDataLoader(config))
+    update = Update(config, objective, Devices(config))
+    objective.share = update.share
+
+    def step(batch):
+        return update.apply([update.sums(batch)], tf.constant(0.1))
+
+    part = objective.prepare(0)[0]
+    assert host_only(step, tf.nest.map_structure(tf.constant, part)) == set()
 
 
 @pytest.mark.usefixtures("simulated_gpu")

@@ -196,16 +196,15 @@ def branch_and_cut(incumbent: Incumbent, tree: OneTree, deadline: Deadline) -> N
 
 
 def prove(points: Floats, tour: Ints, time_limit: float) -> tuple[Ints, bool]:
-    """The shortest tour found from `tour` in the plane, and whether it is proven optimal."""
-    size = len(points)
-    if size <= 3:
+    """The shortest tour found from `tour`, of points or a matrix, and whether it is optimal."""
+    circuit = Circuit.of(points)
+    if (size := circuit.size) <= 3:
         return np.array(tour), True
     compile_kernels()
     deadline = Deadline(time_limit)
-    incumbent = Incumbent(
-        Circuit.planar(points), polish_points(points, tour, time_limit / 4, 10 * size)
-    )
+    polished = polish_points(points, tour, time_limit / 4, 10 * size)
+    incumbent = Incumbent(circuit, circuit.tour_of(polished))
     tree = held_karp(incumbent, deadline.part(deadline.left / 3)) if size <= MAX_NODES else None
     if tree is not None and not incumbent.proven:
         branch_and_cut(incumbent, tree, deadline)
-    return incumbent.tour, incumbent.proven
+    return circuit.order_of(incumbent.tour), incumbent.proven

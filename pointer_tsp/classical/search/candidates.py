@@ -10,6 +10,7 @@ from pointer_tsp.support.kernels import inner_loop
 
 QUADRANTS = 4
 NEAREST = 5
+DIRECTIONS = 5
 
 
 @inner_loop
@@ -48,6 +49,40 @@ def choose(rank: Floats, plane: Floats | None, fixed: Ints, barred: np.ndarray, 
     return near
 
 
+@inner_loop
+def _look_round(matrix: Floats, fixed: Ints, barred: np.ndarray, near: Ints, left: Floats) -> None:
+    """Fill each row of `near` with the nearest node that no earlier one of them leads to sooner."""
+    n = len(matrix)
+    for a in range(n):
+        for b in range(n):
+            left[b] = np.inf if barred[b] or not matrix[a, b] > 0 else matrix[a, b]
+        for b in fixed[a]:
+            left[a if b == NO_CITY else b] = np.inf
+        for slot in range(near.shape[1]):
+            pick, least = NO_CITY, np.inf
+            for b in range(n):
+                if left[b] < least:
+                    pick, least = b, left[b]
+            if pick == NO_CITY:
+                break
+            near[a, slot], left[pick] = pick, np.inf
+            if fixed[pick, 0] != NO_CITY and matrix[a, fixed[pick, 0]] == np.inf:
+                pick = fixed[pick, 0]  # a directed city is left by its other node
+            for b in range(n):
+                left[b] = np.inf if matrix[pick, b] < left[b] else left[b]
+
+
+def surrounding(matrix: Floats, fixed: Ints, barred: np.ndarray, count: int) -> Ints:
+    """Each node's nearest others in up to `count` different directions, by costs alone.
+
+    They link clusters and rows, whose nodes have all their nearest others at home.
+    """
+    near = np.full((len(matrix), count), NO_CITY)
+    barred = barred | (fixed != NO_CITY).all(axis=1)
+    _look_round(matrix, fixed, barred, near, np.empty(len(matrix)))
+    return near
+
+
 def graph_of(matrix: Floats, fixed: Ints, near: Ints) -> Graph:
     """The graph with these candidates, which may come in any order and more than once."""
     near = np.sort(near, axis=1)
@@ -66,4 +101,19 @@ def nearest_graph(circuit: Circuit, nodes: Ints, matrix: Floats, fixed: Ints) ->
     """
     plane = None if circuit.plane is None else circuit.plane[nodes]
     count = NEAREST + (QUADRANTS if plane is None else 0)
-    return graph_of(matrix, fixed, choose(matrix, plane, fixed, circuit.are_free(nodes), count))
+    free = circuit.are_free(nodes)
+    near = choose(matrix, plane, fixed, free, count), surrounding(matrix, fixed, free, DIRECTIONS)
+    return graph_of(matrix, fixed, np.hstack(near))
+
+
+def priced_graph(matrix: Floats, fixed: Ints, free: np.ndarray, prices: Floats) -> Graph:
+    """The graph of `matrix`, which becomes each cost less the `prices` of its two nodes.
+
+    That shortens all tours alike, and shows the search which edges are really cheap.
+    """
+    near = [surrounding(matrix, fixed, free, DIRECTIONS), choose(matrix, None, fixed, free, 2)]
+    for row, price in zip(matrix, prices, strict=True):
+        row -= prices + price
+    matrix -= matrix.min()  # the search can tell a gain from rounding only if no cost is negative
+    near.append(choose(matrix, None, fixed, free, NEAREST + 1))
+    return graph_of(matrix, fixed, np.hstack(near))

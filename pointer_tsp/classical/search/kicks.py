@@ -18,7 +18,7 @@ WALK = 12  # steps of the random walk from one cut of a kick to the next
 
 
 @inner_loop
-def _random(state: Ints, bound: int) -> int:
+def random_below(state: Ints, bound: int) -> int:
     """A number below `bound`, from a generator of our own so that threads share no state."""
     state[0] = state[0] * 6364136223846793005 + 1442695040888963407
     return (((state[0] >> 33) & 0x7FFFFFFF) * bound) >> 31
@@ -46,7 +46,7 @@ def _double_bridge(
             if found == 4:
                 break
         for _ in range(WALK):
-            step = graph.near[city, _random(state, graph.near.shape[1])]
+            step = graph.near[city, random_below(state, graph.near.shape[1])]
             city = beside(cycle, city, 1) if step == NO_CITY else step
     if found < 4:
         return 0.0
@@ -74,7 +74,7 @@ def kick_near(
     total = 0.0
     for _ in range(kicks):
         cycle.entries[0] = 0
-        city = cities[_random(state, len(cities))]
+        city = cities[random_below(state, len(cities))]
         gain = _double_bridge(graph, cycle, queue, city, state, cuts)
         gain += descend(graph, cycle, queue)
         if gain >= 0:

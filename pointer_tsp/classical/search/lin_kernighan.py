@@ -31,7 +31,7 @@ class DontLookQueue(NamedTuple):
     stack: Ints
     waiting: np.ndarray  # city -> whether it is on the stack
     size: Ints  # (1,)
-    chain: Ints  # (MAX_DEPTH, 5): t2 to t6 of each move in the chain being tried
+    chain: Ints  # (up to MAX_DEPTH, 5): t2 to t6 of each move in the chain being tried
 
 
 @kernel
@@ -152,10 +152,10 @@ def _try_chain(graph: Graph, cycle: Cycle, queue: DontLookQueue, t1: int, t2: in
         return 0.0
     entries, credit = cycle.entries[0], cost(graph, t1, t2)
     scale = 0.0
-    for depth in range(MAX_DEPTH):
+    for depth in range(len(queue.chain)):
         scale += credit
         credit, shorter = _find_move(graph, cycle, queue.chain, depth, t1, t2, credit, scale)
-        if not shorter and (credit <= 0 or depth == MAX_DEPTH - 1):
+        if not shorter and (credit <= 0 or depth == len(queue.chain) - 1):
             break
         _make_move(cycle, t1, queue.chain[depth])
         if shorter:

@@ -28,9 +28,11 @@ def local_search(
                 break
             cycle.entries[0] = 0
             descend(graph, cycle, queue)
+            deadline.spend(3e-6 * len(nodes))
     for done in range(0, kicks, KICKS_PER_SLICE):
         if deadline.passed:
             break
         count, seed = min(KICKS_PER_SLICE, kicks - done), int(rng.integers(2**62))
         kick_near(graph, cycle, queue, cycle.order, count, seed)
+        deadline.spend(6e-5 * count)
     return cycle.order

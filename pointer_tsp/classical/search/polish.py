@@ -1,37 +1,47 @@
-"""Shortening a tour by the kind of local search that suits its size."""
+"""Shortening a tour by the kind of search that suits its size and the time."""
 
 import math
 from contextlib import suppress
 
 import numpy as np
 
-from pointer_tsp.classical.bounds.one_tree import OneTree, alpha_values, penalised
+from pointer_tsp.classical.bounds.one_tree import OneTree
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.search.candidates import NEAREST, choose, graph_of, nearest_graph
+from pointer_tsp.classical.search.assignment import assignment_graph, patched
+from pointer_tsp.classical.search.candidates import nearest_graph, priced_graph
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.regions import sweep
-from pointer_tsp.classical.search.restarts import restart
+from pointer_tsp.classical.search.population import seconds_per_tour
+from pointer_tsp.classical.search.regions import EVOLVED_REGION, sweep
+from pointer_tsp.classical.search.restarts import LARGEST, SMALLEST, restart
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline, OutOfTime
-from pointer_tsp.support.threads import thread_map
 
-MAX_SMALL = 2_500  # nodes
+MAX_SMALL = 2_500  # nodes, up to which there is always one matrix of all costs
+MAX_WHOLE = 6_000  # nodes, up to which there is one if a large population has time
 KICKS_PER_SWEEP = 0.5  # for each node
-TIE_BREAK = 1e-9  # the weight of an edge's cost beside its alpha value
+SWEEPS = 3  # a sweep's populations are as large as leaves time for so many
 
 
-def _alpha_graph(circuit: Circuit, matrix: Floats, tree: OneTree) -> Graph:
-    """The graph under the bound's penalties, whose candidates are the edges nearest its 1-tree."""
-    weights = penalised(matrix, tree.penalties)
-    rank = alpha_values(weights, tree, circuit) + TIE_BREAK * weights
-    near = choose(rank, None, circuit.fixed, np.zeros(circuit.size, bool), NEAREST)
-    return graph_of(weights, circuit.fixed, near)
+def _whole_graph(incumbent: Incumbent, deadline: Deadline, tree: OneTree | None) -> Graph:
+    """Also offers an asymmetric instance's patched assignment, which is often optimal."""
+    circuit, nodes = incumbent.circuit, np.arange(incumbent.circuit.size)
+    matrix, free = circuit.matrix(nodes, deadline), circuit.are_free(nodes)
+    deadline.spend(1.5e-8 * circuit.size**2)
+    needed = 3e-8 * circuit.size**2 + 2e-11 * circuit.size**3
+    if circuit.directed and needed < deadline.left / 3:
+        graph, costs, successors = assignment_graph(matrix, circuit.fixed, free)
+        incumbent.offer(circuit.tour_of(patched(costs, successors)))
+        deadline.spend(needed)
+        return graph
+    if tree is not None and circuit.plane is None and not circuit.directed:
+        return priced_graph(matrix, circuit.fixed, free, -tree.penalties)
+    return nearest_graph(circuit, nodes, matrix, circuit.fixed)
 
 
-def _polish_by_regions(
+def _kick_regions(
     incumbent: Incumbent, deadline: Deadline, rng: np.random.Generator, workers: int, kicks: float
 ) -> None:
     size = incumbent.circuit.size
@@ -39,6 +49,20 @@ def _polish_by_regions(
     while kicks > 0 and not (deadline.passed or incumbent.proven):
         sweep(incumbent, min(KICKS_PER_SWEEP, kicks / size), rng, deadline, workers)
         kicks -= KICKS_PER_SWEEP * size
+
+
+def _evolve_regions(
+    incumbent: Incumbent, deadline: Deadline, rng: np.random.Generator, workers: int
+) -> None:
+    size = incumbent.circuit.size
+    each = seconds_per_tour(EVOLVED_REGION) * size / EVOLVED_REGION  # for one tour of all regions
+    if deadline.left < 2 * SMALLEST * each:
+        _kick_regions(incumbent, deadline, rng, workers, math.inf)
+    sweep(incumbent, 0.0, rng, deadline, workers)
+    while (left := deadline.left) and not incumbent.proven:
+        population = int(np.clip(left / SWEEPS / each, 2 * SMALLEST, LARGEST))
+        sweep(incumbent, 0.0, rng, deadline, workers, population)
+        each = max(left - deadline.left, 1e-6) / population if left < math.inf else each
 
 
 def polish(
@@ -49,31 +73,31 @@ def polish(
     kicks: int | None = None,
     tree: OneTree | None = None,
 ) -> None:
-    """Shorten the incumbent's tour until the deadline, a proof, or the last of `kicks`."""
-    circuit, nodes = incumbent.circuit, np.arange(incumbent.circuit.size)
+    """Shorten the incumbent's tour until the deadline or a proof, by edge assembly crossover.
+
+    With `kicks`, by Lin-Kernighan alone, and only until the last of them.
+    """
+    circuit = incumbent.circuit
     if deadline.passed or incumbent.proven:
         return
-    if circuit.size > MAX_SMALL and circuit.plane is not None:
-        _polish_by_regions(incumbent, deadline, rng, workers, math.inf if kicks is None else kicks)
+    ample = kicks is None and deadline.left > 5 * SMALLEST * seconds_per_tour(circuit.size)
+    if circuit.size > (MAX_WHOLE if ample else MAX_SMALL) and circuit.plane is not None:
+        if kicks is None:
+            _evolve_regions(incumbent, deadline, rng, workers)
+        else:
+            _kick_regions(incumbent, deadline, rng, workers, kicks)
         return
     with suppress(OutOfTime):
-        matrix = circuit.matrix(nodes, deadline)
-        graphs = [nearest_graph(circuit, nodes, matrix, circuit.fixed)]
-        if kicks is not None:
-            incumbent.offer(local_search(graphs[0], incumbent.tour, kicks, rng, deadline))
-            return
-        if tree is not None and circuit.size <= MAX_SMALL:
-            deadline.check()
-            graphs.append(_alpha_graph(circuit, matrix, tree))
-        thread_map(
-            workers, lambda own: restart(incumbent, graphs, own, deadline), rng.spawn(workers)
-        )
+        graph = _whole_graph(incumbent, deadline, tree)
+        incumbent.offer(local_search(graph, incumbent.tour, kicks or 0, rng, deadline))
+        if kicks is None:
+            restart(incumbent, [graph], rng, deadline, workers)
 
 
 def polish_points(
     points: Floats, tour: Ints, seconds: float | None = None, kicks: int | None = None
 ) -> Ints:
-    """Shorten a tour in the plane, on one core, until `seconds` or `kicks` run out.
+    """Shorten a tour of points or of a matrix, on one core, until `seconds` or `kicks` run out.
 
     With neither, each city gets one kick. Without `seconds`, the result is always the same.
     """
@@ -81,7 +105,8 @@ def polish_points(
         return np.array(tour)
     compile_kernels()
     deadline = Deadline(math.inf if seconds is None else seconds)
-    incumbent = Incumbent(Circuit.planar(points), tour)
+    circuit = Circuit.of(points)
+    incumbent = Incumbent(circuit, circuit.tour_of(tour))
     kicks = len(points) if seconds is None and kicks is None else kicks
     polish(incumbent, deadline, np.random.default_rng(0), kicks=kicks)
-    return incumbent.tour
+    return circuit.order_of(incumbent.tour)

@@ -6,6 +6,7 @@ in two, so each thread keeps to its own stretch of the tour, whose ends stay whe
 """
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -15,21 +16,25 @@ from pointer_tsp.classical.construction.constructions import curve_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search.candidates import nearest_graph
+from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
+from pointer_tsp.classical.search.population import evolved
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.tours import from_city_zero
-from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
-REGION = 800  # nodes
+REGION, EVOLVED_REGION = 800, 2_000  # nodes, for kicks and for a population
 MAX_STRETCH = 50_000
+
+Search = Callable[[Graph, Ints, np.random.Generator, Deadline], Ints]
 
 
 def _rearrange(
     circuit: Circuit,
     path: Ints,
     loose: np.ndarray,
-    kicks_per_edge: float,
+    search: Search,
     rng: np.random.Generator,
     deadline: Deadline,
 ) -> Ints:
@@ -42,8 +47,8 @@ def _rearrange(
     tour: Ints = np.arange(len(kept))
     fixed = links_of(len(kept), edges_of(tour)[np.r_[~loose[kept[:-1]], True]])
     graph = nearest_graph(circuit, nodes, circuit.matrix(nodes, deadline), fixed)
-    kicks = round(kicks_per_edge * loose.sum())
-    tour = from_city_zero(local_search(graph, tour, kicks, rng, deadline))
+    deadline.spend(1.5e-8 * len(kept) ** 2)
+    tour = from_city_zero(search(graph, tour, rng, deadline))
     if tour[-1] != len(kept) - 1:
         tour[1:] = tour[:0:-1]
     # A step between nodes that were neighbours walks through all that lay between them.
@@ -56,7 +61,8 @@ def _rearrange(
 def _improve_stretch(
     circuit: Circuit,
     path: Ints,
-    kicks_per_node: float,
+    search: Search,
+    nodes: int,
     rng: np.random.Generator,
     deadline: Deadline,
 ) -> Ints:
@@ -65,13 +71,13 @@ def _improve_stretch(
         deadline.check()
         angle = rng.uniform(0, 2 * math.pi)  # moves the borders between regions
         turned = (circuit.plane[path, :2] @ [1, 1j]) * np.exp(1j * angle)
-        count = math.ceil(len(path) / REGION)
+        count = math.ceil(len(path) / nodes)
         region = np.empty(len(path), np.int64)
         by_curve = curve_tour(np.column_stack([turned.real, turned.imag]))
         region[by_curve] = np.arange(len(path)) * count // len(path)
         for label in range(count):
             loose = (region[:-1] == label) | (region[1:] == label)
-            positions = _rearrange(circuit, path, loose, kicks_per_node, rng, deadline)
+            positions = _rearrange(circuit, path, loose, search, rng, deadline)
             path, region = path[positions], region[positions]
     return path
 
@@ -82,14 +88,27 @@ def sweep(
     rng: np.random.Generator,
     deadline: Deadline,
     workers: int,
+    population: int = 0,
 ) -> None:
-    """Search every region once. The circuit must have a plane."""
+    """Search every region once, by kicks or else with a `population` of so many tours.
+
+    The circuit must have a plane.
+    """
     circuit = incumbent.circuit
-    workers = max(1, min(workers, circuit.size // REGION))
-    count = workers * math.ceil(circuit.size / (workers * MAX_STRETCH))
+    count = 2 ** max(0, math.ceil(math.log2(circuit.size / MAX_STRETCH)))
+    # Many stretches hinder each other, and a population can use several threads itself.
+    if not population and not isinstance(deadline, WorkLimit):
+        count = max(count, min(workers, circuit.size // REGION))
     stretches = np.array_split(np.roll(incumbent.tour, rng.integers(circuit.size)), count)
 
-    def improve(path: Ints, rng: np.random.Generator) -> Ints:
-        return _improve_stretch(circuit, path, kicks_per_node, rng, deadline)
+    def search(graph: Graph, tour: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
+        if population:
+            return evolved(graph, population, [tour], rng, deadline, max(1, workers // count))
+        return local_search(graph, tour, round(kicks_per_node * len(tour)), rng, deadline)
 
-    incumbent.offer(np.concatenate(thread_map(workers, improve, stretches, rng.spawn(count))))
+    def improve(path: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
+        nodes = EVOLVED_REGION if population else REGION
+        return _improve_stretch(circuit, path, search, nodes, rng, deadline)
+
+    tasks = stretches, rng.spawn(count), deadline.shared(count)
+    incumbent.offer(np.concatenate(thread_map(min(workers, count), improve, *tasks)))

@@ -1,6 +1,7 @@
-"""Local search for small instances: many short runs, each giving the incumbent its best parts."""
+"""Searching a whole instance again and again, and combining what the runs find."""
 
 import itertools
+import math
 
 import numpy as np
 
@@ -9,11 +10,14 @@ from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import components, edges_of, links_of, walk
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
+from pointer_tsp.classical.search.population import evolved, seconds_per_tour
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.deadline import Deadline
 
-MIN_KICKS = 300  # in one run, which otherwise has one for each node
-CUTS = 0.3  # the share of a tour's edges that a restart forgets
+SMALLEST, LARGEST = 8, 600  # tours in a population
+GROWTH = 30  # the most that one population is larger than the last
+SAFETY = 0.6  # a tour of a larger population takes longer
+CUTS = 0.3  # the share of a tour's edges that `shuffled` forgets
 
 
 def shuffled(circuit: Circuit, tour: Ints, rng: np.random.Generator) -> Ints:
@@ -47,14 +51,26 @@ def merged(circuit: Circuit, first: Ints, second: Ints) -> Ints:
 
 
 def restart(
-    incumbent: Incumbent, graphs: list[Graph], rng: np.random.Generator, deadline: Deadline
+    incumbent: Incumbent,
+    graphs: list[Graph],
+    rng: np.random.Generator,
+    deadline: Deadline,
+    workers: int = 1,
 ) -> None:
-    """Until the deadline or a proof, search in turn from the incumbent and from far from it."""
-    circuit = incumbent.circuit
-    kicks = max(MIN_KICKS, circuit.size)
-    for run in itertools.count():
-        if deadline.passed or incumbent.proven:
+    """Until the deadline or a proof, evolve one population after another, on each graph in turn.
+
+    Each is as large as the time left allows, to judge by the one before.
+    """
+    size, winners, nodes = SMALLEST, [], incumbent.circuit.size
+    largest = min(LARGEST, 3 * nodes)
+    for graph in itertools.cycle(graphs):
+        left = deadline.left
+        if left == 0 or incumbent.proven:
             return
-        start = shuffled(circuit, incumbent.tour, rng) if run % 2 else incumbent.tour
-        tour = local_search(graphs[rng.integers(len(graphs))], start, kicks, rng, deadline)
-        incumbent.offer(merged(circuit, tour, incumbent.tour))
+        if size < SMALLEST or left < SMALLEST * seconds_per_tour(nodes) / 2:
+            incumbent.offer(local_search(graph, incumbent.tour, max(100, nodes), rng, deadline))
+            continue
+        winners.append(evolved(graph, size, [*winners, incumbent.tour], rng, deadline, workers))
+        incumbent.offer(winners[-1])
+        affordable = SAFETY * size * deadline.left / max(left - deadline.left, 1e-6)
+        size = int(min(affordable, GROWTH * size, largest) if left < math.inf else largest)

@@ -10,56 +10,66 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from pointer_tsp.decoding.fragments.backend import Backend
+from pointer_tsp.decoding.fragments.matrix_state import area_state
 from pointer_tsp.decoding.fragments.merging import BestTour
 from pointer_tsp.decoding.fragments.state import FragmentState
 from pointer_tsp.models.multifragment import StepRule
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import cut
-from pointer_tsp.problem.tours import normalised, turned
-from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.problem.tours import as_nodes, is_matrix, normalised, turned
+from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
 AREA = (20, 100)  # the fewest and the most cities in an area
 SHARE = 0.3
 TEMPERATURE = 0.5
+SECONDS_PER_END = 1e-4  # of one core, about
 SCATTERED = 0.25  # the chance that an area is several patches, at the ends of long edges
 
 
 class Reconstruction:
-    """Shortens `tours` in place, each of its own `points` (n, 2)."""
+    """Shortens `tours` in place, each of its own `points` (n, 2) or costs (n, n)."""
 
     def __init__(
-        self,
-        backend: Backend,
-        points: Sequence[Floats] | Floats,
-        tours: Sequence[BestTour],
-        rng: np.random.Generator,
+        self, backend: Backend, points: Floats, tours: Sequence[BestTour], rng: np.random.Generator
     ) -> None:
-        self.backend, self.tours, self.rng = backend, tours, rng
-        self.trees = [KDTree(normalised(cities)) for cities in points]
+        self.backend, self.points, self.tours, self.rng = backend, points, tours, rng
+        self.trees = [] if is_matrix(points) else [KDTree(cities) for cities in normalised(points)]
 
-    def run(self, deadline: Deadline, pause: Deadline | None = None) -> None:
-        """Work on all cores until the deadline; or until the `pause`, and finish what is begun."""
-        stop, workers = Deadline(whole=deadline), self.backend.workers
+    def run(self, deadline: Deadline, pause: Deadline) -> None:
+        """Work until the deadline; or until the `pause`, and finish what is begun.
+
+        That is on all cores. Under a limit on work it is on one, so that it can be repeated.
+        """
+        stop = Deadline(whole=deadline.clock)
+        workers = 1 if isinstance(deadline, WorkLimit) else self.backend.workers
 
         def work(rng: np.random.Generator) -> None:
             with suppress(OutOfTime):
-                while not (stop.passed or (pause and pause.passed)):
-                    self.round(rng, stop)
+                while not (stop.passed or pause.passed):
+                    pause.spend(SECONDS_PER_END * (1 + self.round(rng, stop)))
 
         thread_map(workers, work, self.rng.spawn(workers), on_error=stop.cancel)
 
-    def round(self, rng: np.random.Generator, deadline: Deadline) -> None:
-        """Rebuild one batch of areas. Other threads may change the tours meanwhile."""
-        cities = sum(tree.n for tree in self.trees)
-        jobs = []
+    def round(self, rng: np.random.Generator, deadline: Deadline) -> int:
+        """Rebuild one batch of areas, and count their ends. Other threads may change the tours."""
+        cities, jobs = self.points[..., 0].size, []
         for _ in range(1 + min(self.backend.batch_cities, 4 * cities) // AREA[1]):
             owner = rng.integers(len(self.tours))
-            tour, tree = self.tours[owner], self.trees[owner]
-            order, positions = tour.edges_at(_area(tree, tour.order, rng))
-            if len(positions) > 1:
-                ends, partial = cut(order, positions)
-                jobs.append((tour, ends, FragmentState(turned(tree.data[ends], rng), partial)))
+            tour, size = self.tours[owner], round(np.exp(rng.uniform(*np.log(AREA))))
+            if self.trees:
+                inside = _area(self.trees[owner], tour.order, size, rng)
+            else:
+                inside = _matrix_area(self.points[owner], size, rng)
+            order, positions = tour.edges_at(inside)
+            if len(positions) <= (1 if self.trees else 2):
+                continue
+            ends, partial = cut(order, positions)
+            if self.trees:
+                state = FragmentState(turned(self.trees[owner].data[ends], rng), partial)
+            else:
+                state, ends = area_state(self.points[owner], ends, rng.random() < 0.5)
+            jobs.append((tour, ends, state))
         if jobs:
             rule = StepRule.of(SHARE, TEMPERATURE * rng.random() * 2)
             self.backend.complete(
@@ -67,11 +77,17 @@ class Reconstruction:
             )
         for tour, ends, state in jobs:
             tour.merge(ends, ends[state.partial.tour()])
+        return sum(len(ends) for _, ends, _ in jobs)
 
 
-def _area(tree: KDTree, order: Ints, rng: np.random.Generator) -> Ints:
+def _matrix_area(costs: Floats, size: int, rng: np.random.Generator) -> Ints:
+    """Both nodes of the cities that are nearest to a random one, there and back."""
+    centre = rng.integers(len(costs))
+    return as_nodes(np.argsort(costs[centre] + costs[:, centre])[: min(size, len(costs) - 1)])
+
+
+def _area(tree: KDTree, order: Ints, size: int, rng: np.random.Generator) -> Ints:
     """The cities round a random one; or round both ends of a few edges, most likely long ones."""
-    size = round(np.exp(rng.uniform(*np.log(AREA))))
     centres = tree.data[rng.integers(tree.n, size=1)]
     if rng.random() < SCATTERED:
         first = rng.integers(tree.n)

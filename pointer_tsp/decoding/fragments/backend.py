@@ -32,3 +32,20 @@ class Backend(Protocol):
 
         `advanced` is told how many edges have just been fixed.
         """
+
+
+def complete_on_host(
+    backend: Backend,
+    states: Sequence[FragmentState],
+    rule: StepRule,
+    rng: np.random.Generator,
+    deadline: Deadline,
+    advanced: Callable[[int], object],
+) -> None:
+    """`Backend.complete`, for which the backend only scores each step's graphs."""
+    while states := [state for state in states if state.edges_left]:
+        deadline.check()
+        graphs = [state.observe() for state in states]
+        for state, graph, logits in zip(states, graphs, backend.logits(graphs), strict=True):
+            chosen = state.choose(logits, rule, rng)
+            advanced(np.count_nonzero(state.fix(state.cities[graph.ends[chosen]])))

@@ -11,12 +11,12 @@ from pointer_tsp.decoding.fragments.areas import Reconstruction
 from pointer_tsp.decoding.fragments.backend import Backend
 from pointer_tsp.decoding.fragments.beam import beam_search
 from pointer_tsp.decoding.fragments.cpu.numba_backend import NumbaBackend
+from pointer_tsp.decoding.fragments.matrix_state import whole_state
 from pointer_tsp.decoding.fragments.merging import BestTour
 from pointer_tsp.decoding.fragments.state import FragmentState
-from pointer_tsp.models.multifragment import MultiFragmentConfig, StepRule
+from pointer_tsp.models.multifragment import MatrixConfig, MultiFragmentConfig, StepRule
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.partial_tour import PartialTour
-from pointer_tsp.problem.tours import from_city_zero
+from pointer_tsp.problem.tours import as_nodes, from_city_zero, is_matrix, tour_lengths
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.threads import thread_map
 
@@ -26,12 +26,16 @@ TASK_CITIES = 200  # that a thread takes at once, if the backend wants no more
 
 
 class FragmentEngine:
-    """An open path is a tour in which an edge from the last city to the first is fixed."""
+    """An open path is a tour in which an edge from the last city to the first is fixed.
+
+    The matrix network takes costs (n, n) wherever the other takes points.
+    """
 
     open_paths = True
 
     def __init__(self, backend: Backend, settings: MultiFragmentConfig) -> None:
         self.backend, self.share, self.terms = backend, settings.fix_share, Terms()
+        self.matrices = isinstance(settings, MatrixConfig)
 
     def on_terms(self, terms: Terms) -> "FragmentEngine":
         engine = copy.copy(self)
@@ -42,7 +46,7 @@ class FragmentEngine:
         return self.backend.workers * max(1, self.backend.batch_cities // (size * width))
 
     def compile(self, count: int, size: int, closed: bool, search: Search) -> None:
-        self.construct(np.eye(3, 2)[None], True, GREEDY)
+        self.construct(np.eye(3, 3 if self.matrices else 2)[None], True, GREEDY)
 
     def compile_reconstruction(self, count: int, size: int, closed: bool, seconds: float) -> None:
         """It needs nothing more."""
@@ -58,23 +62,22 @@ class FragmentEngine:
     ) -> Ints:
         (count, size), width, backend = points.shape[:2], search.width, self.backend
         rule, stop = StepRule.of(self.share, search.temperature), Deadline(whole=deadline)
-        first, tours = self._first_state(size, closed), np.empty((count * width, size), np.int64)
+        tours = np.empty((count * width, size), np.int64)
         # Each task has its own random numbers, so the number of cores cannot change a result.
         rows = width if search.beam else max(1, max(backend.batch_cities, TASK_CITIES) // size)
         seed = int((rng or np.random.default_rng(0)).integers(2**62))
 
         def roll_out(row: int) -> None:
             owners = np.arange(row, min(row + rows, len(tours))) // width
-            states = [FragmentState(points[owner], first.copy()) for owner in owners]
+            states = [self._first_state(points[owner], closed) for owner in owners]
             noise = np.random.default_rng([seed, row])
             backend.complete(states, rule, noise, stop, lambda k: advanced(k / size / width))
-            tours[row : row + rows] = [state.partial.tour() for state in states]
+            tours[row : row + rows] = [state.order_of(state.partial.tour()) for state in states]
 
         def search_beams(row: int) -> None:
-            state = FragmentState(points[row // width], first.copy())
-            found = np.array(beam_search(backend, state, rule, width, stop))
-            legs = np.diff(state.points[found], axis=1, append=state.points[found[:, :1]])
-            ranking = np.argsort(np.linalg.norm(legs, axis=-1).sum(axis=1), kind="stable")
+            state = self._first_state(points[row // width], closed)
+            found = np.array([*map(state.order_of, beam_search(backend, state, rule, width, stop))])
+            ranking = np.argsort(tour_lengths(state.points[None], found), kind="stable")
             tours[row : row + width] = found[np.resize(ranking, width)]
             advanced(1)
 
@@ -92,37 +95,42 @@ class FragmentEngine:
         deadline: Deadline,
         seconds: float,
     ) -> Iterator[Ints]:
-        fixed = self._first_state(points.shape[1], closed).links
+        state, points = self._first_state(points[0], closed), points.astype(np.float64)
         tours = [
-            BestTour(order, self.terms.lengths or partial(_straight, cities), fixed)
-            for cities, order in zip(points.astype(np.float64), orders, strict=True)
+            BestTour(order, self._lengths(cities), state.partial.links)
+            for cities, order in zip(
+                points, as_nodes(orders) if self.matrices else orders, strict=True
+            )
         ]
         reconstruction = Reconstruction(self.backend, points, tours, rng)
         while True:
             deadline.check()
-            reconstruction.run(deadline, Deadline(PAUSE_SECONDS))
-            yield _orders(np.stack([tour.order for tour in tours]), closed)
+            reconstruction.run(deadline, deadline.part(PAUSE_SECONDS))
+            yield _orders(np.stack([state.order_of(tour.order) for tour in tours]), closed)
 
     def heatmap(self, points: Floats) -> Floats:
-        """The first step's probabilities. An edge that is no candidate has 0."""
+        """The first step's probabilities. An edge that is no candidate has 0.
+
+        For a matrix, row i and column j is the edge from i to j.
+        """
         heat = np.zeros((len(points), len(points)))
         if len(points) > 1:
-            edges, logits = self._scored(FragmentState(points))
+            edges, logits = self._scored(whole_state(points))
             heat[edges[:, 0], edges[:, 1]] = _probabilities(logits)
-        return heat + heat.T
+        return heat if self.matrices else heat + heat.T
 
     def steps(self, points: Floats, closed: bool = True) -> Iterator[tuple[Ints, Floats, Ints]]:
         """For each greedy step: the candidate edges (E, 2), their probabilities, those fixed."""
-        state = FragmentState(points, self._first_state(len(points), closed))
+        state = self._first_state(points, closed)
         while state.edges_left:
             edges, logits = self._scored(state)
             chosen = edges[state.choose(logits, StepRule.of(self.share))]
-            yield edges, _probabilities(logits), chosen[state.fix(chosen)]
+            added = state.fix(2 * chosen + [1, 0] if self.matrices else chosen)
+            yield edges, _probabilities(logits), chosen[added]
 
     def moves(self, points: Floats, closed: bool, search: Search = GREEDY) -> Moves:
-        tour, moves, options, chances = self._first_state(len(points), closed), [], [], []
+        moves, options, chances = [], [], []
         for edges, probabilities, fixed in self.steps(points, closed):
-            tour.fix(fixed)
             for end, partner in fixed:
                 near = np.flatnonzero((edges == end).any(axis=1))
                 near = near[np.argsort(-probabilities[near])[:OPTIONS]]
@@ -131,7 +139,7 @@ class FragmentEngine:
                 options.append(np.pad(edges[near].sum(axis=1) - end, spare))
                 chances.append(np.pad(probabilities[near], spare))
         return Moves(
-            _orders(tour.tour()[None], closed)[0],
+            self.construct(points[None], closed, GREEDY)[0, 0],
             np.array(moves, np.int64).reshape(-1, 2),
             np.array(options, np.int64).reshape(-1, OPTIONS),
             np.array(chances).reshape(-1, OPTIONS),
@@ -141,20 +149,25 @@ class FragmentEngine:
         """The path is one fragment, and its last city's edges share the probability."""
         result = np.full(points.shape[:2], -np.inf)
         for row, cities, path in zip(result, points, visited, strict=True):
-            so_far = PartialTour.of(len(cities), np.column_stack([path[:-1], path[1:]]))
-            edges, logits = self._scored(FragmentState(cities, so_far))
-            mine = (edges == path[-1]).any(axis=1)
+            so_far = whole_state(cities, np.column_stack([path[:-1], path[1:]]))
+            edges, logits = self._scored(so_far)
+            mine = (edges[:, : 1 if self.matrices else 2] == path[-1]).any(axis=1)
             scores = -np.logaddexp(0, -logits[mine].astype(np.float64))
             row[edges[mine].sum(axis=1) - path[-1]] = scores - np.logaddexp.reduce(scores)
         return result
 
-    def _first_state(self, size: int, closed: bool) -> PartialTour:
-        edges = [*([] if closed else [(0, size - 1)]), *self.terms.fixed_edges]
-        return PartialTour.of(size, np.array(edges, np.int64).reshape(-1, 2))
+    def _first_state(self, points: Floats, closed: bool) -> FragmentState:
+        edges = [*([] if closed else [(len(points) - 1, 0)]), *self.terms.fixed_edges]
+        return whole_state(points, np.array(edges, np.int64).reshape(-1, 2))
+
+    def _lengths(self, points: Floats) -> Callable[[Ints, Ints], Floats]:
+        if is_matrix(points):
+            return partial(_directed, points)
+        return self.terms.lengths or partial(_straight, points)
 
     def _scored(self, state: FragmentState) -> tuple[Ints, Floats]:
         graph = state.observe()
-        return state.cities[graph.ends], self.backend.logits([graph])[0]
+        return state.city_of(state.cities[graph.ends]), self.backend.logits([graph])[0]
 
 
 def open_numba_engine(
@@ -174,6 +187,11 @@ def _orders(tours: Ints, closed: bool) -> Ints:
 
 def _straight(points: Floats, first: Ints, second: Ints) -> Floats:
     return np.hypot(*(points[first] - points[second]).T)
+
+
+def _directed(costs: Floats, first: Ints, second: Ints) -> Floats:
+    leaving = np.where(first % 2, first, second)
+    return costs[leaving // 2, (first + second - leaving) // 2]
 
 
 def _probabilities(logits: Floats) -> Floats:

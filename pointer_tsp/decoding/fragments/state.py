@@ -45,6 +45,13 @@ class FragmentState:
         mates = numbers[self.partial.mate[cities]]
         return observe(self.points[cities], mates, numbers[self._curves])
 
+    def city_of(self, nodes: Ints) -> Ints:
+        """In the plane, each node of the partial tour is a city."""
+        return nodes
+
+    def order_of(self, tour: Ints) -> Ints:
+        return tour
+
     def choose(
         self, logits: Floats, rule: StepRule, rng: np.random.Generator | None = None
     ) -> Ints:

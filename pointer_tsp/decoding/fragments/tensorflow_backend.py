@@ -7,8 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.decoding.engine import Workload
-from pointer_tsp.decoding.fragments.backend import DIVERGED
+from pointer_tsp.decoding.fragments.backend import DIVERGED, complete_on_host
 from pointer_tsp.decoding.fragments.fragment_engine import FragmentEngine
+from pointer_tsp.decoding.fragments.matrix_state import MatrixState
 from pointer_tsp.decoding.fragments.state import FragmentState
 from pointer_tsp.models.multifragment import EDGE_FEATURES, NODE_FEATURES, Observation, StepRule
 from pointer_tsp.models.multifragment.graph_network import MultiFragment
@@ -58,6 +59,8 @@ class TensorFlowBackend:
         deadline: Deadline,
         advanced: Callable[[int], object],
     ) -> None:
+        if isinstance(states[0], MatrixState):  # whose features exist only on the host
+            return complete_on_host(self, states, rule, rng, deadline, advanced)
         sizes = [len(state.points) for state in states]
         points = np.concatenate([state.points for state in states])
         owners = np.repeat(np.arange(len(states), dtype=np.int32), sizes)

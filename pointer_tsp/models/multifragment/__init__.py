@@ -32,12 +32,17 @@ class MultiFragmentConfig:
     num_layers: int = 12
     fix_share: float = setting(
         0.04,
-        "The share of a tour's missing edges that each step of the multifragment model fixes. "
-        "More is faster, and gives longer tours: try 0.4.",
+        "The share of a tour's missing edges that each step of a multifragment or matrix model "
+        "fixes. More is faster, and gives longer tours: try 0.4.",
         adjustable=True,
         least=0,
         most=1,
     )
+
+
+@dataclass(frozen=True)
+class MatrixConfig(MultiFragmentConfig):
+    """The same network, on what `matrix_observation.py` makes of a matrix of costs."""
 
 
 class Observation(NamedTuple):

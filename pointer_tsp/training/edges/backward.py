@@ -28,7 +28,8 @@ from pointer_tsp.support.kernels import kernel
 def layers_forward(
     nodes: Floats, edges: Floats, sent: Floats, news: Floats, node_hidden: Floats, hidden: Floats,
     ends: Ints, mates: Ints, directions: Floats,
-    send: Floats, compass: Floats, edge_in: Floats, edge_out: Floats, node_in: Floats, node_out: Floats,
+    send: Floats, compass: Floats, edge_in: Floats, edge_out: Floats,
+    node_in: Floats, node_out: Floats,
 ) -> None:  # fmt: skip
     count, no, yes = len(mates), np.bool_(False), np.bool_(True)
     own, heard = np.zeros_like(nodes[0]), np.zeros_like(sent[0])

@@ -70,7 +70,7 @@ class EdgeImitation(Objective):
     def capacity(self) -> pool.Capacity:
         """Of one part. On average an example has the open ends of 0.7 whole instances."""
         ends = self.config.batch_size * math.ceil(0.7 * self.loader.mean_size) // self.share.total
-        return pool.Capacity.of(max(ends, self.loader.max_size))
+        return pool.Capacity.of(max(ends, self.loader.max_size) * (1 + self.config.spec.matrices))
 
     def _wanted(self, step: int) -> int:
         """How many open ends should wait. The pool fills slowly, so that training starts soon."""

@@ -8,11 +8,12 @@ import tensorflow as tf
 from pointer_tsp.data_loader import as_rows
 from pointer_tsp.decoding.engine import Engine
 from pointer_tsp.decoding.fragments.fragment_engine import FragmentEngine
+from pointer_tsp.decoding.fragments.matrix_state import whole_state
 from pointer_tsp.drawing.tiles import heatmaps_picture
 from pointer_tsp.layers import MASKED
 from pointer_tsp.models.multifragment import Observation
 from pointer_tsp.problem.arrays import Ints
-from pointer_tsp.problem.partial_tour import PartialTour
+from pointer_tsp.problem.tours import as_nodes, is_matrix
 from pointer_tsp.training.edges.pool import Example, packed
 from pointer_tsp.training.validation import Validator
 
@@ -38,7 +39,9 @@ class EdgeValidator(Validator):
     def losses(self, tours: list[Ints]) -> dict[str, float]:
         backend, totals = cast(FragmentEngine, self.engine()).backend, np.zeros(3)
         for points, tour in as_rows(self.groups)[:SCORED_INSTANCES]:
-            example = Example(points, PartialTour.of(len(points)), np.asarray(tour), 0.0)
+            state, tour = whole_state(points), np.asarray(tour)
+            nodes = as_nodes(tour) if is_matrix(points) else tour
+            example = Example(state.points, state.partial, nodes, 0.0)
             (logits,) = backend.logits([example.graph])
             totals += edge_terms(logits, example.graph, packed([example])["labels"])
         return dict(zip(("loss", "accuracy"), (totals[:2] / totals[2]).tolist(), strict=True))

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointer_tsp.classical.labels import label
+from pointer_tsp.classical.labels import directed_label, label
 from pointer_tsp.classical.search.graph import planar_graph
 from pointer_tsp.classical.search.kicks import improve
-from pointer_tsp.decoding.fragments.state import FragmentState
+from pointer_tsp.decoding.fragments.matrix_state import MatrixState, area_state, state_of
 from pointer_tsp.models.multifragment import Observation, StepRule
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE, PartialTour, cut
-from pointer_tsp.problem.tours import turned
+from pointer_tsp.problem.tours import as_nodes, is_matrix, turned
 
 SHARES = (0.1, 0.45)  # of its edges, that an instance fixes in a step
 CUT_CHANCE = 0.5  # that an instance also gives an area cut from its tour, as in reconstruction
@@ -27,10 +27,13 @@ CANDIDATES = 8  # for each city, in the search for a new label
 
 
 class Example:
-    """A partial tour, its best completion, and the share of its edges to fix in a step."""
+    """A partial tour, its best completion, and the share of its edges to fix in a step.
+
+    For a matrix, both tours are of its nodes, two for each city.
+    """
 
     def __init__(self, points: Floats, partial: PartialTour, tour: Ints, share: float) -> None:
-        self.state, self.share = FragmentState(points, partial), share
+        self.state, self.share = state_of(points, partial), share
         self.tour = tour[partial.mate[tour] != NONE]  # the open ends alone
 
     @cached_property
@@ -43,7 +46,7 @@ class Example:
 
     def labels(self) -> np.ndarray:
         """Whether each edge of the graph is in the best tour."""
-        places = np.empty(len(self.state.points), np.int64)
+        places = np.empty(len(self.state.partial.mate), np.int64)
         places[self.tour] = np.arange(len(self.tour))
         first, second = places[self.state.cities[self.graph.ends]].T
         apart = np.abs(first - second)
@@ -64,7 +67,10 @@ class Example:
         del self.graph
         self.tour = self.tour[state.partial.mate[self.tour] != NONE]
         if not right[chosen[added]].all() and not self.finished:
-            self.tour = best_completion(state.points, state.partial.mate, self.tour)
+            if isinstance(state, MatrixState):
+                self.tour = best_directed_completion(state, self.tour)
+            else:
+                self.tour = best_completion(state.points, state.partial.mate, self.tour)
 
 
 def best_completion(points: Floats, mate: Ints, ends: Ints) -> Ints:
@@ -80,9 +86,39 @@ def best_completion(points: Floats, mate: Ints, ends: Ints) -> Ints:
     return ends[order]
 
 
+def best_directed_completion(state: MatrixState, ends: Ints) -> Ints:
+    """The same for a matrix, where one wrong edge can turn much of the best tour round."""
+    fragments = len(ends) // 2
+    if fragments == 2:
+        return state.cities
+    known = np.searchsorted(state.cities[::2], ends[ends % 2 == 0])
+    return state.cities[as_nodes(directed_label(state.costs, 4 + fragments // 6, known))]
+
+
+def _matrix_examples(costs: Floats, tour: Ints, rng: np.random.Generator) -> list[Example]:
+    size, cycle = len(costs), as_nodes(tour)
+    areas = [cycle]
+    if size >= 30 and rng.random() < CUT_CHANCE:
+        centre = rng.integers(size)
+        inside = np.argsort(costs[centre, tour] + costs[tour, centre])
+        inside = inside[: rng.integers(10, min(size // 2, 120))]
+        areas.append(cut(cycle, 2 * np.union1d(inside, (inside - 1) % size) + 1)[0])
+    examples = []
+    for ends in areas:
+        among = area_state(costs, ends, rng.random() < 0.5)[0].points
+        order = rng.permutation(len(among))  # so that ties give nothing of the label away
+        among, label = among[order[:, None], order], as_nodes(np.argsort(order))
+        examples.append(
+            Example(among, PartialTour.directed(len(among)), label, rng.uniform(*SHARES))
+        )
+    return examples
+
+
 def new_examples(points: Floats, tour: Ints | None, rng: np.random.Generator) -> list[Example]:
     """An instance from its beginning, and perhaps an area of it. Each is turned at random."""
     size, tour = len(points), label(points) if tour is None else tour.astype(np.int64)
+    if is_matrix(points):
+        return _matrix_examples(points, tour, rng)
     examples = [Example(turned(points, rng), PartialTour.of(size), tour, rng.uniform(*SHARES))]
     if size >= 30 and rng.random() < CUT_CHANCE:
         squares = np.square(points[tour] - points[rng.integers(size)]).sum(axis=1)
@@ -140,18 +176,27 @@ def unpacked(examples: Sequence[Example], logits: Floats) -> list[Floats]:
 
 def as_arrays(examples: Sequence[Example]) -> dict[str, np.ndarray]:
     """For a checkpoint. `from_arrays` gives back examples that behave alike."""
-    return {
-        "sizes": np.array([len(example.state.points) for example in examples]),
+    instances = [example.state.points for example in examples]
+    if is_matrix(instances[0]):
+        whole = {"costs": np.concatenate(instances, axis=None)}
+    else:
+        whole = {"points": np.concatenate(instances).astype(np.int32)}
+    return whole | {
+        "sizes": np.array([len(example.state.partial.mate) for example in examples]),
         "shares": np.array([example.share for example in examples]),
-        "points": np.concatenate([example.state.points for example in examples]).astype(np.int32),
         "mates": np.concatenate([example.state.partial.mate for example in examples]),
         "tours": np.concatenate([example.tour for example in examples]),
     }
 
 
 def from_arrays(arrays: Mapping[str, np.ndarray]) -> list[Example]:
-    borders = np.cumsum(arrays["sizes"])[:-1]
-    points, mates = (np.split(arrays[name].copy(), borders) for name in ("points", "mates"))
+    sizes = arrays["sizes"]
+    mates = np.split(arrays["mates"].copy(), np.cumsum(sizes)[:-1])
+    if "costs" in arrays:
+        flat = np.split(arrays["costs"], np.cumsum((sizes // 2) ** 2)[:-1])
+        points = [costs.reshape(size // 2, -1) for costs, size in zip(flat, sizes, strict=True)]
+    else:
+        points = np.split(arrays["points"], np.cumsum(sizes)[:-1])
     tours = np.split(arrays["tours"], np.cumsum([np.sum(mate != NONE) for mate in mates])[:-1])
     return [
         Example(cities, PartialTour(mate, np.full((len(mate), 2), NONE)), tour, float(share))

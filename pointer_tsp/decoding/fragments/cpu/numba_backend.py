@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from pointer_tsp.decoding.fragments.backend import DIVERGED
+from pointer_tsp.decoding.fragments.backend import DIVERGED, complete_on_host
 from pointer_tsp.decoding.fragments.cpu.forward import forward
 from pointer_tsp.decoding.fragments.cpu.weights import laid_out
 from pointer_tsp.decoding.fragments.state import FragmentState
@@ -38,9 +38,4 @@ class NumbaBackend:
         advanced: Callable[[int], object],
     ) -> None:
         for state in states:
-            while left := state.edges_left:
-                deadline.check()
-                graph = state.observe()
-                chosen = state.choose(self.logits([graph])[0], rule, rng)
-                state.fix(state.cities[graph.ends[chosen]])
-                advanced(left - state.edges_left)
+            complete_on_host(self, [state], rule, rng, deadline, advanced)

@@ -1,0 +1,161 @@
+"""A population of tours, from its random beginnings until crossover gains no more."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from pointer_tsp.classical.links import walk
+from pointer_tsp.classical.search.ab_cycles import ABCycles
+from pointer_tsp.classical.search.crossover import Tours, breed, replace_parents
+from pointer_tsp.classical.search.cycle import new_cycle
+from pointer_tsp.classical.search.graph import NO_CITY, Graph
+from pointer_tsp.classical.search.kicks import random_below
+from pointer_tsp.classical.search.lin_kernighan import descend, new_queue
+from pointer_tsp.classical.search.local_search import MAX_JOURNALS
+from pointer_tsp.classical.search.offspring import Child
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.kernels import inner_loop
+from pointer_tsp.support.threads import thread_map
+
+PATIENCE = 4  # generations
+STALL = 0.1  # of the tours; a generation in which no more improve is stale
+SKIP = 6  # a first tour passes over one in so many of the nearest nodes
+NODES_PER_THREAD = 5_000  # in all tours; with fewer, handing out a generation costs too much
+DEPTH = 4  # of the first tours' Lin-Kernighan chains
+
+
+@inner_loop
+def _wander(graph: Graph, order: Ints, left: Ints, place: Ints, state: Ints) -> None:
+    """A nearest-neighbour tour with random slips. `left` and `place` begin as 0 to n - 1."""
+    n, fixed = len(order), graph.fixed
+    node = random_below(state, n)
+    for _ in range(n):  # not from inside a chain of fixed edges
+        if fixed[node, 1] != NO_CITY:
+            node = (node + 1) % n
+    for step in range(n):
+        order[step], last = node, left[n - 1 - step]
+        left[place[node]], place[last] = last, place[node]
+        place[node], best = NO_CITY, NO_CITY
+        for other in fixed[node]:
+            if other != NO_CITY and place[other] != NO_CITY:
+                best = other
+        if best == NO_CITY:
+            for other in graph.near[node]:
+                if other != NO_CITY and place[other] != NO_CITY and fixed[other, 1] == NO_CITY:
+                    best = other
+                    if random_below(state, SKIP):
+                        break
+        if best == NO_CITY:
+            least = np.inf
+            for other in left[: n - 1 - step]:
+                if graph.data[node, other] < least and fixed[other, 1] == NO_CITY:
+                    best, least = other, graph.data[node, other]
+        node = best
+
+
+def first_tour(graph: Graph, seed: int) -> Ints:
+    """A random tour that Lin-Kernighan cannot shorten."""
+    order, left, place = (np.arange(len(graph.fixed)) for _ in range(3))
+    _wander(graph, order, left, place, np.array([seed]))
+    cycle, queue = new_cycle(order), new_queue(len(order))
+    queue = queue._replace(chain=queue.chain[:DEPTH])
+    queue.stack[:], queue.waiting[:], queue.size[0] = order, True, len(order)
+    for _ in range(MAX_JOURNALS):
+        cycle.entries[0] = 0
+        if not descend(graph, cycle, queue):
+            break
+    return order
+
+
+class Population:
+    """The graph must have its whole matrix. The result does not depend on the `workers`."""
+
+    def __init__(self, graph: Graph, orders: Sequence[Ints], workers: int = 1) -> None:
+        count, n = len(orders), len(graph.fixed)
+        self.graph, self.workers = graph, _useful(workers, count, n)
+        shares = np.arange(count + 2) / count
+        self.tours = Tours(
+            np.empty((count, n, 2), np.int32),
+            np.empty(count),
+            np.empty((n, 2 * count), np.int32),
+            -shares * np.log(shares, where=shares > 0, out=np.zeros(count + 2)),
+            np.empty((count, n, 3), np.int32),
+            np.zeros(count, np.int64),
+            np.zeros(count),
+        )
+        self._rooms = [(ABCycles.room(n), Child.room(n)) for _ in range(self.workers)]
+        self._put(np.arange(count), np.array(orders))
+
+    def _put(self, rows: Ints, orders: Ints) -> None:
+        tours, following = self.tours, np.roll(orders, -1, 1)
+        tours.links[rows[:, None], orders, 0] = following
+        tours.links[rows[:, None], following, 1] = orders
+        tours.by_node[:] = tours.links.swapaxes(0, 1).reshape(tours.by_node.shape)
+        tours.lengths[rows] = self.graph.data[orders, following].sum(axis=1)
+
+    @property
+    def best(self) -> Ints:
+        return walk(self.tours.links[self.tours.lengths.argmin()].astype(np.int64), 0)
+
+    def admit(self, orders: Sequence[Ints]) -> None:
+        """In place of the longest tours. If there are too many, the last."""
+        orders = orders[-len(self.tours.lengths) // 2 :]
+        self._put(np.argsort(-self.tours.lengths, kind="stable")[: len(orders)], np.array(orders))
+
+    def evolve(self, patience: int, rng: np.random.Generator, deadline: Deadline) -> None:
+        """Until hardly a tour has improved in so many generations."""
+        (count, n), stale = self.tours.links.shape[:2], 0
+        with ThreadPoolExecutor(self.workers) as pool:  # its threads start only if they are needed
+            while stale < patience and not deadline.passed:
+                ring = rng.permutation(count)
+                partners = ring[np.arange(-1, count - 1)]
+                pairs = np.column_stack([ring, partners, rng.integers(2**62, size=count)])
+                jobs = [
+                    (self.graph, self.tours, pairs[k :: self.workers].copy(), *room)
+                    for k, room in enumerate(self._rooms)
+                ]
+                others = [pool.submit(breed, *job) for job in jobs[1:]]
+                children = breed(*jobs[0]) + sum(other.result() for other in others)
+                stale = 0 if replace_parents(self.tours) > STALL * count else stale + 1
+                deadline.spend(5e-5 + 8e-9 * count * n + children * (1e-6 + 2e-9 * n))
+
+
+def seconds_per_tour(nodes: int) -> float:
+    """About what one core takes for each tour of a population, from first to last."""
+    return nodes * (6e-6 + 3e-9 * nodes)
+
+
+def _useful(workers: int, tours: int, nodes: int) -> int:
+    return max(1, min(workers, tours * nodes // NODES_PER_THREAD))
+
+
+def evolved(
+    graph: Graph,
+    size: int,
+    known: Sequence[Ints],
+    rng: np.random.Generator,
+    deadline: Deadline,
+    workers: int = 1,
+) -> Ints:
+    """The best tour of a new population of `size`, which is no longer than the last `known` one.
+
+    Those join at the end. From the start, they would soon take the population over.
+    """
+    nodes, clock = len(graph.fixed), deadline.clock
+    seeds = rng.integers(2**62, size=size).tolist()
+    made = thread_map(
+        _useful(workers, size, nodes),
+        lambda seed: None if known and clock.passed else first_tour(graph, seed),
+        seeds,
+    )
+    deadline.spend(size * nodes * 4e-6)
+    if len(orders := [order for order in made if order is not None]) < size:
+        return known[-1]
+    population = Population(graph, orders, workers)
+    population.evolve(PATIENCE, rng, deadline.part(0.95 * deadline.left))
+    if known:
+        population.admit(known)
+        population.evolve(2 * PATIENCE, rng, deadline)
+    return population.best
