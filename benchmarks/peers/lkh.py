@@ -2,7 +2,8 @@
 
 IN holds `matrices` (count, n, n) of integers or `points` (count, n, 2), and `seconds` for each
 instance, where 0 means one run. An optional `scale` multiplies the points before distances are
-rounded. OUT holds `tours` (count, n) and the total `seconds`.
+rounded, and `popmusic` chooses those candidates in place of the default ones.
+OUT holds `tours` (count, n) and the total `seconds`.
 """
 
 import sys
@@ -38,19 +39,19 @@ def planar_problem(points: np.ndarray, scale: float | None) -> list[str]:
     ]
 
 
-def run(problem: list[str], size: int, limits: list[str]) -> tuple[np.ndarray, float]:
-    quick = ["CANDIDATE_SET_TYPE = POPMUSIC", "INITIAL_PERIOD = 100"] if size >= LARGE else []
+def run(problem: list[str], popmusic: bool, limits: list[str]) -> tuple[np.ndarray, float]:
+    quick = ["CANDIDATE_SET_TYPE = POPMUSIC", "INITIAL_PERIOD = 100"] if popmusic else []
     parameters = [*limits, *quick, "PROBLEM_FILE = :stdin:"]
     began = time.perf_counter()
     tour = _elkai.solve_problem("\n".join(parameters) + "\n", "\n".join(problem) + "\n")
     return np.array(tour) - 1, time.perf_counter() - began
 
 
-def solve(problem: list[str], size: int, seconds: float) -> tuple[np.ndarray, float]:
+def solve(problem: list[str], popmusic: bool, seconds: float) -> tuple[np.ndarray, float]:
     """A tour and its time. Where preparing uses up the limit, LKH is allowed one trial anyway."""
     limits = ["RUNS = 1000000", f"TOTAL_TIME_LIMIT = {seconds}"] if seconds else ["RUNS = 1"]
-    tour, taken = run(problem, size, limits)
-    return (tour, taken) if len(tour) else run(problem, size, ["RUNS = 1", "MAX_TRIALS = 1"])
+    tour, taken = run(problem, popmusic, limits)
+    return (tour, taken) if len(tour) else run(problem, popmusic, ["RUNS = 1", "MAX_TRIALS = 1"])
 
 
 def main(source: str, target: str) -> None:
@@ -61,7 +62,8 @@ def main(source: str, target: str) -> None:
             problem = matrix_problem(data)
         else:
             problem = planar_problem(data, job.get("scale"))
-        tour, taken = solve(problem, len(data), float(job["seconds"]))
+        popmusic = bool(job.get("popmusic", len(data) >= LARGE))
+        tour, taken = solve(problem, popmusic, float(job["seconds"]))
         tours.append(tour)
         seconds += taken
     np.savez(target, tours=tours, seconds=seconds)

@@ -18,7 +18,8 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime
 
 GREEDY_SECONDS_PER_CITY = 4e-6
 CLOSING_SECONDS_PER_NODE = 2e-7  # to measure and check the tour after local search
-BOUND_SHARE = 0.3  # of the time left, where local search wants the rest
+BOUND_SHARE = 0.3  # of the time left, at most, where local search wants the rest
+USUAL_BOUND_SHARE = 0.08  # if that is enough for a bound, and no proof is to follow
 SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly always has the optimum
 KICKS_PER_NODE_BEFORE_PROOF = 5
 SECONDS_PER_NODE_BEFORE_PROOF = 0.001
@@ -62,15 +63,15 @@ class ClassicalStages:
             closing = CLOSING_SECONDS_PER_NODE * self._size
             part = self._deadline.part(min(seconds, self._deadline.left - closing))
             polish(self._incumbent, part, self._rng, self._workers, kicks, self._tree)
-            self._log.end("classical: Lin-Kernighan")
+            self._log.end(f"classical: {'Lin-Kernighan' if kicks else 'edge assembly'}")
 
-    def bound(self, keep_tour: bool) -> None:
+    def bound(self, keep_tour: bool, for_proof: bool = False) -> None:
         """Find the lower bound, after a short local search for a tour's length to aim at.
 
         With `keep_tour` the search works on a copy, and the bound may take all the time left.
         """
         share = 1.0 if keep_tour else BOUND_SHARE
-        if self._over or bound.seconds_needed(self._size) > share * self._deadline.left:
+        if self._over or self._least_for_bound > share * self._deadline.left:
             return
         incumbent, seconds, kicks = self._incumbent, self._deadline.left / 4, self._size // 2
         if keep_tour:
@@ -78,8 +79,22 @@ class ClassicalStages:
             polish(incumbent, self._deadline.part(seconds), self._rng, self._workers, kicks)
         else:
             self.polish(seconds, kicks)
+        seconds = self._deadline.left * (share if keep_tour or for_proof else USUAL_BOUND_SHARE)
+        self._find_bound(incumbent, self._deadline.part(max(seconds, self._least_for_bound)))
+
+    def closing_bound(self, seconds: float) -> None:
+        """After a search of so many `seconds` of work, whose tour no clock may affect."""
+        if self._least_for_bound <= BOUND_SHARE * seconds:
+            seconds = max(USUAL_BOUND_SHARE * seconds, 2 * self._least_for_bound, 0.1)
+            self._find_bound(self._incumbent, self._deadline.clock.part(seconds))
+
+    @property
+    def _least_for_bound(self) -> float:
+        return bound.seconds_needed(self._size)
+
+    def _find_bound(self, incumbent: Incumbent, deadline: Deadline) -> None:
         self._log.begin("lower bound")
-        self._tree = bound.held_karp(incumbent, self._deadline.part(share * self._deadline.left))
+        self._tree = bound.held_karp(incumbent, deadline)
         self._incumbent.raise_bound(incumbent.bound)
 
     def try_proof(self, search_longer: bool) -> None:

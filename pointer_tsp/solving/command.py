@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pointer_tsp.config import Config
+from pointer_tsp.config import OPTIONS, Config
 from pointer_tsp.decoding.engine import Terms
 from pointer_tsp.drawing.plot import check_plot, save_plot
 from pointer_tsp.formats.json_result import format_json
@@ -16,7 +16,8 @@ from pointer_tsp.formats.writing import check_output, write_solution
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.network import NetworkSolver
-from pointer_tsp.solving.pipeline import solve_instance
+from pointer_tsp.solving.network_stage import USUAL_SHARE
+from pointer_tsp.solving.pipeline import default_time_limit, solve_instance
 from pointer_tsp.solving.printout import describe
 from pointer_tsp.solving.route import Route
 from pointer_tsp.solving.stroke_route import route_for
@@ -53,13 +54,14 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
     start = find_city(instance, config.start, "--start") if config.start else None
     end = find_city(instance, config.end, "--end") if config.end else None
     route = route_for(instance, start, end, config.open)
-    network = NetworkSolver(config, not route.has_both_ends, Terms.of(instance, route.rows()))
+    greedy_suffices = "decode" not in config.given and config.augment == 1
+    network = _network(config, route, greedy_suffices) if config.network or animated else None
     given = read_tour(config.tour, instance) if config.tour else None
     for warning in instance.account.warnings if instance.account else ():
         log.warning("%s", warning)
     solution = solve_instance(
         instance,
-        network=network,
+        network=network if config.network else None,
         time_limit=config.time_limit,
         polish=not config.tour if config.polish is None else config.polish,
         exact=config.exact,
@@ -69,15 +71,30 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
         given=given,
         seed=config.random_seed,
         progress=progress,
-        greedy_suffices="decode" not in config.given and config.augment == 1,
+        greedy_suffices=greedy_suffices,
+        work_limit=config.work_limit,
     )
     if config.output:
         write_solution(config.output, solution)
-    if animated:
+    if animated and network:
         _animate(config.plot, network, route)
     elif config.plot:
         save_plot(config.plot, solution)
     return solution
+
+
+def _network(config: Config, route: Route, greedy_suffices: bool) -> NetworkSolver:
+    instance, closed = route.instance, not route.has_both_ends
+    if instance.metric == Metric.MATRIX:
+        described = any(OPTIONS[name].group == "Model" for name in config.given - {"fix_share"})
+        network = NetworkSolver(config.suited_to(matrices=not described), closed)
+    else:
+        network = NetworkSolver(config, closed, Terms.of(instance, route.rows()))
+    if "fix_share" not in config.given:
+        limit = config.work_limit or config.time_limit or default_time_limit(instance.size)
+        share = 0.5 if config.polish is False else 0.03 if greedy_suffices else USUAL_SHARE / 2
+        network.hurry(instance.size, share * limit)
+    return network
 
 
 def solve_command(source: str, config: Config) -> None:

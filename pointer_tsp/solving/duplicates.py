@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.solving.route import Route
 
 MAX_MERGED = 200_000  # cities; beyond, even looking for duplicates takes a noticeable time
-MIN_SHARE = 0.2  # of the cities that must be duplicates
+ALIKE = 0.02  # of a city's usual cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +47,28 @@ class Merged:
         return np.argsort(turn, kind="stable")
 
 
+def _alike(costs: Floats, a: int, b: int) -> bool:
+    """No cost between two cities makes them one place only if the rest agrees, but for rounding."""
+    first, second = (np.r_[costs[city], costs[:, city]] for city in (a, b))
+    finite = first[np.isfinite(first)]
+    return np.allclose(first, second, rtol=0, atol=ALIKE * np.median(finite))
+
+
 def merge_duplicates(route: Route) -> Merged | None:
-    """None if there are too few duplicates to matter."""
+    """None if there are no duplicates."""
     instance, data = route.instance, route.instance.data
     if instance.fixed_edges or instance.size > MAX_MERGED:
         return None
     if instance.metric == Metric.MATRIX:
         zero = data == 0
-        kept, place = np.unique((zero & zero.T).argmax(axis=1), return_inverse=True)
+        twin = (zero & zero.T).argmax(axis=1)
+        for city in np.flatnonzero(twin != np.arange(len(data))):
+            if not _alike(data, city, twin[city]):
+                twin[city] = city
+        kept, place = np.unique(twin, return_inverse=True)
     else:
         _, kept, place = np.unique(data, axis=0, return_index=True, return_inverse=True)
-    if len(kept) > (1 - MIN_SHARE) * instance.size:
+    if len(kept) == instance.size:
         return None
     data = data[np.ix_(kept, kept)] if instance.metric == Metric.MATRIX else data[kept]
     return Merged(route, Instance(instance.metric, data, range(len(kept))), place.ravel())

@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from pointer_tsp.cache import digest
+from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
-from pointer_tsp.config import Config
+from pointer_tsp.config import OPTIONS, Config
 from pointer_tsp.decoding.decoder import Decoder, method_name
 from pointer_tsp.decoding.engine import DecoderConfig, Engine, Moves, Terms, Workload
 from pointer_tsp.engines import choose_engine, describe_engine, open_engine
+from pointer_tsp.models.multifragment import FAST_SHARE, MultiFragmentConfig
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.solving.network_stage import USUAL_SHARE
 from pointer_tsp.solving.pipeline import default_time_limit
-from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.errors import InputError
 
 GRAPH_STEP_SECONDS = 0.01  # the most for a TensorFlow step without XLA, which is slow to compile
@@ -26,6 +28,19 @@ log = logging.getLogger(__name__)
 # Kept, so that a second solve() compiles nothing. The key starts with the weights' digest.
 _engines: dict[tuple[object, ...], Engine] = {}
 _opening = threading.Lock()
+_shipped: dict[str, tuple[Checkpoint, str]] = {}  # reading takes longer than a small instance
+
+
+def _weights(config: Config) -> tuple[Checkpoint, str]:
+    """With their digest."""
+    groups = ("Model", "Training")
+    key = repr(sorted(item for item in config.chosen.items() if OPTIONS[item[0]].group in groups))
+    shipped = config.load_path in ("", "shipped")
+    if shipped and key in _shipped:
+        return _shipped[key]
+    checkpoint = find_checkpoint(config)
+    found = checkpoint, digest(*checkpoint.part("model").values())
+    return _shipped.setdefault(key, found) if shipped else found
 
 
 class NetworkSolver:
@@ -33,16 +48,24 @@ class NetworkSolver:
 
     def __init__(self, config: Config, closed: bool, terms: Terms | None = None) -> None:
         config, self.terms = config.replace(polish=config.polish is not False), terms or Terms()
-        self.checkpoint, self.closed = find_checkpoint(config), closed
+        (self.checkpoint, self._digest), self.closed = _weights(config), closed
         self.config = config.with_architecture(
             self.checkpoint.meta["config"], self.checkpoint.source
         )
         self.engine_name = choose_engine(self.config, on_cpu=True)
-        self.prepared = False
+        self.matrices, self.prepared = self.config.spec.matrices, False
 
     def seconds_needed(self, size: int) -> float:
         step, scan = self.config.spec.step_seconds
-        return size * (step + scan * size)
+        seconds = size * (step + scan * size)
+        if self.config.spec.takes("fix_share"):  # those figures are for the usual share
+            seconds *= (MultiFragmentConfig.fix_share + 0.05) / (self.config.fix_share + 0.05)
+        return seconds
+
+    def hurry(self, size: int, seconds: float) -> None:
+        """Take the faster setting if a greedy pass would need longer."""
+        if self.config.spec.takes("fix_share") and self.seconds_needed(size) > seconds:
+            self.config = self.config.replace(fix_share=FAST_SHARE)
 
     def prepare(self, size: int) -> None:
         config = self.config
@@ -57,12 +80,16 @@ class NetworkSolver:
             raise InputError(f"--start with --end does not work with --model={config.model}")
         if "decode" not in config.given and engine.open_paths:
             config = config.replace(decode="reconstruct")
+        asked = "decode" in self.config.given or not config.polish
+        rebuilds = asked and config.decode == "reconstruct"
+        if rebuilds and config.work_limit and not config.spec.takes("fix_share"):
+            raise InputError(f"--work_limit cannot limit reconstruction by --model={config.model}")
         self.decoder = Decoder(engine.on_terms(self.terms), config.part(DecoderConfig), self.closed)
         self.decoder.prepare(1, size)
         self.prepared = True
 
     def _engine(self, workload: Workload) -> Engine:
-        config, weights = self.config, digest(*self.checkpoint.part("model").values())
+        config, weights = self.config, self._digest
         settings = repr(config.part(config.spec.settings))
         key = (weights, config.model, settings, self.engine_name, workload)
         with _opening:
@@ -75,6 +102,8 @@ class NetworkSolver:
     def paths(self, points: Floats, closed: bool, deadline: float) -> Iterator[tuple[str, Ints]]:
         assert closed == self.closed  # what `prepare` compiled for
         until, name = Deadline(deadline - time.monotonic()), method_name(self.decoder.config)
+        if work := self.config.work_limit:
+            until = WorkLimit(work * (USUAL_SHARE if self.config.polish else 1), Deadline())
         with suppress(OutOfTime):
             greedy = self.decoder.greedy(points[None], until)
             yield "network: greedy", greedy[0]

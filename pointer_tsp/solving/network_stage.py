@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator
 from typing import Protocol
 
+import numpy as np
+
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
@@ -14,6 +16,7 @@ from pointer_tsp.support.deadline import Deadline
 # Shares of the time limit, where a classical search follows.
 USUAL_SHARE = 0.15
 MAX_GREEDY_SHARE = 0.25
+MAX_UNASKED_SHARE = 0.05  # the search gains nothing from its tour, so it must cost next to nothing
 ENOUGH_PER_CITY = 0.01  # seconds; more would only delay a proof
 MARGIN = 1.5  # a greedy pass may take this many times its estimate
 
@@ -30,20 +33,24 @@ class Network(Protocol):
     def paths(self, points: Floats, closed: bool, deadline: float) -> Iterator[tuple[str, Ints]]:
         """Yield (method, order), ever shorter, until `time.monotonic()` passes the deadline.
 
-        If not `closed`, each order runs from the first point to the last.
+        `points` may be a matrix. If not `closed`, each order runs from the first city to the last.
         """
 
 
-def obstacle(network: Network, instance: Instance, limit: float, alone: bool) -> str | None:
-    """Why the network cannot serve, if it cannot."""
-    if instance.metric == Metric.MATRIX:
-        return "it needs coordinates, and a distance matrix has none"
-    if instance.data.shape[1] == 3:
+def obstacle(
+    network: Network, instance: Instance, limit: float, alone: bool, unasked: bool = False
+) -> str | None:
+    """Why the network cannot serve, if it cannot. One that takes `matrices` says so."""
+    if getattr(network, "matrices", False) != (instance.metric == Metric.MATRIX):
+        if instance.metric == Metric.MATRIX:
+            return "it needs coordinates, and a distance matrix has none"
+        return "it takes a distance matrix, and these cities have coordinates"
+    if instance.metric != Metric.MATRIX and instance.data.shape[1] == 3:
         return "it works in a plane, and these cities have three dimensions"
     if instance.strokes:
         return "it joins points, and these are pen strokes"
     needed = network.seconds_needed(instance.size)
-    wanted = needed if alone else needed / MAX_GREEDY_SHARE
+    wanted = needed if alone else needed / (MAX_UNASKED_SHARE if unasked else MAX_GREEDY_SHARE)
     if wanted > limit:
         return f"for {instance.size:,} cities it needs a --time_limit of about {wanted:,.3g} s"
     return None
@@ -54,26 +61,27 @@ def run_network(
 ) -> None:
     """Add the network's orders to the log, until its time is up or Ctrl-C cancels the deadline."""
     route, size = log.route, log.route.instance.size
-    assert route.plane is not None
     seconds = deadline.left
     if not alone:
         seconds = min(USUAL_SHARE * seconds, max(0.5, ENOUGH_PER_CITY * size))
         seconds = max(seconds, MARGIN * network.seconds_needed(size))
     rows, closed = route.rows(), not route.has_both_ends
+    seen = route.circuit.data[np.ix_(rows, rows)] if route.plane is None else route.plane[rows]
     moved = False
     log.begin("network")
     try:
-        for method, path in network.paths(route.plane[rows], closed, time.monotonic() + seconds):
+        for method, path in network.paths(seen, closed, time.monotonic() + seconds):
             check_tours(path[None])
             log.add(method, order := route.cut(rows[path]))
             moved = not route.allows(order)
             if first_only:
                 break
     except KeyboardInterrupt:
-        deadline.cancel()
+        deadline.clock.cancel()
+    deadline.spend(network.seconds_needed(size) if first_only else seconds)
     if log.stages:
         log.end(log.stages[-1].method)
         if moved:
             log.notes.append("Cities of the network's tour were moved, to honour the fixed edges.")
-    elif not deadline.cancelled:
+    elif not deadline.clock.cancelled:
         log.notes.append("The network made no tour in its time, so the tour is classical work.")

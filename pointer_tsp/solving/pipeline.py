@@ -20,7 +20,7 @@ from pointer_tsp.solving.oddities import oddities
 from pointer_tsp.solving.progress import ctrl_c_cancels, time_bar
 from pointer_tsp.solving.route import Route
 from pointer_tsp.solving.stroke_route import route_for
-from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.errors import InputError, RunError
 from pointer_tsp.support.threads import usable_cores
 
@@ -29,6 +29,7 @@ __all__ = ["Network", "default_time_limit", "solve_instance"]
 MAX_ENUMERATED = 4  # cities
 MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
 MAX_TINY = 30  # cities, up to which that takes milliseconds
+MERGED_SHARE = 0.85  # of the time, for the places without their duplicates
 GIVEN = "given: tour"
 
 
@@ -52,15 +53,18 @@ def solve_instance(
     progress: bool = False,
     workers: int | None = None,
     greedy_suffices: bool = False,
+    work_limit: float | None = None,
 ) -> Solution:
     """The best tour found before the time limit, a proof that it is optimal, or Ctrl-C.
 
     `start` and `end` are row numbers. The first tour is the `given` one, else the network's, else
     a classical construction; without `polish` and `exact` it is also the last. Local search uses
     `workers` threads, by default one for each core. If `greedy_suffices`, the network gives only
-    its first tour where a proof is about to follow.
+    its first tour before a search, and none if that would delay the search. A `work_limit` takes
+    the place of the time limit, and makes the tour repeatable.
     """
-    limit = default_time_limit(instance.size, exact) if time_limit is None else time_limit
+    limit = work_limit or time_limit
+    limit = default_time_limit(instance.size, exact) if limit is None else limit
     if not 0 < limit < math.inf:
         raise InputError(f"--time_limit: found {limit}; wanted a positive number of seconds")
     route, keep_tour = route_for(instance, start, end, open_path), not (polish or exact)
@@ -73,36 +77,41 @@ def solve_instance(
 
     compile_kernels()
     instance.length(np.arange(2))  # compiles the metric
-    reason = None if network is None else obstacle(network, instance, limit, alone=keep_tour)
+    first_only = greedy_suffices and not keep_tour
+    reason = None if network is None else obstacle(network, instance, limit, keep_tour, first_only)
     if network is not None and not reason:
         network.prepare(instance.size)
 
-    deadline, log, workers = Deadline(limit), Logbook(route), workers or usable_cores()
+    deadline = WorkLimit(limit, Deadline()) if work_limit else Deadline(limit)
+    log, workers = Logbook(route), workers or usable_cores()
     with time_bar(deadline, log.describe) if progress else nullcontext():
         if reason:
             log.notes.append(f"The network was not used: {reason}. The tour is classical work.")
         elif network is not None:
-            first_only = greedy_suffices and polish and instance.size <= MAX_PROVEN
             run_network(network, log, deadline, keep_tour, first_only)
-        with ctrl_c_cancels(deadline):
+        with ctrl_c_cancels(deadline.clock):
             if given is not None:
                 log.add(GIVEN, given)
             elif not log.stages:
                 construct(log, deadline)
             if polish:
-                _search_merged(log, deadline, seed, workers)
-            _search(log, deadline, seed, workers, polish, exact)
-            return _answer(log, given if keep_tour else None, _shortfalls(log, deadline, exact))
+                share = 0.5 if exact else MERGED_SHARE
+                _search_merged(log, deadline.part(share * deadline.left), seed, workers)
+            stages = ClassicalStages(log, deadline, seed, workers)
+            if work_limit:
+                if polish:
+                    stages.polish()
+                stages.closing_bound(work_limit)
+            else:
+                _search(stages, len(instance.ids), polish, exact)
+            shortfalls = _shortfalls(log, deadline.clock, exact)
+            return _answer(log, given if keep_tour else None, shortfalls)
 
 
-def _search(
-    log: Logbook, deadline: Deadline, seed: int, workers: int, polish: bool, exact: bool
-) -> None:
-    stages = ClassicalStages(log, deadline, seed, workers)
-    size = len(log.route.instance.ids)
+def _search(stages: ClassicalStages, size: int, polish: bool, exact: bool) -> None:
     if polish and size <= (MAX_TINY if exact else MAX_PROVEN):
         stages.try_proof(search_longer=size > MAX_TINY)
-    stages.bound(keep_tour=not (polish or exact))
+    stages.bound(keep_tour=not (polish or exact), for_proof=exact)
     if exact:
         stages.prove(polish_first=polish)
     if polish:
@@ -121,9 +130,11 @@ def _search_merged(log: Logbook, deadline: Deadline, seed: int, workers: int) ->
     if merged.instance.size <= MAX_ENUMERATED:
         places = _enumerated(route, None, keep_tour=False)
     else:
-        places, half = Logbook(route), deadline.part(deadline.left / 2)
-        construct(places, half)
-        _search(places, half, seed, workers, polish=True, exact=False)
+        construct(places := Logbook(route), deadline)
+        stages = ClassicalStages(places, deadline, seed, workers)
+        if merged.instance.size <= MAX_PROVEN and not isinstance(deadline, WorkLimit):
+            stages.try_proof(search_longer=merged.instance.size > MAX_TINY)
+        stages.polish()
     log.add("classical: duplicates merged", merged.expand(places.solution().order))
 
 

@@ -22,6 +22,8 @@ POINTERS = NEAREST + QUADRANTS + 1  # the last is the next end on the first curv
 NODE_FEATURES, EDGE_FEATURES = 10, 9
 EDGE_WIDTH = 32
 
+FAST_SHARE = 0.4  # the faster setting of `fix_share`
+
 # Shifts and masks that spread a number's bits apart, so that those of x and y can alternate.
 SPREAD = [(bits, 2**64 // (2**bits + 1)) for bits in (16, 8, 4, 2, 1)]
 
@@ -33,7 +35,7 @@ class MultiFragmentConfig:
     fix_share: float = setting(
         0.04,
         "The share of a tour's missing edges that each step of a multifragment or matrix model "
-        "fixes. More is faster, and gives longer tours: try 0.4.",
+        f"fixes. More is faster, and gives longer tours: try {FAST_SHARE}.",
         adjustable=True,
         least=0,
         most=1,

@@ -1,0 +1,163 @@
+"""Measure `solve` beside LKH at equal time, and beside `solve --nonetwork`. Run it on one core.
+
+taskset -c 0 python -m benchmarks.equal_time --peer_python PEERS/bin/python
+"""
+
+import csv
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+import pointer_tsp
+from benchmarks.common import parser, print_rows, run_peer
+from pointer_tsp.formats.reading import read_instance
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.generators import TEST_SEED, clustered, uniform
+from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.matrices import roads
+from pointer_tsp.problem.tours import check_tours
+
+Lines = Iterator[tuple[str, str, str]]
+BOTH_CANDIDATES = 5_000  # cities; beyond, LKH's default ones take longer than the whole limit
+
+
+def generated(make: Callable[..., Floats], count: int, size: int, seed: int) -> list[Floats]:
+    """In whole numbers, which LKH needs."""
+    rng = np.random.default_rng(seed)
+    return [np.round(make(rng, size) * 1e5) for _ in range(count)]
+
+
+def lkh(instance: Instance, seconds: float, flags: Namespace) -> tuple[float, float]:
+    """The length with its better candidates, and the time that this run really took."""
+    job: dict[str, Any] = {"points": instance.data[None], "scale": 1.0}
+    settings, runs = [True, False][: 1 + (instance.size <= BOTH_CANDIDATES)], []
+    if instance.metric == Metric.MATRIX:
+        job = {"matrices": instance.data[None].astype(np.int64)}
+    elif instance.metric == Metric.EUCLIDEAN:
+        job["scale"] = 10.0
+    for popmusic in settings:
+        answer = run_peer(flags.peer_python, "lkh.py", seconds=seconds, popmusic=popmusic, **job)
+        check_tours(answer["tours"])
+        runs.append((instance.length(answer["tours"][0]), float(answer["seconds"])))
+    return min(runs)
+
+
+def beside_lkh(sources: Sequence[Any], seconds: float, flags: Namespace) -> tuple[str, Floats]:
+    """A summary, and our lengths. Ours gets the time that LKH took."""
+    rows = []
+    for source in sources:
+        theirs, taken = lkh(read_instance(source), seconds, flags)
+        rows.append((pointer_tsp.solve(source, time_limit=taken).length, theirs, taken))
+        print(getattr(source, "stem", "generated"), *rows[-1], file=sys.stderr)
+    ours, peers, times = np.array(rows).T
+    excess = 100 * (ours / peers - 1)
+    text = (
+        f"{excess.mean():+.3f}% against LKH in {times.mean():.1f} s; shorter on "
+        f"{np.sum(ours < peers)}, longer on {np.sum(ours > peers)} of {len(ours)}"
+    )
+    return text, ours
+
+
+def published(folder: str, fewest: int, most: int, flags: Namespace) -> tuple[list[Any], Floats]:
+    """The files of these sizes, and their optima."""
+    with (flags.data / folder / "optima.csv").open() as file:
+        optima = {row["name"]: float(row["optimum"]) for row in csv.DictReader(file)}
+    files = [
+        path
+        for path in sorted((flags.data / folder).glob("*tsp"))
+        if fewest <= read_instance(path).size <= most and path.stem != "linhp318"
+    ]
+    return files, np.array([optima[path.stem] for path in files])
+
+
+def above(lengths: Any, files: Sequence[Any], optima: Floats) -> str:
+    gaps = 100 * (np.array(lengths) / optima - 1)
+    worst = f", worst {gaps.max():.3f}% ({files[gaps.argmax()].stem})" if gaps.any() else ""
+    return (
+        f"mean {gaps.mean():.3f}% above optimal{worst}; {np.sum(gaps == 0)} of {len(gaps)} optimal"
+    )
+
+
+def small(flags: Namespace) -> Lines:
+    for what, folder, seconds, target in (
+        ("TSPLIB up to 1,002 cities", "tsplib", 1, "0.01%"),
+        ("asymmetric TSPLIB", "atsp", 2, "0.02%"),
+    ):
+        files, optima = published(folder, 0, 1002, flags)
+        lengths = [pointer_tsp.solve(file, time_limit=seconds).length for file in files]
+        yield f"{what}, {seconds} s", f"mean {target}", above(lengths, files, optima)
+
+
+def _tsplib(fewest: int, most: int, seconds: float, flags: Namespace) -> Lines:
+    files, optima = published("tsplib", fewest, most, flags)
+    text, lengths = beside_lkh(files, seconds, flags)
+    what = f"TSPLIB, {fewest:,} to {most:,} cities, {seconds} s"
+    yield what, "LKH's mean; none over 0.5%", f"{text}; {above(lengths, files, optima)}"
+
+
+def medium(flags: Namespace) -> Lines:
+    return _tsplib(1003, 5000, 10, flags)
+
+
+def large(flags: Namespace) -> Lines:
+    return _tsplib(5001, 20_000, 30, flags)
+
+
+def random_points(flags: Namespace) -> Lines:
+    for count, size, seconds in (3, 2000, 10), (2, 10_000, 30):
+        text, _ = beside_lkh(generated(uniform, count, size, flags.seed), seconds, flags)
+        yield f"uniform, {size:,} cities, {seconds} s", "LKH's", text
+
+
+def road_matrices(flags: Namespace) -> Lines:
+    for count, size, seconds in (8, 300, 2), (2, 2000, 20):
+        text, _ = beside_lkh(generated(roads, count, size, flags.seed), seconds, flags)
+        yield f"generated roads, {size:,} stops, {seconds} s", "within 0.02% of LKH's", text
+
+
+def parcels(flags: Namespace) -> Lines:
+    rng, same = np.random.default_rng(flags.seed), []
+    for size in 30, 30, 100, 100:
+        (costs,) = generated(roads, 1, size, int(rng.integers(2**32)))
+        stops = rng.permutation(np.arange(size).repeat(rng.integers(1, 21, size)))
+        alone = pointer_tsp.solve(costs, time_limit=2).length
+        same.append(pointer_tsp.solve(costs[np.ix_(stops, stops)], time_limit=2).length <= alone)
+    what = "30 and 100 addresses with up to 20 parcels each, 2 s"
+    yield what, "the addresses' own length", f"on {sum(same)} of {len(same)}"
+
+
+def network(flags: Namespace) -> Lines:
+    for make, count, size, seconds in (
+        (uniform, 8, 200, 0.5),
+        (uniform, 8, 1000, 2),
+        (clustered, 8, 1000, 2),
+        (uniform, 2, 5000, 10),
+        (roads, 8, 200, 1),
+    ):
+        lengths, used = [], 0
+        for data in generated(make, count, size, flags.seed):
+            both = [pointer_tsp.solve(data, time_limit=seconds, network=x) for x in (True, False)]
+            lengths.append(100 * (both[0].length / both[1].length - 1))
+            used += "network" in both[0].method
+        error = np.std(lengths, ddof=1) / count**0.5
+        measured = f"{np.mean(lengths):+z.3f}% ± {error:.3f}; it ran on {used} of {count}"
+        what = f"`solve` against `--nonetwork`: {make.__name__}, {size:,} cities, {seconds} s"
+        yield what, "", measured
+
+
+ROWS = {
+    row.__name__: row
+    for row in (small, medium, large, random_points, road_matrices, parcels, network)
+}
+
+if __name__ == "__main__":
+    options = parser(__doc__, ROWS)
+    options.add_argument("--seed", type=int, default=TEST_SEED, help="for tuning, take another")
+    arguments = options.parse_args()
+    if not arguments.peer_python and {*arguments.rows} - {"small", "parcels", "network"}:
+        options.error("these rows need --peer_python")
+    print_rows(line for name in arguments.rows for line in ROWS[name](arguments))
