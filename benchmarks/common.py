@@ -12,11 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from pointer_tsp.cache import cached, digest
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation.references import reference_tours
 from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.generators import TEST_SEED, clustered, standard_test_set
+from pointer_tsp.problem.matrices import MATRICES, standard_matrices
 from pointer_tsp.problem.tours import check_tours, gaps, tour_lengths
 from pointer_tsp.support.threads import usable_cores
 
@@ -34,7 +36,10 @@ COUNTS = {
     "200": 128,
     "500": 32,
     "1000": 16,
+    "10000": 2,
     "clustered": 512,
+    "matnet": 256,
+    "roads": 256,
 }
 
 
@@ -71,12 +76,24 @@ def with_own_references(points: Floats) -> TestSet:
     return TestSet(points, tour_lengths(points, reference_tours(group, config)))
 
 
-def test_set(name: str, data: Path) -> TestSet:
-    """Uniform sets have LKH's lengths if the public data is there; otherwise ours serve."""
+def test_set(name: str, data: Path, peer_python: Path | None = None) -> TestSet:
+    """Uniform sets have LKH's lengths if the public data or LKH is there; otherwise ours serve."""
+    if name in MATRICES:
+        return with_own_references(standard_matrices(MATRICES[name], COUNTS[name], 100))
     if name == "clustered":
         rng = np.random.default_rng(TEST_SEED)
         return with_own_references(np.stack([clustered(rng, 100) for _ in range(COUNTS[name])]))
     points, table = standard_test_set(COUNTS[name], int(name)), data / "uniform" / f"tsp{name}.csv"
+    if not table.exists() and peer_python:
+
+        def by_lkh() -> list[Group]:
+            tours = run_peer(peer_python, "lkh.py", points=points, seconds=int(name) * 0.012)[
+                "tours"
+            ]
+            return [Group(np.arange(len(points)), points, tours)]
+
+        (group,) = cached(ROOT / "data" / "references" / f"lkh-{digest(points)}.npz", by_lkh)
+        return TestSet(points, tour_lengths(points, np.asarray(group.tours)))
     if not table.exists():
         return with_own_references(points)
     return TestSet(points, np.loadtxt(table, delimiter=",", skiprows=1)[: len(points), 1])
@@ -94,7 +111,11 @@ def run_peer(python: Path, script: str, **job: Any) -> dict[str, np.ndarray]:
 
 def run_main(arguments: Sequence[object], folder: Path | str = ".") -> tuple[str, float]:
     """Run main.py. Returns what it printed, and its peak memory in gigabytes."""
-    command = [sys.executable, "-c", WITH_PEAK, sys.executable, str(ROOT / "main.py")]
+    return run_python([ROOT / "main.py", *arguments], folder)
+
+
+def run_python(arguments: Sequence[object], folder: Path | str = ".") -> tuple[str, float]:
+    command = [sys.executable, "-c", WITH_PEAK, sys.executable]
     printed = subprocess.check_output([*command, *map(str, arguments)], text=True, cwd=folder)
     text, max_rss = printed.rsplit(maxsplit=1)
     return text, int(max_rss) * (1 if sys.platform == "darwin" else 1024) / 1e9

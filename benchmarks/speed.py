@@ -3,33 +3,35 @@
 python -m benchmarks.speed --peer_python PEERS/bin/python --rl4co_python RL4CO/bin/python
 """
 
-import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from functools import partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from benchmarks.common import parser, print_rows, run_main, run_peer, test_set
+from benchmarks.common import ROOT, parser, print_rows, run_peer, run_python, test_set
 from benchmarks.results import network
 from pointer_tsp.checkpoints.finding import find_checkpoint
-from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
-from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.decoding.engine import Search
-from pointer_tsp.decoding.rollouts.rollout_engine import RolloutEngine
-from pointer_tsp.model import Model
-from pointer_tsp.problem.slots import as_problems
-from pointer_tsp.training.devices import Devices
-from pointer_tsp.training.trajectories.dagger import DAgger
-from pointer_tsp.training.update import Update
+from pointer_tsp.decoding.fragments.cpu.numba_backend import NumbaBackend
+from pointer_tsp.decoding.fragments.state import FragmentState
+from pointer_tsp.models.multifragment import FAST_SHARE
+from pointer_tsp.support.threads import usable_cores
 
 Lines = Iterator[tuple[str, str, str]]
-ROUNDS = 5
+ROUNDS = 3
+GREEDY = """
+import sys, time, numpy as np
+from pointer_tsp.config import Config
+from pointer_tsp.solving.network import NetworkSolver
+solver = NetworkSolver(Config(), closed=True)
+points = np.random.default_rng(0).random((int(sys.argv[1]), 2))
+solver.prepare(len(points))
+began = time.perf_counter()
+solver.decoder.greedy(points[None])
+print(time.perf_counter() - began)
+"""
 
 
 def seconds_of(work: Callable[[], object], repeats: int) -> float:
@@ -58,82 +60,57 @@ def labels(flags: Namespace) -> Lines:
 
 
 def attention_model(flags: Namespace) -> Lines:
-    """The two take turns, since a shared machine's speed changes from minute to minute."""
-    for name, target in (("100", "no slower"), ("1000", "3 times faster")):
-        test, ours, peer = test_set(name, flags.data).first(512), [], []
+    """They take turns, since a shared machine's speed changes from minute to minute."""
+    for name, targets in ("100", ("2.5", "0.5")), ("1000", ("0.5", "0.1")):
+        test, shares = test_set(name, flags.data).first(256), (None, FAST_SHARE)
+        ours, peer = [], []
         for _ in range(ROUNDS):
-            ours.append(network(test)[1])
+            ours.append([network(test, fix_share=share)[1] for share in shares])
             if flags.rl4co_python:
                 answer = run_peer(
                     flags.rl4co_python, "rl4co_models.py", points=test.points, model="am", minutes=0
                 )
                 peer.append(answer["seconds"] / len(test.points))
-        measured = f"{1000 * np.median(ours):.1f} ms"
-        if peer:
-            least, middle, most = np.percentile(np.divide(peer, ours), [0, 50, 100])
-            measured += f" against {1000 * np.median(peer):.1f} ms: {middle:.2f} times as fast"
-            measured += f" ({least:.2f} to {most:.2f})"
-        yield f"greedy at n={name}, against rl4co's Attention Model", target, measured
-
-
-def evaluated(count: int, size: int) -> tuple[float, float]:
-    """The seconds that a fresh process reports, and its peak gigabytes."""
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "test.data.npy"), np.random.default_rng(0).random((count, size, 2)))
-        text, peak = run_main(["--noreferences", "--log_level=ERROR"], folder)
-    return float(text.split()[3]), peak
+        for what, target, times in zip(
+            ("default", "fast"), targets, np.transpose(ours), strict=True
+        ):
+            measured = f"{1000 * np.median(times):.1f} ms"
+            if peer:
+                least, middle, most = np.percentile(times / peer, [0, 50, 100])
+                measured += f" against {1000 * np.median(peer):.1f} ms: {middle:.2f} of its time"
+                measured += f" ({least:.2f} to {most:.2f})"
+            yield f"{what} greedy at n={name}, beside rl4co's Attention Model", target, measured
 
 
 def scaling(_: Namespace) -> Lines:
-    for what, target, small, large in (
-        (
-            "20,000 instances of 20 cities, against 2,000",
-            "11 times; flat",
-            (2000, 20),
-            (20_000, 20),
-        ),
-        (
-            "one instance of 10,000 cities, against 1,000",
-            "15 times; 1.5 GB",
-            (1, 1000),
-            (1, 10_000),
-        ),
-    ):
-        (seconds, peak), (more, higher) = evaluated(*small), evaluated(*large)
-        times = f"{more:.2f} s against {seconds:.2f} s: {more / seconds:.1f} times"
-        yield what, target, f"{times}; {higher:.2f} GB against {peak:.2f} GB"
+    small = run_python(["-c", GREEDY, 10_000], ROOT)[0]
+    large, peak = run_python(["-c", GREEDY, 100_000], ROOT)
+    times = f"{float(large):.1f} s against {float(small):.2f} s: {float(large) / float(small):.1f}"
+    yield "greedy on 100,000 cities, against 10,000", "12 times; 2 GB", f"{times}; {peak:.2f} GB"
 
 
-def flops_of(network: Any) -> int:
-    """In the matrix products of one step of a step-wise network."""
-    tokens, width = network.roles.shape
-    flops = len(network.blocks) * 4 * tokens**2 * width
-    for name, array in to_arrays(network).items():
-        flops += 2 * array.size * (1 if "surround" in name else tokens) * name.endswith("kernel")
-    return flops
-
-
-def utilisation(flags: Namespace) -> Lines:
-    """Counts the matrix products alone, so features, softmax and the optimiser are overhead."""
+def utilisation(_: Namespace) -> Lines:
+    """Counts the matrix products alone, so gathering, gates and features are overhead."""
     square = np.ones((2048, 2048), np.float32)
-    peak = 2 * 2048**3 / seconds_of(lambda: square @ square, 5)
-    yield "matrix-multiply rate, float32, NumPy", "", f"{peak / 1e9:.0f} GFLOP/s"
-
-    def share(seconds: float, work: float) -> str:
-        return f"{1e6 * seconds:.0f} µs a state, {work / seconds / peak:.0%} of that rate"
-
-    with tempfile.TemporaryDirectory() as folder:
-        config = Config(data_dir=folder)
-        stepwise = Model.load(find_checkpoint(Config(model="stepwise"))).network
-        objective = DAgger(config, RolloutEngine(stepwise, 100), TSPDataLoader(config))
-        update, batch = Update(config, objective, Devices(config)), objective.batch(0)
-    cascade = Model.load(find_checkpoint(config)).network
-    problems = as_problems(test_set("500", flags.data).points[:32])  # so most windows are full
-    for name, part in ("step-wise", stepwise), ("glance", cascade.glance), ("wide", cascade.wide):
-        seconds = seconds_of(partial(RolloutEngine(part, 500).rollout, problems, Search()), 2)
-        yield f"decoding, {name} network", "", share(seconds / 32 / 499, flops_of(part))
-    trained = seconds_of(lambda: update(batch, 0.0), 30) / config.batch_size
-    yield "the default run's update", "", share(trained, 3 * flops_of(stepwise))
+    peak = 2 * 2048**3 / seconds_of(lambda: square @ square, 5) / usable_cores()
+    yield "NumPy's float32 matrix-multiply rate, for each core", "", f"{peak / 1e9:.0f} GFLOP/s"
+    weights = find_checkpoint(Config()).part("model")
+    backend, state = NumbaBackend(weights), FragmentState(np.random.default_rng(0).random((500, 2)))
+    graph = state.observe()
+    flops = sum(
+        2 * array.size * len(graph.edges if "edge" in name or "point/" in name else graph.nodes)
+        for name, array in weights.items()
+        if name.endswith("kernel")
+    )
+    for what, work in (
+        ("the network's forward pass", lambda: backend.logits([graph])),
+        ("with neighbours and features", lambda: backend.logits([state.observe()])),
+    ):
+        seconds = seconds_of(work, 200)
+        share = (
+            f"{1e6 * seconds / 500:.1f} µs for an open end, {flops / seconds / peak:.0%} of that"
+        )
+        yield f"Numba engine: {what}", "", share
 
 
 ROWS = {row.__name__: row for row in (labels, attention_model, scaling, utilisation)}

@@ -1,6 +1,6 @@
 """Measure the training targets. Every run starts in an empty folder, so labels are included.
 
-python -m benchmarks.training --rows five_minutes default
+python -m benchmarks.training --rows default fine_tuning
 python -m benchmarks.training --rows methods
 python -m benchmarks.training --rows attention --minutes 5 --rl4co_python RL4CO/bin/python
 python -m benchmarks.training --rows workers
@@ -19,13 +19,23 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from benchmarks.common import ROOT, parser, print_rows, run_main, run_peer, test_set
+from benchmarks.common import (
+    ROOT,
+    parser,
+    print_rows,
+    run_main,
+    run_peer,
+    test_set,
+    with_own_references,
+)
 from benchmarks.results import network
 from pointer_tsp.checkpoints.run_folder import RunFolder
 
 Lines = Iterator[tuple[str, str, str]]
+RECIPE = "--load_path=shipped --states=own --valid_num=256 --max_step=300 --lr_start=0.0005"
 METHODS = {  # flag files in runs/, with their targets
     "imitation": "",
     "teacher_forcing": "",
@@ -71,12 +81,6 @@ def trained(*arguments: str) -> Iterator[Trained]:
         )
 
 
-def five_minutes(flags: Namespace) -> Lines:
-    with trained("--max_minutes=5") as run:
-        for name, target in (("20", "0.8%"), ("50", "3.0%"), ("100", "5.0%")):
-            yield f"`--max_minutes=5`, greedy at n={name}", target, f"{run.gap(name, flags):.2f}%"
-
-
 def default(flags: Namespace) -> Lines:
     with tempfile.TemporaryDirectory() as empty:
         os.environ["NUMBA_CACHE_DIR"] = empty  # as on a fresh machine
@@ -85,21 +89,23 @@ def default(flags: Namespace) -> Lines:
             measured = f"{run.seconds / 60:.1f} min, {run.gigabytes:.2f} GB"
             yield "the default run, with its evaluation", "15 min, 3 GB", measured
             yield "its first 25 steps, nothing compiled yet", "45 s", f"{run.first_steps:.0f} s"
-            gaps = ", ".join(f"{run.gap(name, flags):.2f}%" for name in ("20", "50", "100"))
-            yield "its greedy gap at n=20, 50 and 100", "", gaps
+            for name, target in ("20", 0.12), ("50", 0.64), ("100", 1.07), ("1000", 3.17):
+                yield f"its greedy gap at n={name}", f"{target}%", f"{run.gap(name, flags):.3f}%"
 
 
-def rl4co(flags: Namespace) -> Lines:
-    if not flags.rl4co_python:
-        return
-    with trained("--max_minutes=5", "--test_num=1") as run:
-        for name in ("20", "50"):
-            test, measured = test_set(name, flags.data), f"{run.gap(name, flags):.2f}%"
-            for model in ("am", "pomo"):
-                job = {"points": test.points, "model": model, "minutes": 5}
-                tours = run_peer(flags.rl4co_python, "rl4co_models.py", **job)["tours"]
-                measured += f"; {model.upper()} {test.gaps(tours).mean():.2f}%"
-            yield f"5 minutes each, greedy at n={name}", "a fifth of rl4co's better one", measured
+def fine_tuning(flags: Namespace) -> Lines:
+    """On rings, which no training distribution has. Test and training instances differ."""
+    rng = np.random.default_rng(0)
+    angles, radii = rng.uniform(0, 2 * np.pi, (4512, 100)), rng.integers(8, 11, (4512, 100))
+    rings = radii[..., None] * np.stack([np.cos(angles), np.sin(angles)], -1)
+    test = with_own_references(rings[:512])
+    with tempfile.TemporaryDirectory() as scratch:
+        np.save(file := Path(scratch, "rings.npy"), rings[512:])
+        with trained(f"--train_data={file}", *RECIPE.split(), "--test_num=1") as run:
+            before, after = (network(test, load_path=path)[0] for path in ("shipped", run.folder))
+    error = (after - before).std(ddof=1) / len(after) ** 0.5
+    measured = f"{before.mean():.2f}% to {after.mean():.2f}% (paired error {error:.2f})"
+    yield f"`{RECIPE}` on three rings", "a gain", f"{measured}, in {run.seconds:.0f} s"
 
 
 def methods(flags: Namespace) -> Lines:
@@ -172,13 +178,13 @@ def pointer_network(flags: Namespace) -> Lines:
 
 ROWS = {
     row.__name__: row
-    for row in (five_minutes, default, rl4co, methods, attention, workers, pointer_network)
+    for row in (default, fine_tuning, methods, attention, workers, pointer_network)
 }
 
 if __name__ == "__main__":
     options = parser(__doc__, ROWS)
     options.add_argument("--minutes", type=float, default=10, help="for each of the methods")
     options.add_argument("--only", nargs="+", choices=METHODS, default=METHODS, help="methods")
-    options.add_argument("--model", default="stepwise", help="for the workers")
+    options.add_argument("--model", default="multifragment", help="for the workers")
     arguments = options.parse_args()
     print_rows(line for name in arguments.rows for line in ROWS[name](arguments))

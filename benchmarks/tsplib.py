@@ -155,25 +155,18 @@ def small_row(bench: Bench) -> Iterator[Line]:
 
 def network_row(bench: Bench) -> Iterator[Line]:
     names = [n for n in bench.names(most=SMALL) if bench.instances[n].metric == Metric.EUC_2D]
-    for decode, target in (("greedy", "mean 6%"), ("reconstruct", "mean 2%")):
+    for decode, target in (("greedy", "mean 1.2%, worst 6%"), ("reconstruct", "mean 0.1%")):
         runs = [bench.solve(name, SMALL_SECONDS, polish=False, decode=decode) for name in names]
         own = [run for run in runs if "classical" not in run.method]
         missing = f"; no tour for {len(runs) - len(own)}" if len(own) < len(runs) else ""
         yield f"EUC_2D up to 1,002 cities, network alone: {decode}", target, gaps(own) + missing
 
 
-def large_row(bench: Bench) -> Iterator[Line]:
-    names = bench.names(10_000, 20_000)
-    yield "10,000 to 20,000 cities in 30 s", "2%", gaps([bench.solve(name, 30) for name in names])
-    yield peer_line(bench, "LKH", names, 30)
-
-
 def huge_row(bench: Bench) -> Iterator[Line]:
     for name in bench.names(85_900):
         run = bench.process(name, 120)
         measured = f"{run.gap:.2f}%, {run.peak_gigabytes:.2f} GB, {run.seconds:.0f} s in all"
-        yield f"{name} in 120 s", "3%, 2 GB", measured
-        yield peer_line(bench, "LKH", [name], 120)
+        yield f"{name} in 120 s", "0.25%, 2 GB", measured
 
 
 def bound_row(bench: Bench) -> Iterator[Line]:
@@ -215,7 +208,6 @@ ROWS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     "files": files_row,
     "small": small_row,
     "network": network_row,
-    "large": large_row,
     "huge": huge_row,
     "bound": bound_row,
     "exact": exact_row,

@@ -84,3 +84,8 @@ def optimum(points):
 
 def cities(count, size, seed=0):
     return np.random.default_rng(seed).uniform(size=(count, size, 2))
+
+
+def cost_of(costs, tour, closed=True):
+    assert sorted(tour) == list(range(len(costs)))
+    return sum(costs[a, b] for a, b in pairwise([*tour, tour[0]] if closed else tour))

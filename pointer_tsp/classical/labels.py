@@ -9,7 +9,7 @@ from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.assignment import assignment_graph
 from pointer_tsp.classical.search.candidates import nearest_graph
-from pointer_tsp.classical.search.graph import planar_graph
+from pointer_tsp.classical.search.graph import Graph, planar_graph
 from pointer_tsp.classical.search.kicks import improve
 from pointer_tsp.classical.search.polish import polish
 from pointer_tsp.classical.search.population import evolved
@@ -21,6 +21,7 @@ from pointer_tsp.support.threads import thread_map, usable_cores
 
 LABEL_VERSION = 2  # part of every cache key: raise it when a change here gives other tours
 CANDIDATES = 7
+LAST_KICKS = 30
 MAX_TINY = 24  # cities, up to which Lin-Kernighan finds the optimum sooner than a population
 MAX_MATRIX_SIZE = 2000
 WORK_PER_CITY = 3e-4  # seconds, for more cities than that
@@ -62,7 +63,7 @@ def label(points: Floats, effort: int = 1) -> Ints:
         return from_city_zero(incumbent.tour)
     nodes, size = np.arange(n), effort * min(6 + n // 12, 16)
     graph = nearest_graph(circuit, nodes, circuit.block(nodes, nodes), circuit.fixed)
-    return from_city_zero(evolved(graph, size, [], rng, Deadline()))
+    return from_city_zero(_best_of(graph, size, [], effort))
 
 
 def directed_label(costs: Floats, population: int, known: Ints | None = None) -> Ints:
@@ -75,7 +76,14 @@ def directed_label(costs: Floats, population: int, known: Ints | None = None) ->
     tours = [] if known is None else [circuit.tour_of(known)]
     for tour in tours:
         improve(graph, tour, 0, 0)
-    return circuit.order_of(evolved(graph, population, tours, np.random.default_rng(0), Deadline()))
+    return circuit.order_of(_best_of(graph, population, tours, 1))
+
+
+def _best_of(graph: Graph, population: int, known: list[Ints], effort: int) -> Ints:
+    """Kicks follow, since on a small instance all first tours may share one fault."""
+    tour = evolved(graph, population, known, np.random.default_rng(0), Deadline())
+    improve(graph, tour, effort * min(len(tour), LAST_KICKS), 0)
+    return tour
 
 
 def label_all(

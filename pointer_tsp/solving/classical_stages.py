@@ -19,7 +19,7 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime
 GREEDY_SECONDS_PER_CITY = 4e-6
 CLOSING_SECONDS_PER_NODE = 2e-7  # to measure and check the tour after local search
 BOUND_SHARE = 0.3  # of the time left, at most, where local search wants the rest
-USUAL_BOUND_SHARE = 0.08  # if that is enough for a bound, and no proof is to follow
+USUAL_BOUND_SHARE = 0.1  # if that is enough for a bound, and no proof is to follow
 SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly always has the optimum
 KICKS_PER_NODE_BEFORE_PROOF = 5
 SECONDS_PER_NODE_BEFORE_PROOF = 0.001

@@ -1,16 +1,21 @@
 """Choosing the few edges at each node that local search may add to a tour."""
 
 import numpy as np
+from scipy.spatial import Delaunay
 
 from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.construction.constructions import nearest_edges, spread
+from pointer_tsp.classical.links import distinct
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import inner_loop
 
 QUADRANTS = 4
 NEAREST = 5
 DIRECTIONS = 5
+MAX_SPARSE = 12  # candidates of a node, in a graph without a matrix
 
 
 @inner_loop
@@ -117,3 +122,26 @@ def priced_graph(matrix: Floats, fixed: Ints, free: np.ndarray, prices: Floats) 
     matrix -= matrix.min()  # the search can tell a gain from rounding only if no cost is negative
     near.append(choose(matrix, None, fixed, free, NEAREST + 1))
     return graph_of(matrix, fixed, np.hstack(near))
+
+
+def sparse_graph(circuit: Circuit, nodes: Ints, fixed: Ints, deadline: Deadline) -> Graph:
+    """The graph of many nodes, with no matrix: the nearest, and those of a Delaunay triangulation.
+
+    The circuit must have a plane. The node that ends an open path must have two fixed edges.
+    """
+    assert circuit.plane is not None
+    plane, usable = spread(circuit.plane[nodes]), (fixed == NO_CITY).any(axis=1)
+    among = np.flatnonzero(usable)
+    corners = Delaunay(plane[among, :2], qhull_options="QJ").simplices
+    sides = np.column_stack([corners.ravel(), np.roll(corners, 1, axis=1).ravel()])
+    edges = among[distinct(np.vstack([sides, nearest_edges(plane[among], NEAREST - 1, deadline)]))]
+    edges = edges[(fixed[edges[:, 0]] != edges[:, 1:]).all(axis=1)]
+    first, second = np.vstack([edges, edges[:, ::-1]]).T
+    costs = circuit.costs(nodes[first], nodes[second])
+    order = np.lexsort([costs, first])
+    slots = np.arange(len(order)) - np.searchsorted(first[order], first[order])
+    order, slots = order[slots < MAX_SPARSE], slots[slots < MAX_SPARSE]
+    near, near_cost = (np.full((len(nodes), MAX_SPARSE), x) for x in (NO_CITY, np.inf))
+    near[first[order], slots], near_cost[first[order], slots] = second[order], costs[order]
+    data = circuit.data[np.minimum(nodes, len(circuit.data) - 1)]
+    return Graph(int(circuit.metric), data, fixed, near, near_cost)

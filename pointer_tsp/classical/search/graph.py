@@ -35,7 +35,7 @@ def cost(graph: Graph, a: int, b: int) -> float:
         return 0.0
     if graph.metric == Metric.MATRIX.value:
         return graph.data[a, b]
-    return _measure(graph.metric, graph.data, a, b)
+    return _measure(graph.metric, graph.data, np.int64(a), np.int64(b))
 
 
 @kernel(inline="always")

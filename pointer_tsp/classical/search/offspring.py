@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointer_tsp.classical.search.graph import NO_CITY, Graph, is_fixed
+from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost, is_fixed
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.kernels import inner_loop
 
+REACH = 300  # of a long segment, only so many nodes at each end are tried for a join
 CHANGED, CUTS, STAMP = range(3)  # the places in `counts`
 
 
@@ -66,7 +67,7 @@ def swap_edges(graph: Graph, child: Child, cycle: Ints) -> float:
         before, a, b, after = cycle[k - 1], cycle[k], cycle[k + 1], cycle[k + 2 - len(cycle)]
         _relink(child, a, b, before)
         _relink(child, b, a, after)
-        gain += graph.data[a, b] - graph.data[b, after]
+        gain += cost(graph, a, b) - cost(graph, b, after)
         low, high = min(child.place[a], child.place[b]), max(child.place[a], child.place[b])
         if high - low < last:  # a segment ends at the last position in any case
             child.cuts[child.counts[CUTS]] = low
@@ -125,7 +126,7 @@ def join_subtours(graph: Graph, child: Child) -> float:
 
     Returns the gain, which is minus infinity if a subtour has no candidate edge that leaves it.
     """
-    total, cuts, links, costs, inside = 0.0, child.cuts, child.links, graph.data, child.inside
+    total, cuts, links, inside = 0.0, child.cuts, child.links, child.inside
     for _ in range(_find_subtours(child) - 1):
         smallest = -1
         for segment in range(child.counts[CUTS] + 1):
@@ -145,17 +146,24 @@ def join_subtours(graph: Graph, child: Child) -> float:
         for segment in range(child.counts[CUTS] + 1):
             if child.subtour[segment] != smallest:
                 continue
-            for position in range(cuts[segment - 1] + 1, cuts[segment] + 1):
+            position, last = np.int64(cuts[segment - 1]), cuts[segment]
+            while position < last:
+                position += 1
+                if position == cuts[segment - 1] + 1 + REACH:
+                    position = max(position, last + 1 - REACH)
                 a = child.order[position]
                 for k in range(graph.near.shape[1]):
                     c = np.int32(graph.near[a, k])
-                    if c == NO_CITY or inside[c] == stamp:
+                    if c == NO_CITY:
+                        break
+                    if inside[c] == stamp:
                         continue
                     for b in (links[a, 0], links[a, 1]):
                         if is_fixed(graph, a, b):
                             continue
+                        credit = cost(graph, a, b) - graph.near_cost[a, k]
                         for d in (links[c, 0], links[c, 1]):
-                            gain = costs[a, b] + costs[c, d] - graph.near_cost[a, k] - costs[b, d]
+                            gain = credit + cost(graph, c, d) - cost(graph, b, d)
                             if gain > best and not is_fixed(graph, c, d):
                                 best, move = gain, (a, b, c, d)
         if best == -np.inf:

@@ -13,16 +13,16 @@ from pointer_tsp.classical.search.assignment import assignment_graph, patched
 from pointer_tsp.classical.search.candidates import nearest_graph, priced_graph
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.population import seconds_per_tour
-from pointer_tsp.classical.search.regions import EVOLVED_REGION, sweep
-from pointer_tsp.classical.search.restarts import LARGEST, SMALLEST, restart
+from pointer_tsp.classical.search.population import nodes_affordable, seconds_per_tour
+from pointer_tsp.classical.search.regions import stretches_of, sweep
+from pointer_tsp.classical.search.restarts import LARGEST, restart
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 
-MAX_SMALL = 2_500  # nodes, up to which there is always one matrix of all costs
-MAX_WHOLE = 6_000  # nodes, up to which there is one if a large population has time
+MAX_SMALL = 2_500  # nodes, up to which there is one matrix of all costs
 KICKS_PER_SWEEP = 0.5  # for each node
-SWEEPS = 3  # a sweep's populations are as large as leaves time for so many
+POPULATION, MIN_REGION = 18, 600  # the least tours and nodes with which crossover beats kicks
+MAX_NODES_IN_ALL = 1e7  # the tours of a population; each takes 28 bytes
 
 
 def _whole_graph(incumbent: Incumbent, deadline: Deadline, tree: OneTree | None) -> Graph:
@@ -54,15 +54,25 @@ def _kick_regions(
 def _evolve_regions(
     incumbent: Incumbent, deadline: Deadline, rng: np.random.Generator, workers: int
 ) -> None:
+    """Borders between regions cost much, so they are as large as a decent population allows."""
     size = incumbent.circuit.size
-    each = seconds_per_tour(EVOLVED_REGION) * size / EVOLVED_REGION  # for one tour of all regions
-    if deadline.left < 2 * SMALLEST * each:
-        _kick_regions(incumbent, deadline, rng, workers, math.inf)
+    stretch = math.ceil(size / stretches_of(size))
+    speed = 1.0 if isinstance(deadline, WorkLimit) else min(workers, 8) ** 0.85
     sweep(incumbent, 0.0, rng, deadline, workers)
     while (left := deadline.left) and not incumbent.proven:
-        population = int(np.clip(left / SWEEPS / each, 2 * SMALLEST, LARGEST))
-        sweep(incumbent, 0.0, rng, deadline, workers, population)
-        each = max(left - deadline.left, 1e-6) / population if left < math.inf else each
+        budget, nodes = 0.9 * min(left * speed, 1e6), stretch
+        if budget < POPULATION * seconds_per_tour(stretch) * size / stretch:
+            budget /= 2  # so that a second sweep can mend the borders
+            nodes = min(stretch, int(nodes_affordable(budget / size / POPULATION)))
+        if nodes < MIN_REGION:
+            _kick_regions(incumbent, deadline, rng, workers, math.inf)
+            return
+        nodes = math.ceil(stretch / math.ceil(stretch / nodes))
+        each = seconds_per_tour(nodes) * size / nodes
+        population = int(min(budget / each, LARGEST, MAX_NODES_IN_ALL / nodes))
+        sweep(incumbent, 0.0, rng, deadline, workers, population, nodes)
+        if left < math.inf:
+            speed = each * population / max(left - deadline.left, 1e-6)
 
 
 def polish(
@@ -80,8 +90,7 @@ def polish(
     circuit = incumbent.circuit
     if deadline.passed or incumbent.proven:
         return
-    ample = kicks is None and deadline.left > 5 * SMALLEST * seconds_per_tour(circuit.size)
-    if circuit.size > (MAX_WHOLE if ample else MAX_SMALL) and circuit.plane is not None:
+    if circuit.size > MAX_SMALL and circuit.plane is not None:
         if kicks is None:
             _evolve_regions(incumbent, deadline, rng, workers)
         else:

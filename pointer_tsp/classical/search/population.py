@@ -1,5 +1,7 @@
 """A population of tours, from its random beginnings until crossover gains no more."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,18 +11,22 @@ from pointer_tsp.classical.links import walk
 from pointer_tsp.classical.search.ab_cycles import ABCycles
 from pointer_tsp.classical.search.crossover import Tours, breed, replace_parents
 from pointer_tsp.classical.search.cycle import new_cycle
-from pointer_tsp.classical.search.graph import NO_CITY, Graph
+from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost
 from pointer_tsp.classical.search.kicks import random_below
 from pointer_tsp.classical.search.lin_kernighan import descend, new_queue
 from pointer_tsp.classical.search.local_search import MAX_JOURNALS
 from pointer_tsp.classical.search.offspring import Child
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.distances import distances
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import inner_loop
 from pointer_tsp.support.threads import thread_map
 
 PATIENCE = 4  # generations
 STALL = 0.1  # of the tours; a generation in which no more improve is stale
+FEWEST = 6  # tours
+GENERATIONS = 0.04  # that a population usually needs, for each node
+FIRST_TOUR, PER_NODE = 6e-6, 2.2e-9  # seconds; see `seconds_per_tour`
 SKIP = 6  # a first tour passes over one in so many of the nearest nodes
 NODES_PER_THREAD = 5_000  # in all tours; with fewer, handing out a generation costs too much
 DEPTH = 4  # of the first tours' Lin-Kernighan chains
@@ -50,8 +56,9 @@ def _wander(graph: Graph, order: Ints, left: Ints, place: Ints, state: Ints) -> 
         if best == NO_CITY:
             least = np.inf
             for other in left[: n - 1 - step]:
-                if graph.data[node, other] < least and fixed[other, 1] == NO_CITY:
-                    best, least = other, graph.data[node, other]
+                length = cost(graph, node, other)
+                if length < least and fixed[other, 1] == NO_CITY:
+                    best, least = other, length
         node = best
 
 
@@ -70,7 +77,7 @@ def first_tour(graph: Graph, seed: int) -> Ints:
 
 
 class Population:
-    """The graph must have its whole matrix. The result does not depend on the `workers`."""
+    """The result does not depend on the `workers`."""
 
     def __init__(self, graph: Graph, orders: Sequence[Ints], workers: int = 1) -> None:
         count, n = len(orders), len(graph.fixed)
@@ -86,6 +93,7 @@ class Population:
             np.zeros(count),
         )
         self._rooms = [(ABCycles.room(n), Child.room(n)) for _ in range(self.workers)]
+        self._stale = 0
         self._put(np.arange(count), np.array(orders))
 
     def _put(self, rows: Ints, orders: Ints) -> None:
@@ -93,22 +101,31 @@ class Population:
         tours.links[rows[:, None], orders, 0] = following
         tours.links[rows[:, None], following, 1] = orders
         tours.by_node[:] = tours.links.swapaxes(0, 1).reshape(tours.by_node.shape)
-        tours.lengths[rows] = self.graph.data[orders, following].sum(axis=1)
-
-    @property
-    def best(self) -> Ints:
-        return walk(self.tours.links[self.tours.lengths.argmin()].astype(np.int64), 0)
+        legs = distances(self.graph.metric, self.graph.data, orders.ravel(), following.ravel())
+        tours.lengths[rows] = legs.reshape(orders.shape).sum(axis=1)
 
     def admit(self, orders: Sequence[Ints]) -> None:
         """In place of the longest tours. If there are too many, the last."""
         orders = orders[-len(self.tours.lengths) // 2 :]
         self._put(np.argsort(-self.tours.lengths, kind="stable")[: len(orders)], np.array(orders))
 
-    def evolve(self, patience: int, rng: np.random.Generator, deadline: Deadline) -> None:
-        """Until hardly a tour has improved in so many generations."""
-        (count, n), stale = self.tours.links.shape[:2], 0
+    def shortest(self, count: int) -> list[Ints]:
+        rows = np.argsort(self.tours.lengths, kind="stable")[:count]
+        return [walk(self.tours.links[row].astype(np.int64), 0) for row in rows]
+
+    def evolve(
+        self, patience: int, rng: np.random.Generator, deadline: Deadline, most: int = 10**9
+    ) -> bool:
+        """For at `most` so many generations, or until in `patience` of them hardly a tour improves.
+
+        Returns whether there is reason and time to go on.
+        """
+        count, n = self.tours.links.shape[:2]
         with ThreadPoolExecutor(self.workers) as pool:  # its threads start only if they are needed
-            while stale < patience and not deadline.passed:
+            for _ in range(most):
+                if self._stale >= patience or deadline.passed:
+                    self._stale = 0
+                    return False
                 ring = rng.permutation(count)
                 partners = ring[np.arange(-1, count - 1)]
                 pairs = np.column_stack([ring, partners, rng.integers(2**62, size=count)])
@@ -118,13 +135,19 @@ class Population:
                 ]
                 others = [pool.submit(breed, *job) for job in jobs[1:]]
                 children = breed(*jobs[0]) + sum(other.result() for other in others)
-                stale = 0 if replace_parents(self.tours) > STALL * count else stale + 1
-                deadline.spend(5e-5 + 8e-9 * count * n + children * (1e-6 + 2e-9 * n))
+                self._stale = 0 if replace_parents(self.tours) > STALL * count else self._stale + 1
+                deadline.spend(5e-5 + 3e-8 * count * n + children * min(1e-6 + 4e-9 * n, 1e-5))
+        return True
 
 
 def seconds_per_tour(nodes: int) -> float:
     """About what one core takes for each tour of a population, from first to last."""
-    return nodes * (6e-6 + 3e-9 * nodes)
+    return nodes * (FIRST_TOUR + PER_NODE * nodes)
+
+
+def nodes_affordable(seconds_per_node: float) -> float:
+    """The size at which a tour takes so long for each of its nodes."""
+    return (seconds_per_node - FIRST_TOUR) / PER_NODE
 
 
 def _useful(workers: int, tours: int, nodes: int) -> int:
@@ -150,12 +173,22 @@ def evolved(
         lambda seed: None if known and clock.passed else first_tour(graph, seed),
         seeds,
     )
-    deadline.spend(size * nodes * 4e-6)
+    deadline.spend(size * nodes * FIRST_TOUR)
     if len(orders := [order for order in made if order is not None]) < size:
         return known[-1]
-    population = Population(graph, orders, workers)
-    population.evolve(PATIENCE, rng, deadline.part(0.95 * deadline.left))
+    population, alone = Population(graph, orders, workers), deadline.part(0.95 * deadline.left)
+    # One that is cut off halfway is of no use, so a population that falls behind is thinned.
+    step = max(10, nodes // 200)
+    for done in itertools.count(step, step):
+        left = alone.left
+        if not population.evolve(PATIENCE, rng, alone, step):
+            break
+        if left < math.inf:
+            needed = (left - alone.left) / step * 0.8 * (GENERATIONS * nodes - done)
+            if needed > alone.left and size > FEWEST:
+                size = max(FEWEST, int(size * alone.left / needed))
+                population = Population(graph, population.shortest(size), workers)
     if known:
         population.admit(known)
         population.evolve(2 * PATIENCE, rng, deadline)
-    return population.best
+    return population.shortest(1)[0]

@@ -15,7 +15,7 @@ from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import curve_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
-from pointer_tsp.classical.search.candidates import nearest_graph
+from pointer_tsp.classical.search.candidates import nearest_graph, sparse_graph
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.population import evolved
@@ -24,7 +24,8 @@ from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
-REGION, EVOLVED_REGION = 800, 2_000  # nodes, for kicks and for a population
+REGION = 800  # nodes, for kicks
+MAX_DENSE = 1_500  # a larger region gets no matrix
 MAX_STRETCH = 50_000
 
 Search = Callable[[Graph, Ints, np.random.Generator, Deadline], Ints]
@@ -40,14 +41,19 @@ def _rearrange(
 ) -> Ints:
     """Shorten a path by changing only its `loose` edges. Returns its positions in the new order."""
     loose = loose & ~circuit.are_fixed(path[:-1], path[1:])
+    if sparse := np.count_nonzero(loose) > MAX_DENSE:
+        loose &= ~circuit.are_free(np.maximum(path[:-1], path[1:]))
     kept = np.flatnonzero(np.r_[True, loose[:-1] | loose[1:], True])
     if len(kept) < 4:
         return np.arange(len(path))
     nodes = path[kept]
     tour: Ints = np.arange(len(kept))
     fixed = links_of(len(kept), edges_of(tour)[np.r_[~loose[kept[:-1]], True]])
-    graph = nearest_graph(circuit, nodes, circuit.matrix(nodes, deadline), fixed)
-    deadline.spend(1.5e-8 * len(kept) ** 2)
+    if sparse:
+        graph = sparse_graph(circuit, nodes, fixed, deadline)
+    else:
+        graph = nearest_graph(circuit, nodes, circuit.matrix(nodes, deadline), fixed)
+    deadline.spend(1.5e-5 * len(kept))
     tour = from_city_zero(search(graph, tour, rng, deadline))
     if tour[-1] != len(kept) - 1:
         tour[1:] = tour[:0:-1]
@@ -82,6 +88,11 @@ def _improve_stretch(
     return path
 
 
+def stretches_of(size: int) -> int:
+    """A power of two, which the usual numbers of cores divide."""
+    return 2 ** max(0, math.ceil(math.log2(size / MAX_STRETCH)))
+
+
 def sweep(
     incumbent: Incumbent,
     kicks_per_node: float,
@@ -89,13 +100,14 @@ def sweep(
     deadline: Deadline,
     workers: int,
     population: int = 0,
+    nodes: int | None = None,
 ) -> None:
     """Search every region once, by kicks or else with a `population` of so many tours.
 
-    The circuit must have a plane.
+    A region has about so many `nodes`. The circuit must have a plane.
     """
     circuit = incumbent.circuit
-    count = 2 ** max(0, math.ceil(math.log2(circuit.size / MAX_STRETCH)))
+    count = stretches_of(circuit.size)
     # Many stretches hinder each other, and a population can use several threads itself.
     if not population and not isinstance(deadline, WorkLimit):
         count = max(count, min(workers, circuit.size // REGION))
@@ -107,8 +119,7 @@ def sweep(
         return local_search(graph, tour, round(kicks_per_node * len(tour)), rng, deadline)
 
     def improve(path: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
-        nodes = EVOLVED_REGION if population else REGION
-        return _improve_stretch(circuit, path, search, nodes, rng, deadline)
+        return _improve_stretch(circuit, path, search, nodes or REGION, rng, deadline)
 
     tasks = stretches, rng.spawn(count), deadline.shared(count)
     incumbent.offer(np.concatenate(thread_map(min(workers, count), improve, *tasks)))
