@@ -65,11 +65,16 @@ def test_a_given_tour_is_scored_as_it_is_with_an_honest_bound(cli):
     assert float(re.search(r"at most ([\d.]+)%", out)[1]) >= 100 * (true / SQUARE_OPTIMUM - 1)
 
 
-def test_a_matrix_is_classical_work_and_says_so(cli):
+@pytest.mark.parametrize(
+    ("flag", "said"),
+    [("--network", "network: greedy"), ("--model=cascade", "network was not used")],
+)
+def test_a_matrix_gets_the_matrix_network_or_a_note(cli, flag, said):
     np.save("roads.npy", np.abs(np.subtract.outer(np.arange(6), np.arange(6))))
-    out = cli("solve", "roads.npy")[1]
+    out = cli("solve", "roads.npy", flag)[1]
     assert "length 10, proven optimal" in out
-    assert "network was not used" in out
+    assert said in out
+    assert "network" not in cli("solve", "roads.npy", "--nonetwork")[1]
 
 
 @pytest.mark.parametrize("flag", ["--output=in.csv", "--plot=a.bmp", "--start=Z", "--time_limit=0"])

@@ -15,6 +15,7 @@ from pointer_tsp.support.kernels import inner_loop
 QUADRANTS = 4
 NEAREST = 5
 DIRECTIONS = 5
+FEW = 50  # nodes, which can afford more candidates
 MAX_SPARSE = 12  # candidates of a node, in a graph without a matrix
 
 
@@ -105,7 +106,7 @@ def nearest_graph(circuit: Circuit, nodes: Ints, matrix: Floats, fixed: Ints) ->
     The node that ends an open path is nearest to all, and as a candidate would scatter the kicks.
     """
     plane = None if circuit.plane is None else circuit.plane[nodes]
-    count = NEAREST + (QUADRANTS if plane is None else 0)
+    count = NEAREST + (QUADRANTS if plane is None or len(nodes) <= FEW else 0)
     free = circuit.are_free(nodes)
     near = choose(matrix, plane, fixed, free, count), surrounding(matrix, fixed, free, DIRECTIONS)
     return graph_of(matrix, fixed, np.hstack(near))
