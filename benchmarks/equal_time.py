@@ -37,7 +37,6 @@ def lkh(instance: Instance, seconds: float, flags: Namespace) -> tuple[float, fl
     settings, runs = [True, False][: 1 + (instance.size <= BOTH_CANDIDATES)], []
     if instance.metric == Metric.MATRIX:
         job = {"matrices": instance.data[None].astype(np.int64)}
-        settings = settings if instance.symmetric else [False]
     elif instance.metric == Metric.EUCLIDEAN:
         job["scale"] = 10.0
     for popmusic in settings:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -33,6 +33,8 @@ from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.labels import label, label_all
 from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.config import Config
+from pointer_tsp.decoding.fragments.fragment_engine import FragmentEngine
+from pointer_tsp.drawing.palette import ACCENT, INK, TOUR
 from pointer_tsp.evaluation.evaluate import BASELINES, MATRIX_BASELINES, make_tours
 from pointer_tsp.model import Model
 from pointer_tsp.models.multifragment import FAST_SHARE
@@ -229,6 +231,22 @@ def draw_plot(found: list[Measure], folder: Path) -> None:
     figure.savefig(folder / "gap_against_time.png", dpi=100)
 
 
+def draw_steps(folder: Path) -> None:
+    """For docs/model.md."""
+    points, config = np.random.default_rng(5).random((60, 2)), Config(fix_share=0.15)
+    steps = list(cast(FragmentEngine, Model.load(config=config).engine(60)).steps(points))
+    figure = Figure((12, 3.2), layout="constrained")
+    for axes, step in zip(figure.subplots(1, 4), (0, 1, 3, len(steps) - 1), strict=True):
+        edges, probabilities, _ = steps[step]
+        for edge, probability in zip(edges, probabilities, strict=True):
+            axes.plot(*points[edge].T, color=ACCENT, alpha=probability)
+        for edge in (edge for *_, fixed in steps[:step] for edge in fixed):
+            axes.plot(*points[edge].T, color=TOUR, linewidth=2.5)
+        axes.scatter(*points[np.unique(edges)].T, 12, INK, zorder=3)
+        axes.set(title=f"step {step + 1} of {len(steps)}", aspect=1, xticks=[], yticks=[])
+    figure.savefig(folder / "building.png", dpi=80)
+
+
 def check_shipped_models() -> None:
     rng = np.random.default_rng(2026)
     points = with_own_references(np.random.RandomState(2026).uniform(size=(256, 100, 2)))
@@ -260,6 +278,7 @@ def main() -> None:
         folder = Path(scratch) if flags.small else ROOT / "docs"
         write_page(found, folder, references)
         draw_plot(found, folder)
+        draw_steps(folder)
     if flags.small:
         check_shipped_models()
 

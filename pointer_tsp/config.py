@@ -125,8 +125,9 @@ class Config:
     baseline: str = _training("shared", "What a tour's length is compared with.",
                               choices=("shared", "rollout", "exponential"),
                               only={"objective": ("reinforce",)})
-    batch_size: int = _training(128, "Examples in one update, over all devices: single steps, or "
-                                "tours for lstm and attention.", least=1, most=65536)
+    batch_size: int = _training(128, "Examples in one update, over all devices: unfinished "
+                                "tours; single steps for stepwise and cascade; whole tours for "
+                                "lstm and attention.", least=1, most=65536)
     max_step: int = _training(3000, "Stop at this step.")
     max_minutes: float | None = _training(None, "Stop after this much wall time. Given alone, it "
                                           "lifts the step limit.", least=1e-6)
@@ -173,9 +174,11 @@ class Config:
     max_num_checkpoints: int = _report(3, "How many to keep, besides the best.", least=1)
     profile: tuple[int, ...] = _report((), "Profile from one step to another, as 10,20.")
 
-    decode: str = _decoding(None, "The decoder. The default is greedy; in solve, reconstruct.",
+    decode: str = _decoding(None, "The decoder. The default is greedy; in solve --nopolish, "
+                            "reconstruct.",
                             choices=("greedy", "sample", "beam", "reconstruct"))
-    engine: str = _decoding("auto", "What runs the network.",
+    engine: str = _decoding("auto", "What runs the network. In training, numba also takes the "
+                            "gradients.",
                             choices=("auto", "tensorflow", "numba"))
     both_ends: bool = _decoding(True, "Greedy decoding adds cities at either end of the path. Turn "
                                 "it off for the literature's one-ended greedy.")
@@ -183,7 +186,7 @@ class Config:
                            least=1, most=16384)
     temperature: float = _decoding(1.0, "Of sampling; lower is closer to greedy.",
                                    only={"decode": ("sample",)})
-    augment: int = _decoding(1, "Take the best of this many starts and reflections.",
+    augment: int = _decoding(1, "Take the best of this many rotations, or starts, and reflections.",
                              least=1, most=4096)
     time_limit: float | None = _decoding(None, "Seconds of search for an instance. The default is "
                                          "1 for reconstruct; in solve it grows with the size.")

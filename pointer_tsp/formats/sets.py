@@ -194,8 +194,8 @@ def _check_group(group: Group) -> None:
     if is_matrix(group.points):
         cities = np.arange(group.points.shape[1])
         group.points[:, cities, cities] = 0  # no tour uses the diagonal
-        if not (usable := (group.points >= 0) & (group.points <= MAX_COORDINATE)).all():
-            row, a, b = np.argwhere(~usable)[0]
+        if not (sound := (group.points >= 0) & (group.points <= MAX_COORDINATE)).all():
+            row, a, b = np.argwhere(~sound)[0]
             raise InputError(
                 f"row {group.rows[row]}, from city {a} to {b} (from 0): found "
                 f"{group.points[row, a, b]}; wanted a cost from 0 to {MAX_COORDINATE:g}"

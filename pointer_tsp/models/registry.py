@@ -72,8 +72,8 @@ MODELS: dict[str, ModelSpec] = {
         objectives={"imitation": "training.edges.edge_imitation:EdgeImitation"},
         flags=("states",),
         sizes=(16, 200),
-        defaults={"distribution": "varied", "batch_size": 24, "max_step": 9000},
-        step_seconds=(3e-4, 0.0),
+        defaults={"distribution": "varied", "batch_size": 24, "max_step": 6500},
+        step_seconds=(3.5e-4, 0.0),
         has_start=False,
     ),
     "stepwise": ModelSpec(
@@ -92,7 +92,7 @@ MODELS["matrix"] = dataclasses.replace(
     MODELS["multifragment"],
     settings=MatrixConfig,
     sizes=(16, 150),
-    defaults={"distribution": "matrices", "batch_size": 16, "max_step": 6000},
+    defaults={"distribution": "matrices", "batch_size": 16, "max_step": 5000},
     step_seconds=(4e-4, 4e-7),
     matrices=True,
 )

@@ -32,7 +32,7 @@ class PartialTour(NamedTuple):
         """City i as a fragment from node 2i to node 2i + 1, with these `edges` between cities."""
         partial = cls.of(2 * size, np.arange(2 * size).reshape(-1, 2))
         if edges is not None:
-            partial.fix(2 * edges + [1, 0])
+            partial.fix(2 * edges + np.array([1, 0]))
         return partial
 
     def copy(self) -> "PartialTour":

@@ -15,7 +15,7 @@ def is_matrix(points: Floats) -> bool:
 
 def as_nodes(orders: Ints) -> Ints:
     """Directed tours as cycles in which city i is node 2i for arriving and 2i + 1 for leaving."""
-    return (2 * orders[..., None] + [0, 1]).reshape(*orders.shape[:-1], -1)
+    return (2 * orders[..., None] + np.arange(2)).reshape(*orders.shape[:-1], -1)
 
 
 def as_cities(cycle: Ints) -> Ints:

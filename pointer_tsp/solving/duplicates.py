@@ -62,7 +62,7 @@ def merge_duplicates(route: Route) -> Merged | None:
     if instance.metric == Metric.MATRIX:
         zero = data == 0
         twin = (zero & zero.T).argmax(axis=1)
-        for city in np.flatnonzero(twin != np.arange(len(data))):
+        for city in np.flatnonzero(twin != np.arange(len(data))).tolist():
             if not _alike(data, city, twin[city]):
                 twin[city] = city
         kept, place = np.unique(twin, return_inverse=True)

@@ -59,7 +59,8 @@ class NetworkSolver:
         step, scan = self.config.spec.step_seconds
         seconds = size * (step + scan * size)
         if self.config.spec.takes("fix_share"):  # those figures are for the usual share
-            seconds *= (MultiFragmentConfig.fix_share + 0.05) / (self.config.fix_share + 0.05)
+            share = self.config.part(MultiFragmentConfig).fix_share
+            seconds *= (MultiFragmentConfig.fix_share + 0.02) / (share + 0.02)
         return seconds
 
     def hurry(self, size: int, seconds: float) -> None:

@@ -29,8 +29,8 @@ class Child(NamedTuple):
 
     @classmethod
     def room(cls, n: int) -> "Child":
-        rows = (np.zeros(n + 1, np.int32) for _ in range(8))
-        return cls(np.zeros((n, 2), np.int32), *rows, np.zeros(3, np.int64))
+        rows = [np.zeros(n + 1, np.int32) for _ in range(8)]
+        return cls._make([np.zeros((n, 2), np.int32), *rows, np.zeros(3, np.int64)])
 
 
 @inner_loop
@@ -146,7 +146,7 @@ def join_subtours(graph: Graph, child: Child) -> float:
         for segment in range(child.counts[CUTS] + 1):
             if child.subtour[segment] != smallest:
                 continue
-            position, last = np.int64(cuts[segment - 1]), cuts[segment]
+            position, last = cuts[segment - 1] + 0, cuts[segment]
             while position < last:
                 position += 1
                 if position == cuts[segment - 1] + 1 + REACH:

@@ -61,7 +61,8 @@ def restart(
 
     Each is as large as the time left allows, to judge by the one before.
     """
-    size, winners, nodes = SMALLEST, [], incumbent.circuit.size
+    size, nodes = SMALLEST, incumbent.circuit.size
+    winners: list[Ints] = []
     largest = min(LARGEST, 3 * nodes)
     for graph in itertools.cycle(graphs):
         left = deadline.left

@@ -1,6 +1,8 @@
 """Reconstruction: cut the edges in an area, let the network join the ends again, keep what gains.
 
-Every new edge is the network's choice. No classical move takes part.
+Every new edge is the network's choice. No classical move takes part. Keeping only gains stalls
+within a second, so the areas are cut from a copy of each tour, its walker, which also takes parts
+that are a little longer. The tour itself takes only those parts of its walker that are shorter.
 """
 
 from collections.abc import Sequence
@@ -20,9 +22,10 @@ from pointer_tsp.problem.tours import as_nodes, is_matrix, normalised, turned
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
-AREA = (20, 100)  # the fewest and the most cities in an area
-SHARE = 0.3
-TEMPERATURE = 0.5
+AREA = (20, 120)  # the fewest and the most cities in an area
+SHARE = 0.4  # of an area's missing edges, that a step fixes
+TEMPERATURE = 0.2  # on average
+SLACK = 0.3  # edges by which a part may lengthen a walker, on average
 SECONDS_PER_END = 1e-4  # of one core, about
 SCATTERED = 0.25  # the chance that an area is several patches, at the ends of long edges
 
@@ -34,6 +37,7 @@ class Reconstruction:
         self, backend: Backend, points: Floats, tours: Sequence[BestTour], rng: np.random.Generator
     ) -> None:
         self.backend, self.points, self.tours, self.rng = backend, points, tours, rng
+        self.walkers, self.rounds = [tour.copy() for tour in tours], [0] * len(tours)
         self.trees = [] if is_matrix(points) else [KDTree(cities) for cities in normalised(points)]
 
     def run(self, deadline: Deadline, pause: Deadline) -> None:
@@ -50,13 +54,15 @@ class Reconstruction:
                     pause.spend(SECONDS_PER_END * (1 + self.round(rng, stop)))
 
         thread_map(workers, work, self.rng.spawn(workers), on_error=stop.cancel)
+        for best, walker in zip(self.tours, self.walkers, strict=True):
+            best.merge(best.order, walker.order)
 
     def round(self, rng: np.random.Generator, deadline: Deadline) -> int:
         """Rebuild one batch of areas, and count their ends. Other threads may change the tours."""
         cities, jobs = self.points[..., 0].size, []
         for _ in range(1 + min(self.backend.batch_cities, 4 * cities) // AREA[1]):
-            owner = rng.integers(len(self.tours))
-            tour, size = self.tours[owner], round(np.exp(rng.uniform(*np.log(AREA))))
+            owner = int(rng.integers(len(self.tours)))
+            tour, size = self.walkers[owner], round(np.exp(rng.uniform(*np.log(AREA))))
             if self.trees:
                 inside = _area(self.trees[owner], tour.order, size, rng)
             else:
@@ -69,14 +75,18 @@ class Reconstruction:
                 state = FragmentState(turned(self.trees[owner].data[ends], rng), partial)
             else:
                 state, ends = area_state(self.points[owner], ends, rng.random() < 0.5)
-            jobs.append((tour, ends, state))
+            jobs.append((owner, ends, state))
         if jobs:
             rule = StepRule.of(SHARE, TEMPERATURE * rng.random() * 2)
             self.backend.complete(
                 [state for *_, state in jobs], rule, rng, deadline, lambda _: None
             )
-        for tour, ends, state in jobs:
-            tour.merge(ends, ends[state.partial.tour()])
+        for owner, ends, state in jobs:
+            best, walker = self.tours[owner], self.walkers[owner]
+            walker.merge(ends, ends[state.partial.tour()], SLACK * rng.exponential())
+            self.rounds[owner] += 1
+            if self.rounds[owner] % (1 + len(best.order) // 25) == 0:
+                best.merge(best.order, walker.order)
         return sum(len(ends) for _, ends, _ in jobs)
 
 

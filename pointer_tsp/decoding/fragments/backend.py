@@ -48,4 +48,4 @@ def complete_on_host(
         graphs = [state.observe() for state in states]
         for state, graph, logits in zip(states, graphs, backend.logits(graphs), strict=True):
             chosen = state.choose(logits, rule, rng)
-            advanced(np.count_nonzero(state.fix(state.cities[graph.ends[chosen]])))
+            advanced(int(state.fix(state.cities[graph.ends[chosen]]).sum()))

@@ -125,7 +125,7 @@ class FragmentEngine:
         while state.edges_left:
             edges, logits = self._scored(state)
             chosen = edges[state.choose(logits, StepRule.of(self.share))]
-            added = state.fix(2 * chosen + [1, 0] if self.matrices else chosen)
+            added = state.fix(2 * chosen + np.array([1, 0]) if self.matrices else chosen)
             yield edges, _probabilities(logits), chosen[added]
 
     def moves(self, points: Floats, closed: bool, search: Search = GREEDY) -> Moves:

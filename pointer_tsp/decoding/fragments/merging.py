@@ -23,7 +23,7 @@ class _Change(NamedTuple):
 
 
 class BestTour:
-    """A closed tour that only gets shorter, and keeps its `fixed` edges. Threads may share it.
+    """A closed tour that gets shorter, and keeps its `fixed` edges. Threads may share it.
 
     `lengths(a, b)` measures the edges from the cities `a` to the cities `b`.
     """
@@ -45,13 +45,17 @@ class BestTour:
         following = order[(positions + 1) % len(order)]
         return order, positions[(self._fixed[order[positions]] != following[:, None]).all(axis=1)]
 
-    def merge(self, old: Ints, new: Ints) -> None:
+    def copy(self) -> "BestTour":
+        return BestTour(self.order, self._lengths, self._fixed)
+
+    def merge(self, old: Ints, new: Ints, slack: float = 0.0) -> None:
         """Take each part in which the cycle `new` is shorter than `old`, if one tour remains.
 
         A rebuilt area is often better in one place and worse in another, so the connected parts
-        of the difference are judged alone. Parts that split the tour are tried together.
+        of the difference are judged alone. Parts that split the tour are tried together. With
+        `slack`, a part may even be longer, by so many of its usual edges.
         """
-        parts = self._difference(old, new)
+        parts = self._difference(old, new, slack)
         if not any(part.gain > 0 for part in parts):
             return
         with self._lock:
@@ -62,7 +66,7 @@ class BestTour:
             if len(left) > 2 and not self._apply([part for part in left if part.gain > 0]):
                 self._apply(left)
 
-    def _difference(self, old: Ints, new: Ints) -> list[_Change]:
+    def _difference(self, old: Ints, new: Ints, slack: float) -> list[_Change]:
         before, after = _edges(old), _edges(new)
         if not (differing := list(before ^ after)):
             return []
@@ -80,7 +84,9 @@ class BestTour:
                     frontier += edge
             removed, added = list(edges & before), list(edges & after)
             saved, spent = (sum(lengths[edge] for edge in side) for side in (removed, added))
-            parts.append(_Change(removed, added, saved * (1 - ROUNDING) - spent))
+            parts.append(
+                _Change(removed, added, saved * (1 - ROUNDING + slack / len(removed)) - spent)
+            )
         return parts
 
     def _apply(self, parts: list[_Change]) -> bool:

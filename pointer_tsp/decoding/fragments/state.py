@@ -72,5 +72,5 @@ class FragmentState:
 
     def _drop_inner_cities(self) -> None:
         mates = self.partial.mate[self._curves]
-        self._fragments = np.count_nonzero(mates[0] >= self._curves[0])
+        self._fragments = int(np.count_nonzero(mates[0] >= self._curves[0]))
         self._curves = self._curves[mates != NONE].reshape(CURVES, -1)

@@ -33,7 +33,7 @@ class MultiFragmentConfig:
     hidden_dim: int = 48  # of a node
     num_layers: int = 12
     fix_share: float = setting(
-        0.04,
+        0.08,
         "The share of a tour's missing edges that each step of a multifragment or matrix model "
         f"fixes. More is faster, and gives longer tours: try {FAST_SHARE}.",
         adjustable=True,
@@ -45,6 +45,9 @@ class MultiFragmentConfig:
 @dataclass(frozen=True)
 class MatrixConfig(MultiFragmentConfig):
     """The same network, on what `matrix_observation.py` makes of a matrix of costs."""
+
+    num_layers: int = 14
+    fix_share: float = setting(0.03, adjustable=True)
 
 
 class Observation(NamedTuple):

@@ -75,12 +75,12 @@ class GraphLayer(tf.Module):
 
 def at_ends(x: tf.Tensor, graph: Observation) -> list[tf.Tensor]:
     """From (M, C) to the values (E, C) at the first and at the second end of each edge."""
-    return tf.custom_gradient(lambda x: (_gather(x, graph), lambda *g: _sum(*g, graph)))(x)
+    return tf.custom_gradient(lambda x: (_gather(x, graph), lambda a, b: _sum(a, b, graph)))(x)
 
 
 def at_nodes(first: tf.Tensor, second: tf.Tensor, graph: Observation) -> tf.Tensor:
     """(M, C): the sum of what the edges send to their first and to their second ends."""
-    summed = tf.custom_gradient(lambda *x: (_sum(*x, graph), lambda g: _gather(g, graph)))
+    summed = tf.custom_gradient(lambda a, b: (_sum(a, b, graph), lambda g: _gather(g, graph)))
     return summed(first, second)
 
 

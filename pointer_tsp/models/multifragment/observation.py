@@ -25,7 +25,7 @@ from pointer_tsp.models.multifragment import (
 from pointer_tsp.problem.partial_tour import NONE
 
 FAR = 1e30
-STEPS = np.int32([step * side for step in range(1, WINDOW + 1) for side in (1, -1)])
+STEPS = np.array([step * side for step in range(1, WINDOW + 1) for side in (1, -1)], np.int32)
 
 
 def observe(

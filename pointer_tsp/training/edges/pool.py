@@ -142,7 +142,8 @@ class Capacity(NamedTuple):
 
 def fitting(examples: Sequence[Example], capacity: Capacity) -> tuple[list[Example], list[Example]]:
     """The first example and each later one that still has room; and the rest."""
-    chosen, rest, nodes, edges = [], [], capacity.nodes - 1, capacity.edges
+    chosen: list[Example] = []
+    rest, nodes, edges = [], capacity.nodes - 1, capacity.edges
     for example in examples:
         if not chosen or (len(example.tour) <= nodes and len(example.graph.ends) <= edges):
             chosen.append(example)
