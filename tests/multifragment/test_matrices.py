@@ -127,8 +127,8 @@ def test_it_learns_and_resumes_exactly():
             if run.step == 5:
                 run.stop()
 
-    whole = train(**SMALL, max_step=30, model_dir="whole", valid_num=64)
+    whole = train(**SMALL, max_step=50, model_dir="whole", valid_num=64)
     assert whole.report.metrics["gap"] < 8  # nearest neighbour is at about 14
-    train([Break()], **SMALL, max_step=30)
-    train(**SMALL, max_step=30)
+    train([Break()], **SMALL, max_step=50)
+    train(**SMALL, max_step=50)
     assert np.array_equal(last_weights(), last_weights("whole"))

@@ -53,10 +53,11 @@ def test_the_critic_and_its_optimiser_resume_with_the_actor():
     ).all()
 
 
-def test_training_can_start_from_the_shipped_weights(shipped):
+def test_training_can_start_from_the_shipped_weights(shipped_cascade):
     config = Config(load_path="shipped", objective="reinforce", max_step=0, valid_num=2)
     weights = to_arrays(Trainer(config).train().model.network)
-    assert all(np.array_equal(weights[k], v) for k, v in to_arrays(shipped.network).items())
+    cascade = to_arrays(shipped_cascade.network)  # which this objective selects
+    assert all(np.array_equal(weights[k], v) for k, v in cascade.items())
 
 
 def test_the_lstm_refuses_self_improvement_by_name():

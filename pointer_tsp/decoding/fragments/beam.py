@@ -1,7 +1,8 @@
 """Beam search over partial tours.
 
 A step fixes many edges, and nearly all of its doubt lies in the last of them. So a beam branches
-there: it takes the greedy step, or that step with a rival in place of its least sure edge.
+there: it takes the greedy step, or that step with a rival in place of its least sure edge. Until
+the beam is full no edge counts as certain, or a sure network would leave it nowhere to branch.
 """
 
 from collections.abc import Iterator
@@ -46,10 +47,11 @@ def beam_search(
                 break
         graphs = [beam.observe() for _, beam in beams.values()]
         scores = backend.logits(graphs) if graphs else []
+        step = rule if len(beams) == width else rule._replace(certain=np.inf)
         branches = [
             branch
             for beam, graph, logits in zip(beams.values(), graphs, scores, strict=True)
-            for branch in _branches(*beam, graph, logits, rule)
+            for branch in _branches(*beam, graph, logits, step)
         ]
     return list(tours.values())
 
