@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from threadpoolctl import ThreadpoolController
 
 from pointer_tsp.checkpoints.variables import trainable
 from pointer_tsp.config import Config
@@ -44,6 +45,7 @@ class Update:
         self.metric_names: list[str] = []  # known once the objective has been traced
         self.compiled: Any = None
         self.compiled_apply = graph(self.apply)
+        self.blas = ThreadpoolController().select(user_api="blas")
 
     def __call__(self, batch: Batch, rate: float) -> dict[str, float]:
         """Train on a whole batch, which is cut into parts by rows."""
@@ -105,7 +107,9 @@ class Update:
             signature = None if xla else [self.objective.signature(parts[0])]
             self.compiled = self.compiled or graph(self.backward, signature, jit_compile=xla)
             work = self.compiled if xla else partial(_in_order, self.compiled)
-        sums, outputs = zip(*thread_map(len(parts), work, parts), strict=True)
+        # Every core has a part already. NumPy's own threads would only spin, and take a third.
+        with self.blas.limit(limits=1):
+            sums, outputs = zip(*thread_map(len(parts), work, parts), strict=True)
         return _in_order(self.compiled_apply, list(map(tf.convert_to_tensor, sums)), rate), list(
             outputs
         )

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.labels import label
@@ -14,6 +15,7 @@ from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.problem.partial_tour import NONE, PartialTour
 from pointer_tsp.training.callbacks import Callback
 from pointer_tsp.training.edges import pool
+from pointer_tsp.training.edges.numba_gradient import NumbaGradient
 from tests.support import cities, last_weights, length, train
 
 SMALL = {"window": None, "hidden_dim": 16, "num_layers": 2, "max_data_length": 32}
@@ -89,6 +91,21 @@ def test_training_in_numba_takes_the_steps_that_tensorflow_takes():
     moved = last_weights("tensorflow") - start
     assert np.abs(moved).max() > 0.01
     assert last_weights("numba") - start == pytest.approx(moved, abs=1e-5)
+
+
+def test_numpy_has_one_thread_for_each_part_of_a_batch_and_gets_its_own_back(monkeypatch):
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    seen, gradient = [], NumbaGradient.__call__
+    monkeypatch.setattr(
+        NumbaGradient, "__call__", lambda *given: seen.extend(threads()) or gradient(*given)
+    )
+    with threadpool_limits(2, "blas"):
+        if not threads():
+            pytest.skip("this NumPy has no BLAS whose threads can be set")
+        train(**SMALL, max_step=1, engine="numba")
+        assert (set(seen), threads()) == ({1}, {2})
 
 
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one():
