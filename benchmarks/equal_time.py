@@ -37,6 +37,8 @@ def lkh(instance: Instance, seconds: float, flags: Namespace) -> tuple[float, fl
     settings, runs = [True, False][: 1 + (instance.size <= BOTH_CANDIDATES)], []
     if instance.metric == Metric.MATRIX:
         job = {"matrices": instance.data[None].astype(np.int64)}
+        if not np.array_equal(instance.data, instance.data.T):
+            settings = [False]  # LKH has no POPMUSIC candidates for these
     elif instance.metric == Metric.EUCLIDEAN:
         job["scale"] = 10.0
     for popmusic in settings:
