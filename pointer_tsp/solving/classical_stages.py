@@ -18,7 +18,7 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime
 
 GREEDY_SECONDS_PER_CITY = 4e-6
 CLOSING_SECONDS_PER_NODE = 2e-7  # to measure and check the tour after local search
-BOUND_SHARE = 0.3  # of the time left, at most, where local search wants the rest
+BOUND_SHARE = 0.3  # of the time, at most, where local search wants the rest
 USUAL_BOUND_SHARE = 0.1  # if that is enough for a bound, and no proof is to follow
 SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly always has the optimum
 KICKS_PER_NODE_BEFORE_PROOF = 5
@@ -51,6 +51,7 @@ class ClassicalStages:
         self._log, self._incumbent, self._deadline = log, log.incumbent, deadline
         self._size, self._rng = log.incumbent.circuit.size, np.random.default_rng(seed)
         self._workers = workers
+        self._seconds = deadline.left  # the bound's share is of these, whatever runs before it
         self._tree: OneTree | None = None
 
     @property
@@ -71,7 +72,7 @@ class ClassicalStages:
         With `keep_tour` the search works on a copy, and the bound may take all the time left.
         """
         share = 1.0 if keep_tour else BOUND_SHARE
-        if self._over or self._least_for_bound > share * self._deadline.left:
+        if self._over or self._least_for_bound > min(share * self._seconds, self._deadline.left):
             return
         incumbent, seconds, kicks = self._incumbent, self._deadline.left / 4, self._size // 2
         if keep_tour:
@@ -79,7 +80,9 @@ class ClassicalStages:
             polish(incumbent, self._deadline.part(seconds), self._rng, self._workers, kicks)
         else:
             self.polish(seconds, kicks)
-        seconds = self._deadline.left * (share if keep_tour or for_proof else USUAL_BOUND_SHARE)
+        seconds = USUAL_BOUND_SHARE * self._seconds
+        if keep_tour or for_proof:
+            seconds = share * self._deadline.left
         self._find_bound(incumbent, self._deadline.part(max(seconds, self._least_for_bound)))
 
     def closing_bound(self, seconds: float) -> None:

@@ -94,10 +94,10 @@ def solve_instance(
                 log.add(GIVEN, given)
             elif not log.stages:
                 construct(log, deadline)
+            stages = ClassicalStages(log, deadline, seed, workers)
             if polish:
                 share = 0.5 if exact else MERGED_SHARE
                 _search_merged(log, deadline.part(share * deadline.left), seed, workers)
-            stages = ClassicalStages(log, deadline, seed, workers)
             if work_limit:
                 if polish:
                     stages.polish()

@@ -15,6 +15,7 @@ from pointer_tsp.formats.json_result import format_json
 from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.formats.writing import write_solution
 from pointer_tsp.solving.pipeline import solve_instance
+from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.errors import InputError
 
 SEEDS = st.integers(0, 9999)
@@ -166,6 +167,17 @@ def test_many_parcels_at_few_addresses_cost_what_the_addresses_do(ends):
     assert merged.length >= solution.length == cost(roads, address[solution.order], ends)
     assert merged.length <= optimum(roads, ends if ends.get("end") == 1 else {})
     assert ends.get("end", solution.tour[-1]) == solution.tour[-1]
+
+
+@pytest.mark.parametrize("repeated", [0, 1])
+def test_a_duplicate_takes_no_time_from_the_bound(repeated, monkeypatch):
+    allowed, points = [], np.random.default_rng(0).uniform(size=(1000, 2))
+    monkeypatch.setattr("pointer_tsp.solving.pipeline.Deadline", lambda s: WorkLimit(s, Deadline()))
+    monkeypatch.setattr(
+        "pointer_tsp.classical.bounds.bound.held_karp", lambda _, part: allowed.append(part.left)
+    )
+    solve_instance(read_instance(np.vstack([points, points[:repeated]])), time_limit=0.5)
+    assert allowed == [pytest.approx(0.05)]
 
 
 @pytest.mark.parametrize("axes", [2, 3])
