@@ -420,6 +420,8 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {"min_data_length": spec.sizes[0], "max_data_length": spec.sizes[1]}
     values |= {**OBJECTIVES[objective].defaults, **dataclasses.asdict(spec.settings())}
     values |= {"decode": "greedy", **spec.defaults, "model": model, "objective": objective}
+    if model == "attention" and given.get("baseline") == "rollout":
+        values["batch_size"] //= 8  # as many instances as with the shared baseline's 8 tours each
     if given.get("load_path"):
         values["lr_start"] *= FINE_TUNING
     values["min_data_length"] = min(values["min_data_length"], values["max_data_length"])

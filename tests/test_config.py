@@ -45,6 +45,7 @@ def test_defaults_follow_what_was_given():
     assert Config(min_data_length=200).max_data_length == 200
     assert Config(lr_decay_step=10).lr_schedule == "exponential"
     assert Config(train_data="mine.txt").states == "reference"
+    assert Config(model="attention", baseline="rollout").batch_size == 32
     assert Config().replace(model="lstm").hidden_dim == Config(model="lstm").hidden_dim
     assert Config(hidden_dim=8).replace(model="lstm").hidden_dim == 8
 
