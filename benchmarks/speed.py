@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.common import ROOT, parser, print_rows, run_peer, run_python, test_set
 from benchmarks.results import network
@@ -17,7 +18,6 @@ from pointer_tsp.config import Config
 from pointer_tsp.decoding.fragments.cpu.numba_backend import NumbaBackend
 from pointer_tsp.decoding.fragments.state import FragmentState
 from pointer_tsp.models.multifragment import FAST_SHARE
-from pointer_tsp.support.threads import usable_cores
 
 Lines = Iterator[tuple[str, str, str]]
 ROUNDS = 3
@@ -92,8 +92,9 @@ def scaling(_: Namespace) -> Lines:
 def utilisation(_: Namespace) -> Lines:
     """Counts the matrix products alone, so gathering, gates and features are overhead."""
     square = np.ones((2048, 2048), np.float32)
-    peak = 2 * 2048**3 / seconds_of(lambda: square @ square, 5) / usable_cores()
-    yield "NumPy's float32 matrix-multiply rate, for each core", "", f"{peak / 1e9:.0f} GFLOP/s"
+    with threadpool_limits(1):  # as the engine is timed; two virtual cores may share one real one
+        peak = 2 * 2048**3 / seconds_of(lambda: square @ square, 5)
+    yield "NumPy's float32 matrix-multiply rate, on one thread", "", f"{peak / 1e9:.0f} GFLOP/s"
     weights = find_checkpoint(Config()).part("model")
     backend, state = NumbaBackend(weights), FragmentState(np.random.default_rng(0).random((500, 2)))
     graph = state.observe()

@@ -94,18 +94,17 @@ def default(flags: Namespace) -> Lines:
 
 
 def fine_tuning(flags: Namespace) -> Lines:
-    """On rings, which no training distribution has. Test and training instances differ."""
-    rng = np.random.default_rng(0)
-    angles, radii = rng.uniform(0, 2 * np.pi, (4512, 100)), rng.integers(8, 11, (4512, 100))
-    rings = radii[..., None] * np.stack([np.cos(angles), np.sin(angles)], -1)
-    test = with_own_references(rings[:512])
+    """On small squares, which no training distribution has. Test and training instances differ."""
+    corners = 0.03 * np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    squares = (np.random.default_rng(1).random((4512, 25, 1, 2)) + corners).reshape(-1, 100, 2)
+    test = with_own_references(squares[:512])
     with tempfile.TemporaryDirectory() as scratch:
-        np.save(file := Path(scratch, "rings.npy"), rings[512:])
+        np.save(file := Path(scratch, "squares.npy"), squares[512:])
         with trained(f"--train_data={file}", *RECIPE.split(), "--test_num=1") as run:
             before, after = (network(test, load_path=path)[0] for path in ("shipped", run.folder))
     error = (after - before).std(ddof=1) / len(after) ** 0.5
     measured = f"{before.mean():.2f}% to {after.mean():.2f}% (paired error {error:.2f})"
-    yield f"`{RECIPE}` on three rings", "a gain", f"{measured}, in {run.seconds:.0f} s"
+    yield f"`{RECIPE}` on 25 small squares", "a gain", f"{measured}, in {run.seconds:.0f} s"
 
 
 def methods(flags: Namespace) -> Lines:
