@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from pointer_tsp.cache import cached, digest
+from pointer_tsp.checkpoints.cache import cached, digest
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation.references import reference_tours
 from pointer_tsp.formats.sets import Group

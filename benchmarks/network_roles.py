@@ -16,9 +16,9 @@ from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.kicks import improve
 from pointer_tsp.classical.search.population import PATIENCE, Population, evolved
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.engine import Search
+from pointer_tsp.methods.multifragment import FAST_SHARE
+from pointer_tsp.methods.protocols import Search
 from pointer_tsp.model import Model
-from pointer_tsp.models.multifragment import FAST_SHARE
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline, OutOfTime
 

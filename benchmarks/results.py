@@ -33,11 +33,11 @@ from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.labels import label, label_all
 from pointer_tsp.classical.search.polish import polish_points
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.fragments.fragment_engine import FragmentEngine
 from pointer_tsp.drawing.palette import ACCENT, INK, TOUR
 from pointer_tsp.evaluation.evaluate import BASELINES, MATRIX_BASELINES, make_tours
+from pointer_tsp.methods.multifragment import FAST_SHARE
+from pointer_tsp.methods.multifragment.engine import FragmentEngine
 from pointer_tsp.model import Model
-from pointer_tsp.models.multifragment import FAST_SHARE
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.matrices import MATRICES, roads
 from pointer_tsp.support.threads import usable_cores

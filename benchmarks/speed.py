@@ -15,9 +15,9 @@ from benchmarks.results import network
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.fragments.cpu.numba_backend import NumbaBackend
-from pointer_tsp.decoding.fragments.state import FragmentState
-from pointer_tsp.models.multifragment import FAST_SHARE
+from pointer_tsp.methods.multifragment import FAST_SHARE
+from pointer_tsp.methods.multifragment.cpu.numba_backend import NumbaBackend
+from pointer_tsp.methods.multifragment.state import FragmentState
 
 Lines = Iterator[tuple[str, str, str]]
 ROUNDS = 3

@@ -4,11 +4,6 @@ The names here are the public API, which docs/api.md describes. Importing this i
 TensorFlow load when something first needs them.
 """
 
-# ruff: noqa: E402
-from pointer_tsp import compat
-
-compat.install()  # before any module whose released names it serves
-
 import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -24,15 +19,15 @@ from pointer_tsp.support.options import setting
 
 if TYPE_CHECKING:
     from pointer_tsp.data_loader import TSPDataLoader
-    from pointer_tsp.decoding.decoder import Decoded
     from pointer_tsp.evaluation.result import Evaluation
+    from pointer_tsp.methods.autoregressive.interface import Choices, Network
+    from pointer_tsp.methods.decoder import Decoded
+    from pointer_tsp.methods.objective import Forward, Objective
     from pointer_tsp.model import Model
-    from pointer_tsp.models.autoregressive.interface import Choices, Network
     from pointer_tsp.problem.instance import Instance
     from pointer_tsp.problem.solution import Solution, Stage
     from pointer_tsp.trainer import Trainer
     from pointer_tsp.training.callbacks import Callback, Run
-    from pointer_tsp.training.objectives.protocol import Forward, Objective
 
 __all__ = [
     "Callback",
@@ -62,15 +57,15 @@ __all__ = [
 
 _LAZY = {
     "data_loader": ["TSPDataLoader"],
-    "decoding.decoder": ["Decoded"],
+    "methods.decoder": ["Decoded"],
     "evaluation.result": ["Evaluation"],
     "model": ["Model"],
-    "models.autoregressive.interface": ["Choices", "Network"],
+    "methods.autoregressive.interface": ["Choices", "Network"],
     "problem.instance": ["Instance"],
     "problem.solution": ["Solution", "Stage"],
     "trainer": ["Trainer"],
     "training.callbacks": ["Callback", "Run"],
-    "training.objectives.protocol": ["Forward", "Objective"],
+    "methods.objective": ["Forward", "Objective"],
 }
 
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, TypeVar, get_type_hints
 
-from pointer_tsp.models.autoregressive import SURE
-from pointer_tsp.models.registry import DEFAULT_MODELS, MODELS, ModelSpec, Part
+from pointer_tsp.methods.autoregressive import SURE
+from pointer_tsp.methods.registry import DEFAULT_MODELS, MODELS, ModelSpec, Part
 from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.problem.matrices import MATRICES
 from pointer_tsp.support.errors import InputError

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pointer_tsp.cache import cached, digest
+from pointer_tsp.checkpoints.cache import cached, digest
 from pointer_tsp.classical.labels import LABEL_VERSION, label_all
 from pointer_tsp.config import DISTRIBUTIONS, MAX_TRAINING_CITIES, Config, check_kind
 from pointer_tsp.formats.sets import Group, read_set

@@ -79,9 +79,9 @@ def _train(config: Config, began: float) -> int:
 
 def _evaluate(config: Config) -> None:
     from pointer_tsp.checkpoints.finding import find_checkpoint
-    from pointer_tsp.engines import choose_engine
     from pointer_tsp.evaluation import test_set
     from pointer_tsp.evaluation.evaluate import evaluate
+    from pointer_tsp.methods.engines import choose_engine
     from pointer_tsp.problem.tours import is_matrix
 
     checkpoint = find_checkpoint(config)
@@ -108,7 +108,7 @@ def _export(config: Config) -> None:
         export_weights(config, Path(config.output))
     else:
         start_tensorflow(config)
-        from pointer_tsp.export import export
+        from pointer_tsp.checkpoints.saved_model import export
 
         export(config, Path(config.output))
     print(config.output)

@@ -10,12 +10,12 @@ import tensorflow as tf
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
-from pointer_tsp.checkpoints.networks import build_network
-from pointer_tsp.checkpoints.variables import restore
 from pointer_tsp.config import EVALUATE, Config
-from pointer_tsp.decoding.decoder import Decoded, Decoder
-from pointer_tsp.decoding.engine import DecoderConfig, Engine, TensorFlowEngine, Workload
-from pointer_tsp.engines import LONG_STEPS, live_engine
+from pointer_tsp.methods.decoder import Decoded, Decoder
+from pointer_tsp.methods.engines import LONG_STEPS, live_engine
+from pointer_tsp.methods.networks import build_network
+from pointer_tsp.methods.protocols import DecoderConfig, Engine, TensorFlowEngine, Workload
+from pointer_tsp.methods.variables import restore
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import tour_lengths
 from pointer_tsp.registration import register_model

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from pointer_tsp.config import OBJECTIVES, Config, ObjectiveSpec, declare
-from pointer_tsp.models.autoregressive import CascadeConfig, LSTMConfig, StepwiseConfig
-from pointer_tsp.models.registry import MODELS, TRAJECTORY_FLAGS, ModelSpec
+from pointer_tsp.methods.autoregressive import CascadeConfig, LSTMConfig, StepwiseConfig
+from pointer_tsp.methods.registry import MODELS, TRAJECTORY_FLAGS, ModelSpec
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.support.errors import InputError

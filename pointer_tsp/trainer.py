@@ -11,21 +11,21 @@ from typing import Any
 
 import tensorflow as tf
 
-from pointer_tsp.cache import digest
 from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.cache import digest
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
-from pointer_tsp.checkpoints.variables import restore, to_arrays
+from pointer_tsp.checkpoints.saved_model import export
 from pointer_tsp.config import TRAIN, Config
 from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.decoding.decoder import check_support
-from pointer_tsp.decoding.engine import DecoderConfig
-from pointer_tsp.engines import choose_engine
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import evaluate
 from pointer_tsp.evaluation.result import Evaluation
-from pointer_tsp.export import export
 from pointer_tsp.formats.sets import holds_matrices
+from pointer_tsp.methods.decoder import check_support
+from pointer_tsp.methods.engines import choose_engine
+from pointer_tsp.methods.protocols import DecoderConfig
+from pointer_tsp.methods.variables import restore, to_arrays
 from pointer_tsp.model import Model
 from pointer_tsp.problem.tours import is_matrix
 from pointer_tsp.support.errors import RunError

@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 def show_all_variables(model: Any) -> int:
     """Log each variable's name, shape and size, and return the number of parameters."""
-    from pointer_tsp.checkpoints.variables import named_variables
+    from pointer_tsp.methods.variables import named_variables
 
     total = 0
     for name, variable in named_variables(model):

@@ -5,16 +5,16 @@ import tensorflow as tf
 from pointer_tsp.checkpoints.finding import SHIPPED_STEPWISE, find_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.decoding.rollouts.rollout_engine import RolloutEngine
+from pointer_tsp.methods.autoregressive import cascade
+from pointer_tsp.methods.autoregressive.interface import Problems
+from pointer_tsp.methods.autoregressive.objectives import examples
+from pointer_tsp.methods.autoregressive.objectives.dagger import DAgger
+from pointer_tsp.methods.autoregressive.objectives.reinforce import SharedBaseline
+from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEngine
 from pointer_tsp.model import Model
-from pointer_tsp.models.autoregressive import cascade
-from pointer_tsp.models.autoregressive.interface import Problems
 from pointer_tsp.problem.slots import as_problems
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.training.starting import starting_point
-from pointer_tsp.training.trajectories import examples
-from pointer_tsp.training.trajectories.dagger import DAgger
-from pointer_tsp.training.trajectories.reinforce import SharedBaseline
 from tests.support import cities, train
 
 

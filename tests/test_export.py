@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_checkpoint
-from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.decoder import Decoder
+from pointer_tsp.methods.decoder import Decoder
+from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
 from tests.support import cities, tiny
 

@@ -4,15 +4,15 @@ import tensorflow as tf
 
 import pointer_tsp
 from pointer_tsp.checkpoints.archive import Checkpoint
-from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
+from pointer_tsp.methods.autoregressive.interface import Problems
+from pointer_tsp.methods.autoregressive.objectives import examples
+from pointer_tsp.methods.autoregressive.objectives.reinforce import SharedBaseline
+from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
-from pointer_tsp.models.autoregressive.interface import Problems
 from pointer_tsp.problem.slots import as_paths, as_problems
 from pointer_tsp.support.errors import InputError
-from pointer_tsp.training.trajectories import examples
-from pointer_tsp.training.trajectories.reinforce import SharedBaseline
 from pointer_tsp.utils import show_all_variables
 from tests.support import cities, length, tiny
 
@@ -67,7 +67,7 @@ def test_the_parameter_count_is_tensorflows():
 def test_far_blocks_as_single_points_change_the_choices_little(shipped_cascade, monkeypatch):
     points, visited = cities(8, 1500), np.tile(np.arange(300), (8, 1))
     coarse = np.exp(shipped_cascade(points, visited))
-    monkeypatch.setattr("pointer_tsp.models.autoregressive.stepwise.EXACT_SLOTS", 10_000)
+    monkeypatch.setattr("pointer_tsp.methods.autoregressive.stepwise.EXACT_SLOTS", 10_000)
     exact = np.exp(shipped_cascade(points, visited))
     assert np.array_equal(coarse > 0, exact > 0)
     assert 0 < np.abs(coarse - exact).max() < 0.1

@@ -9,11 +9,11 @@ import tensorflow as tf
 import pointer_tsp
 from pointer_tsp import Choices, Config, InputError, Model, Network, register_model, setting
 from pointer_tsp.checkpoints.archive import Checkpoint
-from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.cli import flags
 from pointer_tsp.layers import MASKED, take
-from pointer_tsp.models.autoregressive.stepwise import Stepwise
-from pointer_tsp.training.trajectories.imitation import Imitation
+from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
+from pointer_tsp.methods.autoregressive.stepwise import Stepwise
+from pointer_tsp.methods.variables import to_arrays
 from tests.support import cities, tiny, train
 
 pytestmark = pytest.mark.usefixtures("registries")

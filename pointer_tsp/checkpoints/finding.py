@@ -6,7 +6,7 @@ from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_c
 from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import Config
 from pointer_tsp.formats.writing import check_writable
-from pointer_tsp.models.registry import MODELS, SHIPPED_MODELS
+from pointer_tsp.methods.registry import MODELS, SHIPPED_MODELS
 from pointer_tsp.support.errors import InputError
 
 SHIPPED = Path(__file__).parent.parent / "weights" / f"{SHIPPED_MODELS[0]}.npz"

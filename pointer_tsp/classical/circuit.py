@@ -8,7 +8,7 @@ import numpy as np
 from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric, distance
-from pointer_tsp.problem.tours import as_cities, as_nodes, is_matrix
+from pointer_tsp.problem.tours import as_cities, as_nodes
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import inner_loop
 
@@ -53,13 +53,11 @@ class Circuit:
         return cls(Metric.EUCLIDEAN, data, np.full((len(data), 2), NO_CITY), data)
 
     @classmethod
-    def of(cls, points: Floats) -> "Circuit":
-        """Of points (n, 2), or the directed one of costs (n, n)."""
-        if not is_matrix(points):
-            return cls.planar(points)
-        fixed = np.full((2 * len(points), 2), NO_CITY)
+    def one_way(cls, costs: Floats) -> "Circuit":
+        """The directed one of costs (n, n)."""
+        fixed = np.full((2 * len(costs), 2), NO_CITY)
         fixed[:, 0] = np.arange(len(fixed)) ^ 1
-        return cls(Metric.MATRIX, np.array(points, np.float64, order="C"), fixed, None, True)
+        return cls(Metric.MATRIX, np.array(costs, np.float64, order="C"), fixed, None, True)
 
     def tour_of(self, order: Ints) -> Ints:
         """From cities to nodes."""

@@ -68,7 +68,7 @@ def label(points: Floats, effort: int = 1) -> Ints:
 
 def directed_label(costs: Floats, population: int, known: Ints | None = None) -> Ints:
     """The best tour of a population of this size, and no longer than a `known` one."""
-    circuit = Circuit.of(costs)
+    circuit = Circuit.one_way(costs)
     nodes = np.arange(circuit.size)
     graph, *_ = assignment_graph(
         circuit.block(nodes, nodes), circuit.fixed, circuit.are_free(nodes)

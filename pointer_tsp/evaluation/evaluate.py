@@ -17,17 +17,17 @@ from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.construction.baselines import farthest_insertion, nearest_neighbour
 from pointer_tsp.classical.construction.constructions import nearest_neighbour_tour
 from pointer_tsp.classical.search.assignment import patched_assignment
-from pointer_tsp.classical.search.polish import polish_points
+from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.config import Config, check_kind
-from pointer_tsp.decoding.decoder import Decoder, method_name, seconds_each
-from pointer_tsp.decoding.engine import DecoderConfig, Engine, Terms, Workload
 from pointer_tsp.drawing.tiles import pairs_picture
-from pointer_tsp.engines import LONG_STEPS, describe_engine, open_engine
 from pointer_tsp.evaluation.references import reference_name, reference_tours, tours_by
 from pointer_tsp.evaluation.result import Evaluation, Score
 from pointer_tsp.evaluation.test_set import rival_of
 from pointer_tsp.evaluation.tsplib_set import FileGroup
 from pointer_tsp.formats.sets import Group
+from pointer_tsp.methods.decoder import Decoder, method_name, seconds_each
+from pointer_tsp.methods.engines import LONG_STEPS, describe_engine, open_engine
+from pointer_tsp.methods.protocols import Constraints, DecoderConfig, Engine, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import check_tours, from_city_zero, is_matrix, tour_lengths
 from pointer_tsp.support.files import atomic_write
@@ -147,7 +147,7 @@ def decode_set(
         for group in groups:
             blocks, decoder.engine = [], engine
             if isinstance(group, FileGroup):
-                decoder.engine = engine.on_terms(Terms.of(group.instance))
+                decoder.engine = engine.constrained(Constraints.of(group.instance))
             for part in _blocks(group, decoder.block(group.points.shape[1], BLOCK_CITIES)):
                 points = group.points[part]
                 decoder.prepare(*points.shape[:2])
@@ -177,9 +177,9 @@ def _blocks(group: Group, most: int) -> list[slice]:
 
 def _polished(points: Floats, tours: Ints, seconds: float) -> Ints:
     """Without a time limit, local search makes one kick for each city."""
-    workers, polish = min(usable_cores(), len(points)), polish_points
+    workers, polish = min(usable_cores(), len(points)), polish_order
     if seconds < np.inf:
-        polish = partial(polish_points, seconds=seconds / -(-len(points) // workers))
+        polish = partial(polish_order, seconds=seconds / -(-len(points) // workers))
     return from_city_zero(np.stack(thread_map(workers, polish, points.astype(np.float64), tours)))
 
 

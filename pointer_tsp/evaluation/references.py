@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pointer_tsp.cache import cached, digest
+from pointer_tsp.checkpoints.cache import cached, digest
 from pointer_tsp.classical.labels import LABEL_VERSION, label, label_all
 from pointer_tsp.config import Config
 from pointer_tsp.formats.sets import Group

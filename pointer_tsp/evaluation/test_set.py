@@ -8,10 +8,10 @@ import numpy as np
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import MAX_SET_CITIES, OPTIONS, Config
-from pointer_tsp.engines import choose_engine
 from pointer_tsp.evaluation.tsplib_set import OPTIMA, files_of, read_tsplib_set
 from pointer_tsp.formats.sets import Group, read_set, write_set
 from pointer_tsp.formats.writing import check_extension, check_writable
+from pointer_tsp.methods.engines import choose_engine
 from pointer_tsp.problem.generators import standard_test_set
 from pointer_tsp.problem.matrices import roads, standard_matrices
 from pointer_tsp.support.errors import InputError

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from pointer_tsp.formats import checks
-from pointer_tsp.problem.account import Account
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.read_report import ReadReport
 from pointer_tsp.support.errors import InputError
 
 _WANTED = "wanted points (n, 2) or a matrix (n, n)"
@@ -59,8 +59,8 @@ def from_array(source: Any, kind: str, name: str = "") -> Instance:
     if metric == Metric.MATRIX:
         checks.clean_matrix(data, locate)
         notes = checks.mirror_zeros(data) + checks.missing_roads_note(data)
-        account = Account("array", "matrix", notes=notes)
+        account = ReadReport("array", "matrix", notes=notes)
     else:
         checks.check_points(data, metric, locate)
-        account = Account("array", "latlon" if kind == "latlon" else "points")
+        account = ReadReport("array", "latlon" if kind == "latlon" else "points")
     return Instance(metric, data, range(len(data)), name, account=account)

@@ -5,7 +5,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from pointer_tsp.problem.account import Account
+from pointer_tsp.problem.read_report import ReadReport
 from pointer_tsp.problem.solution import Solution
 
 FORMAT_VERSION = 1
@@ -46,7 +46,7 @@ def format_json(solution: Solution, ascii_only: bool = False) -> str:
     return json.dumps(as_dict(solution), ensure_ascii=ascii_only, indent=2) + "\n"
 
 
-def _account(account: Account) -> dict[str, Any]:
+def _account(account: ReadReport) -> dict[str, Any]:
     return {
         "format": account.format,
         "kind": account.kind,

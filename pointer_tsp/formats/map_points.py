@@ -7,9 +7,9 @@ import numpy as np
 from pointer_tsp.formats import checks, columns, ids, numerals
 from pointer_tsp.formats.source import listed, quoted
 from pointer_tsp.formats.table import column
-from pointer_tsp.problem.account import Account, Skipped
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance, Table
+from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.support.errors import InputError
 
 ROUTE = "the line of a route"  # a reason to skip a feature that needs no warning
@@ -70,7 +70,7 @@ def from_map_points(features: MapPoints, name: str, chosen: dict[str, str], kind
     warnings: tuple[str, ...] = ()
     if count := sum(skip.reason != ROUTE for skip in features.skipped):
         warnings = (f"skipped {count:,} feature(s) that are no stop: {listed(reasons, str)}",)
-    account = Account(
+    account = ReadReport(
         features.format,
         "latlon" if on_globe else "points",
         {role: keys[k] for role, k in labels.columns.items()},

@@ -12,10 +12,10 @@ from pointer_tsp.formats.headings import names_a_total
 from pointer_tsp.formats.sheet import HEAD_ROWS, Cells, Sheet, trimmed
 from pointer_tsp.formats.source import listed, quoted
 from pointer_tsp.formats.table import column
-from pointer_tsp.problem.account import Account, Skipped
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import MAX_MATRIX_CITIES, Instance
+from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.support.errors import InputError
 
 _MAX_DOUBTFUL = 3  # a square of this size or less could as well be a few cities
@@ -160,7 +160,7 @@ def read_matrix(sheet: Sheet, layout: Layout, name: str, guessed: bool = False) 
             f"the table was guessed to be a matrix of {size} cities, by its diagonal; "
             "choose with --input_kind matrix, or --input_kind points and --columns",
         )
-    account = Account(
+    account = ReadReport(
         "table", "matrix", {}, ignored, sorted(skipped), header_row, warnings=warnings, notes=notes
     )
     labels = layout.side or layout.top

@@ -12,10 +12,10 @@ from pointer_tsp.formats.headings import GLOBE, PAIR, PLANE
 from pointer_tsp.formats.sheet import SPACE, Cells, Sheet, trimmed
 from pointer_tsp.formats.source import quoted
 from pointer_tsp.formats.table import Header, column, find_header
-from pointer_tsp.problem.account import Account, Skipped
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.support.errors import InputError
 
 _ROWS_AT_ONCE = 100_000
@@ -56,7 +56,7 @@ def read_pairs(sheet: Sheet, name: str, chosen: dict[str, str], cost: str) -> In
     numbers, ends, values = _collect(rows, stops, sheet.separator)
     matrix, notes = _matrix(numbers, ends, values, list(stops), skipped)
     used = {"origin": origin, "destination": target, "cost": cost_column}
-    account = Account(
+    account = ReadReport(
         "table",
         "pairs",
         {role: heading_of(header.cells, k) for role, k in used.items()},

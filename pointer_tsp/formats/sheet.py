@@ -16,7 +16,7 @@ from typing import NamedTuple
 from pointer_tsp.formats import wkt
 from pointer_tsp.formats.headings import heads, names_coordinates
 from pointer_tsp.formats.numerals import is_number
-from pointer_tsp.problem.account import Skipped
+from pointer_tsp.problem.read_report import Skipped
 from pointer_tsp.support.errors import InputError
 
 HEAD_ROWS = 60  # the layout is judged from this many rows

@@ -9,10 +9,10 @@ from pointer_tsp.formats import checks, columns, headings, ids, numerals, wkt
 from pointer_tsp.formats.columns import GEOMETRY, Columns, heading_of
 from pointer_tsp.formats.sheet import SPACE, Cells, Sheet, trimmed
 from pointer_tsp.formats.source import listed, quoted
-from pointer_tsp.problem.account import Account, Skipped
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance, Table
+from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.support.errors import InputError
 
 _LONG_NAMES = {"lat": "latitude", "lon": "longitude"}
@@ -68,7 +68,7 @@ def read_table(sheet: Sheet, name: str, chosen: dict[str, str], kind: str) -> In
         warnings.insert(0, _guess(header, used))
     used |= labels.columns
     unused = (k for k in range(width) if k not in used.values())
-    account = Account(
+    account = ReadReport(
         "table",
         "strokes" if strokes else "latlon" if on_globe else "points",
         {role: heading_of(header, k) for role, k in used.items()},

@@ -9,10 +9,10 @@ from pointer_tsp.formats import checks
 from pointer_tsp.formats.ids import are_row_numbers
 from pointer_tsp.formats.source import quoted
 from pointer_tsp.formats.tsplib_syntax import Section, first_word, numbers_in, parse
-from pointer_tsp.problem.account import Account, Skipped
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import ON_GLOBE, Metric
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.support.errors import InputError
 
@@ -61,7 +61,7 @@ def read_tsplib(text: str, name: str) -> Instance:
     fixed = sections.get("FIXED_EDGES_SECTION")
     edges = _fixed_edges(fixed, ids) if fixed else ()
     measured = "EDGE_WEIGHT_SECTION" if metric == Metric.MATRIX else "NODE_COORD_SECTION"
-    account = Account(
+    account = ReadReport(
         "TSPLIB",
         "matrix" if metric == Metric.MATRIX else "latlon" if metric in ON_GLOBE else "points",
         ignored=[key for key in sections if key not in (measured, "FIXED_EDGES_SECTION")],

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointer_tsp.formats.source import quoted
-from pointer_tsp.problem.account import Skipped
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.read_report import Skipped
 from pointer_tsp.support.errors import InputError
 
 _KEYS = "NAME|TYPE|COMMENT|DIMENSION|CAPACITY|EDGE_WEIGHT_TYPE|EDGE_WEIGHT_FORMAT|[A-Z_]+_TYPE"

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pointer_tsp.problem.account import Account
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import ON_GLOBE, Metric, distances
+from pointer_tsp.problem.read_report import ReadReport
 
 MAX_CITIES = 2_000_000
 MAX_MATRIX_CITIES = 5_000
@@ -38,7 +38,7 @@ class Instance:
     display: Floats | None = None  # (n, 2) positions for drawing a matrix, never for distances
     fixed_edges: tuple[tuple[int, int], ...] = ()  # edges that every tour must contain
     table: Table | None = None
-    account: Account | None = None  # how the input was read
+    account: ReadReport | None = None  # how the input was read
     aliases: tuple[Sequence[str], ...] = ()  # other columns that name the cities, like `ids`
     locations: Floats | None = None  # (n, 2) latitudes and longitudes of a matrix's cities
     strokes: bool = False

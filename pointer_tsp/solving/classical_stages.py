@@ -13,7 +13,7 @@ from pointer_tsp.classical.construction.constructions import (
 )
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.polish import polish
-from pointer_tsp.solving.logbook import Logbook
+from pointer_tsp.solving.stage_log import StageLog
 from pointer_tsp.support.deadline import Deadline, OutOfTime
 
 GREEDY_SECONDS_PER_CITY = 4e-6
@@ -26,7 +26,7 @@ SECONDS_PER_NODE_BEFORE_PROOF = 0.001
 PROOF_SHARE = 0.5  # of the time left, for a proof that nobody asked for
 
 
-def construct(log: Logbook, deadline: Deadline) -> None:
+def construct(log: StageLog, deadline: Deadline) -> None:
     """Make a first tour: the best construction for which there is time, or else the cheapest."""
     route = log.route
     log.begin("construction")
@@ -47,7 +47,7 @@ def construct(log: Logbook, deadline: Deadline) -> None:
 class ClassicalStages:
     """What can follow the first tour. Each stage does nothing after the deadline or a proof."""
 
-    def __init__(self, log: Logbook, deadline: Deadline, seed: int, workers: int) -> None:
+    def __init__(self, log: StageLog, deadline: Deadline, seed: int, workers: int) -> None:
         self._log, self._incumbent, self._deadline = log, log.incumbent, deadline
         self._size, self._rng = log.incumbent.circuit.size, np.random.default_rng(seed)
         self._workers = workers

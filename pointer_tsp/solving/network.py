@@ -6,14 +6,14 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pointer_tsp.cache import digest
 from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.cache import digest
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import OPTIONS, Config
-from pointer_tsp.decoding.decoder import Decoder, method_name
-from pointer_tsp.decoding.engine import DecoderConfig, Engine, Moves, Terms, Workload
-from pointer_tsp.engines import choose_engine, describe_engine, open_engine
-from pointer_tsp.models.multifragment import FAST_SHARE, MultiFragmentConfig
+from pointer_tsp.methods.decoder import Decoder, method_name
+from pointer_tsp.methods.engines import choose_engine, describe_engine, open_engine
+from pointer_tsp.methods.multifragment import FAST_SHARE, MultiFragmentConfig
+from pointer_tsp.methods.protocols import Constraints, DecoderConfig, Engine, Moves, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.solving.network_stage import USUAL_SHARE
 from pointer_tsp.solving.pipeline import default_time_limit
@@ -46,8 +46,11 @@ def _weights(config: Config) -> tuple[Checkpoint, str]:
 class NetworkSolver:
     """What `solving.network_stage.Network` asks for, with the model that `--load_path` names."""
 
-    def __init__(self, config: Config, closed: bool, terms: Terms | None = None) -> None:
-        config, self.terms = config.replace(polish=config.polish is not False), terms or Terms()
+    def __init__(self, config: Config, closed: bool, terms: Constraints | None = None) -> None:
+        config, self.terms = (
+            config.replace(polish=config.polish is not False),
+            terms or Constraints(),
+        )
         (self.checkpoint, self._digest), self.closed = _weights(config), closed
         self.config = config.with_architecture(
             self.checkpoint.meta["config"], self.checkpoint.source
@@ -85,7 +88,9 @@ class NetworkSolver:
         rebuilds = asked and config.decode == "reconstruct"
         if rebuilds and config.work_limit and not config.spec.takes("fix_share"):
             raise InputError(f"--work_limit cannot limit reconstruction by --model={config.model}")
-        self.decoder = Decoder(engine.on_terms(self.terms), config.part(DecoderConfig), self.closed)
+        self.decoder = Decoder(
+            engine.constrained(self.terms), config.part(DecoderConfig), self.closed
+        )
         self.decoder.prepare(1, size)
         self.prepared = True
 

@@ -10,7 +10,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.tours import check_tours
-from pointer_tsp.solving.logbook import Logbook
+from pointer_tsp.solving.stage_log import StageLog
 from pointer_tsp.support.deadline import Deadline
 
 # Shares of the time limit, where a classical search follows.
@@ -37,7 +37,7 @@ class Network(Protocol):
         """
 
 
-def obstacle(
+def reason_against(
     network: Network, instance: Instance, limit: float, alone: bool, unasked: bool = False
 ) -> str | None:
     """Why the network cannot serve, if it cannot. One that takes `matrices` says so."""
@@ -57,7 +57,7 @@ def obstacle(
 
 
 def run_network(
-    network: Network, log: Logbook, deadline: Deadline, alone: bool, first_only: bool = False
+    network: Network, log: StageLog, deadline: Deadline, alone: bool, first_only: bool = False
 ) -> None:
     """Add the network's orders to the log, until its time is up or Ctrl-C cancels the deadline."""
     route, size = log.route, log.route.instance.size

@@ -12,13 +12,13 @@ from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.classical_stages import ClassicalStages, construct
+from pointer_tsp.solving.diagnostics import diagnostics
 from pointer_tsp.solving.duplicates import merge_duplicates
-from pointer_tsp.solving.logbook import Logbook
 from pointer_tsp.solving.missing_roads import check_roads, missing_legs
-from pointer_tsp.solving.network_stage import Network, obstacle, run_network
-from pointer_tsp.solving.oddities import oddities
+from pointer_tsp.solving.network_stage import Network, reason_against, run_network
 from pointer_tsp.solving.progress import ctrl_c_cancels, time_bar
 from pointer_tsp.solving.route import Route
+from pointer_tsp.solving.stage_log import StageLog
 from pointer_tsp.solving.stroke_route import route_for
 from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.errors import InputError, RunError
@@ -78,12 +78,14 @@ def solve_instance(
     compile_kernels()
     instance.length(np.arange(2))  # compiles the metric
     first_only = greedy_suffices and not keep_tour
-    reason = None if network is None else obstacle(network, instance, limit, keep_tour, first_only)
+    reason = (
+        None if network is None else reason_against(network, instance, limit, keep_tour, first_only)
+    )
     if network is not None and not reason:
         network.prepare(instance.size)
 
     deadline = WorkLimit(limit, Deadline()) if work_limit else Deadline(limit)
-    log, workers = Logbook(route), workers or usable_cores()
+    log, workers = StageLog(route), workers or usable_cores()
     with time_bar(deadline, log.describe) if progress else nullcontext():
         if reason:
             log.notes.append(f"The network was not used: {reason}. The tour is classical work.")
@@ -118,7 +120,7 @@ def _search(stages: ClassicalStages, size: int, polish: bool, exact: bool) -> No
         stages.polish()
 
 
-def _search_merged(log: Logbook, deadline: Deadline, seed: int, workers: int) -> None:
+def _search_merged(log: StageLog, deadline: Deadline, seed: int, workers: int) -> None:
     """Offer the tour that takes all duplicates of a city in one visit.
 
     Its bound is not kept: where a detour can be shorter than the direct road, two visits may pay.
@@ -130,7 +132,7 @@ def _search_merged(log: Logbook, deadline: Deadline, seed: int, workers: int) ->
     if merged.instance.size <= MAX_ENUMERATED:
         places = _enumerated(route, None, keep_tour=False)
     else:
-        construct(places := Logbook(route), deadline)
+        construct(places := StageLog(route), deadline)
         stages = ClassicalStages(places, deadline, seed, workers)
         if merged.instance.size <= MAX_PROVEN and not isinstance(deadline, WorkLimit):
             stages.try_proof(search_longer=merged.instance.size > MAX_TINY)
@@ -138,7 +140,7 @@ def _search_merged(log: Logbook, deadline: Deadline, seed: int, workers: int) ->
     log.add("classical: duplicates merged", merged.expand(places.solution().order))
 
 
-def _answer(log: Logbook, scored: Ints | None, shortfalls: list[str]) -> Solution:
+def _answer(log: StageLog, scored: Ints | None, shortfalls: list[str]) -> Solution:
     """The solution with all its notes. A `scored` tour begins where it began, but for --start."""
     route, solution = log.route, log.solution()
     if missing := missing_legs(route, solution.order):
@@ -150,7 +152,7 @@ def _answer(log: Logbook, scored: Ints | None, shortfalls: list[str]) -> Solutio
         )
     order = solution.order if scored is None or route.start is not None else scored
     filled_in = route.instance.account.notes if route.instance.account else ()
-    odd = oddities(route.instance, order, route.closed)
+    odd = diagnostics(route.instance, order, route.closed)
     return replace(solution, order=order, notes=(*filled_in, *log.notes, *odd, *shortfalls))
 
 
@@ -170,9 +172,9 @@ def _checked(route: Route, given: Ints, keep_tour: bool) -> Ints:
     return route.cut(given)
 
 
-def _enumerated(route: Route, given: Ints | None, keep_tour: bool) -> Logbook:
+def _enumerated(route: Route, given: Ints | None, keep_tour: bool) -> StageLog:
     """Try every order."""
-    log, orders = Logbook(route), map(np.array, permutations(range(route.instance.size)))
+    log, orders = StageLog(route), map(np.array, permutations(range(route.instance.size)))
     if given is not None:
         log.add(GIVEN, given)
     best = min(filter(route.allows, orders), key=lambda o: route.instance.length(o, route.closed))
@@ -182,7 +184,7 @@ def _enumerated(route: Route, given: Ints | None, keep_tour: bool) -> Logbook:
     return log
 
 
-def _shortfalls(log: Logbook, deadline: Deadline, exact: bool) -> list[str]:
+def _shortfalls(log: StageLog, deadline: Deadline, exact: bool) -> list[str]:
     if log.incumbent.proven:
         return []
     if deadline.cancelled:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from pointer_tsp.training.objectives.protocol import Batch, Objective
+from pointer_tsp.methods.objective import Batch, Objective
 from pointer_tsp.training.update import Update
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
+from pointer_tsp.checkpoints.saved_model import NO_MATRICES, check_export_folder
 from pointer_tsp.config import OPTIONS, Config
-from pointer_tsp.export import NO_MATRICES, check_export_folder
 from pointer_tsp.formats.writing import check_writable
-from pointer_tsp.models.autoregressive import SURE
-from pointer_tsp.models.autoregressive.cascade import grow_weights
+from pointer_tsp.methods.autoregressive import SURE
+from pointer_tsp.methods.autoregressive.cascade import grow_weights
 from pointer_tsp.support.errors import InputError
 
 # These decide which variables a checkpoint holds, or how its unused examples are dealt out.

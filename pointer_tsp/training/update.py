@@ -8,12 +8,12 @@ import numpy as np
 import tensorflow as tf
 from threadpoolctl import ThreadpoolController
 
-from pointer_tsp.checkpoints.variables import trainable
 from pointer_tsp.config import Config
+from pointer_tsp.methods.objective import Batch, Objective, Share, TensorBatch
+from pointer_tsp.methods.variables import trainable
 from pointer_tsp.support.runtime import THREADS_PER_CORE
 from pointer_tsp.support.threads import thread_map
 from pointer_tsp.training.devices import Devices
-from pointer_tsp.training.objectives.protocol import Batch, Objective, Share, TensorBatch
 from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig
 
 # A tensor that is used three times gets three gradients. TensorFlow's AddN starts their sum with

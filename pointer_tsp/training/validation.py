@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.decoding.engine import GREEDY, Engine, Search
 from pointer_tsp.formats.sets import Group
+from pointer_tsp.methods.protocols import GREEDY, Engine, Search
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import from_city_zero, gaps, tour_lengths
 from pointer_tsp.support.threads import thread_map, usable_cores

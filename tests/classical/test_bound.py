@@ -13,7 +13,7 @@ from pointer_tsp.classical.bounds.sparse_tree import SparseTrees
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.search.polish import polish_points
+from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.generators import uniform
 from pointer_tsp.support.deadline import Deadline
@@ -73,7 +73,9 @@ def test_far_clusters_are_bounded_although_no_near_edge_joins_them():
     # A tour must go twice round the gap, but a tree without penalties crosses it once.
     rng = np.random.default_rng(0)
     points = np.vstack([uniform(rng, 40), uniform(rng, 40) + 20])
-    incumbent = Incumbent(Circuit.planar(points), polish_points(points, greedy_edge_tour(points)))
+    incumbent = Incumbent(
+        Circuit.planar(points), polish_order(Circuit.planar(points), greedy_edge_tour(points))
+    )
     held_karp(incumbent, Deadline())
     assert 0.98 * incumbent.length < incumbent.bound <= incumbent.length
 

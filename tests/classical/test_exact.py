@@ -41,7 +41,7 @@ def solved_unaided(circuit):
 @given(st.integers(1, 11), st.integers(0, 999), st.sampled_from([1e-6, 1.0, 1e9]))
 def test_prove_agrees_with_dynamic_programming(size, seed, scale):
     points = mixed(np.random.default_rng(seed), size) * scale
-    tour, proven = prove(points, np.arange(size), time_limit=120)
+    tour, proven = prove(Circuit.planar(points), np.arange(size), time_limit=120)
     optimum = optimum_by_dynamic_programming(np.linalg.norm(points[:, None] - points, axis=-1))
     assert proven
     assert tour_lengths(points, tour) == pytest.approx(optimum, rel=1e-9, abs=0)

@@ -19,7 +19,7 @@ def test_labels_are_close_to_the_exact_solver(kind):
     rng, gaps = np.random.default_rng(1), []
     for _ in range(6):
         points = GENERATORS[kind](rng, 30)
-        best, proven = prove(points, np.arange(30), 60)
+        best, proven = prove(Circuit.planar(points), np.arange(30), 60)
         assert proven
         gaps.append(length(points, label(points)) / length(points, best) - 1)
     assert -1e-9 < np.mean(gaps) < 0.001

@@ -11,7 +11,7 @@ from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search import regions
-from pointer_tsp.classical.search.polish import MAX_SMALL, polish_points
+from pointer_tsp.classical.search.polish import MAX_SMALL, polish_order
 from pointer_tsp.classical.search.restarts import merged, shuffled
 from pointer_tsp.problem.generators import clustered, uniform
 from pointer_tsp.problem.tours import same_cycle, tour_lengths
@@ -34,7 +34,7 @@ def with_fixed_edges(rng, size):
 def test_tiny_instances_reach_the_brute_force_optimum(size, seed):
     points = uniform(np.random.default_rng(seed), size)
     tours = np.array([(0, *rest) for rest in itertools.permutations(range(1, size))])
-    tour = polish_points(points, np.arange(size), kicks=50)
+    tour = polish_order(Circuit.planar(points), np.arange(size), kicks=50)
     assert sorted(tour) == list(range(size))
     assert tour_lengths(points, tour) == pytest.approx(tour_lengths(points[None], tours).min())
 
@@ -44,7 +44,7 @@ def test_kicks_repeat_exactly_and_leave_the_arguments_alone(size):
     points = clustered(np.random.default_rng(0), size).astype(np.float32)
     tour = greedy_edge_tour(points).astype(np.int32)
     original = tour.copy()
-    first, second = (polish_points(points, tour, kicks=200) for _ in range(2))
+    first, second = (polish_order(Circuit.planar(points), tour, kicks=200) for _ in range(2))
     assert np.array_equal(first, second)
     assert np.array_equal(tour, original)
     assert tour_lengths(points, first) < 0.95 * tour_lengths(points, tour)
@@ -53,14 +53,16 @@ def test_kicks_repeat_exactly_and_leave_the_arguments_alone(size):
 def test_a_large_grid_comes_close_to_its_optimum():
     # A grid with an even side has a tour of unit steps.
     points = np.random.default_rng(0).permutation(list(itertools.product(range(60), repeat=2)))
-    tour = polish_points(points, greedy_edge_tour(points))
+    tour = polish_order(Circuit.planar(points), greedy_edge_tour(points))
     assert sorted(tour) == list(range(3600))
     assert tour_lengths(points, tour) < 1.005 * 3600
 
 
 def test_without_time_the_tour_comes_back():
     points = uniform(np.random.default_rng(0), 50)
-    assert np.array_equal(polish_points(points, np.arange(50), seconds=0), np.arange(50))
+    assert np.array_equal(
+        polish_order(Circuit.planar(points), np.arange(50), seconds=0), np.arange(50)
+    )
 
 
 @pytest.mark.parametrize("workers", [1, 3])

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.decoder import Decoder
-from pointer_tsp.decoding.engine import Search
-from pointer_tsp.decoding.rollouts import reconstruction
-from pointer_tsp.decoding.rollouts.rollout_engine import RolloutEngine
+from pointer_tsp.methods.autoregressive.rollouts import reconstruction
+from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEngine
+from pointer_tsp.methods.decoder import Decoder
+from pointer_tsp.methods.protocols import Search
 from pointer_tsp.model import Model
 from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.problem.tours import canonical

@@ -7,12 +7,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.engine import GREEDY, Search
-from pointer_tsp.decoding.fragments.state import FragmentState
+from pointer_tsp.methods.multifragment import POINTERS, Observation, rollout
+from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.protocols import GREEDY, Search
+from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
-from pointer_tsp.models.multifragment import POINTERS, Observation, rollout
 from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.problem.partial_tour import PartialTour
 from pointer_tsp.support.errors import RunError

@@ -12,8 +12,8 @@ from PIL import Image
 
 import pointer_tsp
 from pointer_tsp.config import Config
-from pointer_tsp.decoding.engine import GREEDY, Search, Terms
-from pointer_tsp.decoding.fragments.merging import BestTour
+from pointer_tsp.methods.multifragment.search.merging import BestTour
+from pointer_tsp.methods.protocols import GREEDY, Constraints, Search
 from pointer_tsp.model import Model
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
@@ -100,7 +100,7 @@ def test_each_search_improves_on_hasty_greedy_tours(search):
 
 @pytest.mark.parametrize("closed", [True, False])
 def test_reconstruction_alone_takes_a_random_order_to_the_optimum(engine, closed, monkeypatch):
-    monkeypatch.setattr("pointer_tsp.decoding.fragments.fragment_engine.PAUSE_SECONDS", 0.02)
+    monkeypatch.setattr("pointer_tsp.methods.multifragment.engine.PAUSE_SECONDS", 0.02)
     points, rng = cities(1, 8, seed=3), np.random.default_rng(0)
     best = optimum(points[0]) if closed else shortest_path(points[0], 0, range(1, 7), 7)
     sweeps = engine.reconstruct(points, np.arange(8)[None], closed, rng, Deadline(), 1)
@@ -109,10 +109,10 @@ def test_reconstruction_alone_takes_a_random_order_to_the_optimum(engine, closed
 
 
 def test_fixed_edges_outlast_greedy_decoding_and_reconstruction(engine, monkeypatch):
-    monkeypatch.setattr("pointer_tsp.decoding.fragments.fragment_engine.PAUSE_SECONDS", 0.1)
+    monkeypatch.setattr("pointer_tsp.methods.multifragment.engine.PAUSE_SECONDS", 0.1)
     points, fixed = cities(1, 40), ((3, 30), (30, 7), (11, 12))
-    engine = engine.on_terms(
-        Terms.of(Instance(Metric.EUCLIDEAN, points[0], range(40), "", None, fixed))
+    engine = engine.constrained(
+        Constraints.of(Instance(Metric.EUCLIDEAN, points[0], range(40), "", None, fixed))
     )
     greedy = engine.construct(points, True, GREEDY)[:, 0]
     rebuilt = next(

@@ -10,12 +10,12 @@ from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.formats.sets import Group, write_set
+from pointer_tsp.methods.multifragment import pool
+from pointer_tsp.methods.multifragment.cpu.gradient import NumbaGradient
 from pointer_tsp.model import Model
 from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.problem.partial_tour import NONE, PartialTour
 from pointer_tsp.training.callbacks import Callback
-from pointer_tsp.training.edges import pool
-from pointer_tsp.training.edges.numba_gradient import NumbaGradient
 from tests.support import cities, last_weights, length, train
 
 SMALL = {"window": None, "hidden_dim": 16, "num_layers": 2, "max_data_length": 32}

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 import pointer_tsp
 from pointer_tsp.classical.labels import label
-from pointer_tsp.decoding.fragments.matrix_state import whole_state
 from pointer_tsp.formats.sets import read_set
+from pointer_tsp.methods.multifragment import pool
+from pointer_tsp.methods.multifragment.features.matrix.state import whole_state
 from pointer_tsp.problem.matrices import matnet, roads
 from pointer_tsp.problem.tours import as_cities
 from pointer_tsp.training.callbacks import Callback
-from pointer_tsp.training.edges import pool
 from tests.support import cost_of, last_weights, tiny_flags, train
 
 SMALL = {"window": None, "hidden_dim": 16, "num_layers": 2, "distribution": "roads"}

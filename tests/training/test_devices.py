@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from pointer_tsp import Config, Model, TSPDataLoader
+from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
+from pointer_tsp.methods.objective import Share
 from pointer_tsp.support import runtime
-from pointer_tsp.training.objectives.protocol import Share
-from pointer_tsp.training.trajectories.imitation import Imitation
 from tests.support import ROOT, checkpoints, last_weights, spawn, tiny, tiny_flags, train, wait_for
 
 # Teacher forcing and momentum: nothing here blows a difference in rounding up.

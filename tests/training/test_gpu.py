@@ -10,12 +10,12 @@ import tensorflow as tf
 from tensorflow.python.framework import kernels
 
 from pointer_tsp import Callback, Config, Model, TSPDataLoader
-from pointer_tsp.decoding.rollouts import runner
+from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
+from pointer_tsp.methods.autoregressive.rollouts import runner
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.support import runtime
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.objectives import objective_class
-from pointer_tsp.training.trajectories.imitation import Imitation
 from pointer_tsp.training.update import Update
 from tests.support import last_weights, tiny, train
 
@@ -64,7 +64,7 @@ def host_only(function, *arguments):
 def test_every_operation_of_a_training_step_has_a_gpu_kernel(settings, monkeypatch):
     assert host_only(lambda x: tf.argmax(x), tf.TensorSpec([3], tf.int32)) == {"ArgMax"}
     config = tiny(batch_size=2, **settings)
-    monkeypatch.setattr("pointer_tsp.training.trajectories.rounds.LONG_STEPS", np.inf)
+    monkeypatch.setattr("pointer_tsp.methods.autoregressive.objectives.rounds.LONG_STEPS", np.inf)
     objective = objective_class(config)(config, Model(config).network, TSPDataLoader(config))
     update = Update(config, objective, Devices(config))
 
@@ -126,8 +126,10 @@ def test_the_next_round_is_made_on_all_cores_while_this_one_trains_and_resumes_e
 
     original = Imitation.examples
     monkeypatch.setattr(Imitation, "examples", examples)
-    monkeypatch.setattr("pointer_tsp.training.trajectories.rounds.thread_map", on_cores)
-    monkeypatch.setattr("pointer_tsp.training.trajectories.rounds.usable_cores", lambda: 5)
+    monkeypatch.setattr("pointer_tsp.methods.autoregressive.objectives.rounds.thread_map", on_cores)
+    monkeypatch.setattr(
+        "pointer_tsp.methods.autoregressive.objectives.rounds.usable_cores", lambda: 5
+    )
     monkeypatch.setattr("pointer_tsp.training.validation.Validator.validate", lambda *_: None)
     settings = {"states": "reference", "max_step": 40}
     train([Stops()], **settings)

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from pointer_tsp.checkpoints.archive import read_checkpoint
-from pointer_tsp.checkpoints.variables import to_arrays
 from pointer_tsp.config import Config
+from pointer_tsp.methods.autoregressive.objectives import examples
+from pointer_tsp.methods.autoregressive.objectives.imitation import label_tours
+from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.trainer import Trainer
 from pointer_tsp.training.callbacks import Callback
-from pointer_tsp.training.trajectories import examples
-from pointer_tsp.training.trajectories.imitation import label_tours
 from tests.support import checkpoints, cities, last_weights, train
 
 # On nine cities, a random tour is about 70% above the optimum, and nearest neighbour about 9%.

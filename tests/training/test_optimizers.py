@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pointer_tsp.checkpoints.variables import trainable
 from pointer_tsp.config import Config
 from pointer_tsp.layers import Linear, Role, weight
+from pointer_tsp.methods.variables import trainable
 from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig, orthogonalised
 from pointer_tsp.training.schedules import learning_rate
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from pointer_tsp import Callback, Config, Forward, Objective, Trainer
 from pointer_tsp.layers import Linear
-from pointer_tsp.models.registry import MODELS, ModelSpec
+from pointer_tsp.methods.registry import MODELS, ModelSpec
 from pointer_tsp.problem.tours import from_city_zero
 from tests.support import last_weights
 

@@ -18,7 +18,7 @@ from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.incumbent import TOLERANCE, Incumbent
 from pointer_tsp.classical.links import distinct, edges_of, links_of, walk
-from pointer_tsp.classical.search.polish import polish_points
+from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.instance import MAX_EXACT
 from pointer_tsp.support.deadline import Deadline, OutOfTime
@@ -195,14 +195,13 @@ def branch_and_cut(incumbent: Incumbent, tree: OneTree, deadline: Deadline) -> N
     thread_map(2, lambda _: work(), [None], on_error=part.cancel)
 
 
-def prove(points: Floats, tour: Ints, time_limit: float) -> tuple[Ints, bool]:
-    """The shortest tour found from `tour`, of points or a matrix, and whether it is optimal."""
-    circuit = Circuit.of(points)
+def prove(circuit: Circuit, tour: Ints, time_limit: float) -> tuple[Ints, bool]:
+    """The shortest tour found from a `tour` of cities, and whether it is optimal."""
     if (size := circuit.size) <= 3:
         return np.array(tour), True
     compile_kernels()
     deadline = Deadline(time_limit)
-    polished = polish_points(points, tour, time_limit / 4, 10 * size)
+    polished = polish_order(circuit, tour, time_limit / 4, 10 * size)
     incumbent = Incumbent(circuit, circuit.tour_of(polished))
     tree = held_karp(incumbent, deadline.part(deadline.left / 3)) if size <= MAX_NODES else None
     if tree is not None and not incumbent.proven:

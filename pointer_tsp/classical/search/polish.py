@@ -16,7 +16,7 @@ from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.population import nodes_affordable, seconds_per_tour
 from pointer_tsp.classical.search.regions import stretches_of, sweep
 from pointer_tsp.classical.search.restarts import LARGEST, restart
-from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 
 MAX_SMALL = 2_500  # nodes, up to which there is one matrix of all costs
@@ -103,19 +103,18 @@ def polish(
             restart(incumbent, [graph], rng, deadline, workers)
 
 
-def polish_points(
-    points: Floats, tour: Ints, seconds: float | None = None, kicks: int | None = None
+def polish_order(
+    circuit: Circuit, tour: Ints, seconds: float | None = None, kicks: int | None = None
 ) -> Ints:
-    """Shorten a tour of points or of a matrix, on one core, until `seconds` or `kicks` run out.
+    """Shorten a tour of a circuit's cities, on one core, until `seconds` or `kicks` run out.
 
     With neither, each city gets one kick. Without `seconds`, the result is always the same.
     """
-    if len(points) <= 3:
+    if len(tour) <= 3:
         return np.array(tour)
     compile_kernels()
     deadline = Deadline(math.inf if seconds is None else seconds)
-    circuit = Circuit.of(points)
     incumbent = Incumbent(circuit, circuit.tour_of(tour))
-    kicks = len(points) if seconds is None and kicks is None else kicks
+    kicks = len(tour) if seconds is None and kicks is None else kicks
     polish(incumbent, deadline, np.random.default_rng(0), kicks=kicks)
     return circuit.order_of(incumbent.tour)

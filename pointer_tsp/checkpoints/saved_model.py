@@ -1,0 +1,64 @@
+"""The `export` command: the whole greedy decoder as a SavedModel that needs only TensorFlow."""
+
+import logging
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.config import Config
+from pointer_tsp.formats.writing import check_writable
+from pointer_tsp.methods.protocols import Workload
+from pointer_tsp.methods.registry import ROLLOUT_ENGINES, Part, imported
+from pointer_tsp.model import Model
+from pointer_tsp.support.errors import InputError
+
+FORMAT_VERSION = 1
+SAVED_MODEL_FILES = {
+    "saved_model.pb",
+    "fingerprint.pb",
+    "variables/variables.index",
+    "variables/variables.data-00000-of-00001",
+}
+NO_MATRICES = "--model=matrix has no SavedModel: export its weights, with --output=FILE.npz"
+
+log = logging.getLogger(__name__)
+
+
+class GreedyDecoder(tf.Module):
+    def __init__(self, network: Any, engine: Part = ROLLOUT_ENGINES["tensorflow"]) -> None:
+        self.network = network
+        self.format_version = tf.Variable(FORMAT_VERSION, trainable=False)
+        # Not the engine itself, whose own graphs would be saved too.
+        self._serve = imported(engine)(network, Workload(largest=1)).serve
+
+    def tours(self, points: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"tours": self._serve(tf.debugging.check_numerics(points, "points"))}
+
+
+def check_export_folder(path: Path) -> None:
+    """An export may replace an earlier export, and nothing else."""
+    files = {file.relative_to(path).as_posix() for file in path.rglob("*") if not file.is_dir()}
+    if files - SAVED_MODEL_FILES:
+        raise InputError(f"{path} holds other files than a SavedModel's; name a new folder")
+    check_writable(path / "saved_model.pb", [])
+
+
+def export(config: Config, path: Path) -> None:
+    check_export_folder(path)
+    model = Model.load(find_checkpoint(config), config)
+    if model.config.spec.matrices:
+        raise InputError(NO_MATRICES)
+    decoder = GreedyDecoder(model.network, model.config.spec.engines["tensorflow"])
+    points = tf.TensorSpec([None, None, 2], tf.float32, name="points")
+    serve = tf.function(decoder.tours, [points], autograph=False).get_concrete_function()
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as scratch:
+        tf.saved_model.save(decoder, f"{scratch}/new", signatures={"serving_default": serve})
+        if path.exists():
+            path.rename(f"{scratch}/old")
+        Path(scratch, "new").rename(path)
+    log.info("Exported to %s", path)

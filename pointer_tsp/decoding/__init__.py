@@ -1,1 +1,0 @@
-"""Making tours with a network: `decoder.py` for every model, over the protocol of `engine.py`."""

@@ -1,0 +1,51 @@
+"""What the decoders need of whatever runs the multi-fragment network."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from pointer_tsp.methods.multifragment import Observation, StepRule
+from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.support.deadline import Deadline
+
+DIVERGED = "the network's output is NaN, or too large to use: its weights have diverged"
+
+
+class Backend(Protocol):
+    workers: int  # how many threads should call it at once
+    batch_cities: int  # how many cities it wants in one call
+
+    def logits(self, graphs: Sequence[Observation]) -> list[Floats]:
+        """The score of each edge of each graph."""
+
+    def complete(
+        self,
+        states: Sequence[FragmentState],
+        rule: StepRule,
+        rng: np.random.Generator,
+        deadline: Deadline,
+        advanced: Callable[[int], object],
+    ) -> None:
+        """Take steps until each state is one fragment. Raises OutOfTime at the deadline.
+
+        `advanced` is told how many edges have just been fixed.
+        """
+
+
+def complete_on_host(
+    backend: Backend,
+    states: Sequence[FragmentState],
+    rule: StepRule,
+    rng: np.random.Generator,
+    deadline: Deadline,
+    advanced: Callable[[int], object],
+) -> None:
+    """`Backend.complete`, for which the backend only scores each step's graphs."""
+    while states := [state for state in states if state.edges_left]:
+        deadline.check()
+        graphs = [state.observe() for state in states]
+        for state, graph, logits in zip(states, graphs, backend.logits(graphs), strict=True):
+            chosen = state.choose(logits, rule, rng)
+            advanced(int(state.fix(state.cities[graph.ends[chosen]]).sum()))

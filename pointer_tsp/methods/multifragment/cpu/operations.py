@@ -1,0 +1,163 @@
+"""The parts of a layer, each for the first `rows` rows of a chunk of nodes or edges.
+
+Arrays have room for whole tiles of ROWS rows, and what is computed in that room is never read as a
+result. Results go into the first argument.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pointer_tsp.methods.multifragment import EDGE_WIDTH
+from pointer_tsp.methods.multifragment.cpu.lanes import (
+    LANES,
+    ROUNDER,
+    load,
+    maximum,
+    minimum,
+    power_of_two,
+    spread,
+    store,
+    total,
+)
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.kernels import inner_loop
+
+ROWS = 6  # a tile of ROWS by LANES sums fills 12 of the 16 registers of AVX2
+CHUNK = 8 * ROWS
+RELU, LINEAR = 0.0, -math.inf  # the least value that a product may give
+
+entry = inner_loop(error_model="numpy")
+helper = inner_loop(error_model="numpy", no_cpython_wrapper=True, cache=False)
+
+
+@helper
+def product(out: Floats, x: Floats, matrix: Floats, rows: int, add: bool, least: float) -> None:
+    """out = max(least, x @ matrix + bias), where with `add` the old `out` joins the sum."""
+    inputs = matrix.shape[1] - 1
+    for strip in range(len(matrix)):
+        j = strip * LANES
+        for i in range(0, rows, ROWS):
+            s0 = s1 = s2 = s3 = s4 = s5 = load(matrix, (strip, inputs, 0))
+            if add:
+                s0, s1 = s0 + load(out, (i, j)), s1 + load(out, (i + 1, j))
+                s2, s3 = s2 + load(out, (i + 2, j)), s3 + load(out, (i + 3, j))
+                s4, s5 = s4 + load(out, (i + 4, j)), s5 + load(out, (i + 5, j))
+            x0, x1, x2, x3, x4, x5 = x[i], x[i + 1], x[i + 2], x[i + 3], x[i + 4], x[i + 5]
+            for k in range(inputs):
+                w = load(matrix, (strip, k, 0))
+                s0, s1, s2 = s0 + x0[k] * w, s1 + x1[k] * w, s2 + x2[k] * w
+                s3, s4, s5 = s3 + x3[k] * w, s4 + x4[k] * w, s5 + x5[k] * w
+            store(out, (i, j), maximum(s0, least))
+            store(out, (i + 1, j), maximum(s1, least))
+            store(out, (i + 2, j), maximum(s2, least))
+            store(out, (i + 3, j), maximum(s3, least))
+            store(out, (i + 4, j), maximum(s4, least))
+            store(out, (i + 5, j), maximum(s5, least))
+
+
+@helper
+def embed(
+    out: Floats, features: Floats, inner: Floats, outer: Floats, x: Floats, y: Floats, rows: int
+) -> None:
+    for i in range(rows):  # the features have no room for whole tiles
+        for k in range(features.shape[1]):
+            x[i, k] = features[i, k]
+    product(y, x, inner, rows, np.bool_(False), RELU)
+    product(out, y, outer, rows, np.bool_(False), LINEAR)
+
+
+@helper
+def normalise(out: Floats, x: Floats, rows: int, width: int) -> None:
+    mean = np.float32(1 / width)
+    for i in range(rows):
+        squares = spread(0.0)
+        for j in range(0, width, LANES):
+            squares = squares + load(x, (i, j)) * load(x, (i, j))
+        scale = np.float32(1) / np.sqrt(total(squares) * mean + np.float32(1e-5))
+        for j in range(0, width, LANES):
+            store(out, (i, j), scale * load(x, (i, j)))
+
+
+@helper
+def hear_ends(
+    context: Floats,
+    scaled: Floats,
+    edges: Floats,
+    sent: Floats,
+    ends: Ints,
+    directions: Floats,
+    compass: Floats,
+    rows: int,
+) -> None:
+    normalise(scaled, edges, rows, np.int64(EDGE_WIDTH))
+    for i in range(rows):
+        a, b, x, y = (
+            np.uint32(ends[i, 0]),
+            np.uint32(ends[i, 1]),
+            directions[i, 0],
+            directions[i, 1],
+        )
+        for j in range(0, EDGE_WIDTH, LANES):
+            bearing = x * load(compass, (0, j)) + y * load(compass, (1, j))
+            from_a = load(sent, (a, EDGE_WIDTH + j)) - bearing
+            from_b = load(sent, (b, EDGE_WIDTH + j)) + bearing
+            store(context, (i, j), load(sent, (a, j)) + load(sent, (b, j)) + from_a * from_b)
+
+
+@helper
+def attend(
+    heard: Floats,
+    edges: Floats,
+    sent: Floats,
+    ends: Ints,
+    directions: Floats,
+    compass: Floats,
+    rows: int,
+) -> None:
+    """Add each edge's messages, and after them its gates, to what its two ends have heard."""
+    for i in range(rows):
+        a, b, x, y = (
+            np.uint32(ends[i, 0]),
+            np.uint32(ends[i, 1]),
+            directions[i, 0],
+            directions[i, 1],
+        )
+        for j in range(0, EDGE_WIDTH, LANES):
+            k, gate = EDGE_WIDTH + j, 1 / (1 + exp(1 - load(edges, (i, j))))
+            bearing = x * load(compass, (0, j)) + y * load(compass, (1, j))
+            store(heard, (a, j), load(heard, (a, j)) + gate * (load(sent, (b, k)) + bearing))
+            store(heard, (b, j), load(heard, (b, j)) + gate * (load(sent, (a, k)) - bearing))
+            store(heard, (a, k), load(heard, (a, k)) + gate)
+            store(heard, (b, k), load(heard, (b, k)) + gate)
+
+
+@helper
+def collect_news(
+    news: Floats, own: Floats, heard: Floats, mates: Ints, first: int, rows: int
+) -> None:
+    """The input of a node's update. Also clears `heard` for the next layer."""
+    width = own.shape[1]
+    for i in range(rows):
+        a = first + i
+        paired = np.float32(mates[a] != a)
+        for j in range(0, width, LANES):
+            store(news, (i, j), load(own, (a, j)))
+            store(news, (i, width + j), paired * load(own, (mates[a], j)))
+        for j in range(0, EDGE_WIDTH, LANES):
+            degree = load(heard, (a, EDGE_WIDTH + j))
+            store(news, (i, 2 * width + j), load(heard, (a, j)) / (degree + 0.3))
+            store(news, (i, 2 * width + EDGE_WIDTH + j), degree * 0.5 - 1)
+            store(heard, (a, j), 0.0)
+            store(heard, (a, EDGE_WIDTH + j), 0.0)
+
+
+@helper
+def exp(x: Any) -> Any:
+    """To within 4e-6: a power of two, times a polynomial for 2 ** rest, with rest up to 1/2."""
+    x = minimum(maximum(x * (1 / math.log(2)), -40.0), 40.0)
+    whole = x + ROUNDER
+    rest = x - (whole - ROUNDER)
+    series = 0.69312420 + rest * (0.24022349 + rest * (0.05590643 + rest * 0.00967101))
+    return power_of_two(whole) * (1 + rest * series)

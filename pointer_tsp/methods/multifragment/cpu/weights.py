@@ -1,0 +1,71 @@
+"""A checkpoint's arrays, laid out for `forward`."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from pointer_tsp.methods.multifragment.cpu.lanes import LANES, zeros
+from pointer_tsp.problem.arrays import Floats
+
+
+class Weights(NamedTuple):
+    """A matrix is (strips, inputs + 1, LANES): its columns in strips, with the bias as last row.
+
+    Zeros pad the nodes' channels to whole strips. From `send` on, the first axis is the layer.
+    """
+
+    width: int  # of a node, without the padding
+    nodes_in: Floats
+    nodes_out: Floats
+    edges_in: Floats
+    edges_out: Floats
+    point_nodes: Floats
+    point_edges: Floats
+    point: Floats
+    send: Floats
+    compass: Floats  # (layers, 2, EDGE_WIDTH), as it is stored
+    edge_in: Floats
+    edge_out: Floats
+    node_in: Floats
+    node_out: Floats
+
+
+def laid_out(arrays: Mapping[str, np.ndarray]) -> Weights:
+    width = arrays["embed_nodes/contract/kernel"].shape[1]
+    layers = range(sum(name.endswith("/compass") for name in arrays))
+
+    def matrix(name: str, node_inputs: int = 0) -> Floats:
+        """`node_inputs` is how many sets of a node's channels the inputs begin with."""
+        kernel = arrays[f"{name}/kernel"]
+        gaps = np.repeat(width * np.arange(1, node_inputs + 1), -width % LANES)
+        bias = arrays.get(f"{name}/bias", np.zeros(kernel.shape[1]))
+        rows = np.vstack([np.insert(kernel, gaps, 0, axis=0), bias])
+        rows = np.pad(rows, [(0, 0), (0, -rows.shape[1] % LANES)])
+        return rows.reshape(len(rows), -1, LANES).swapaxes(0, 1)
+
+    def stack(name: str, node_inputs: int = 0) -> Floats:
+        return np.stack([matrix(f"layers/{layer}/{name}", node_inputs) for layer in layers])
+
+    parts = [
+        matrix("embed_nodes/expand"),
+        matrix("embed_nodes/contract", 1),
+        matrix("embed_edges/expand"),
+        matrix("embed_edges/contract"),
+        matrix("point_nodes", 1),
+        matrix("point_edges"),
+        matrix("point"),
+        stack("send", 1),
+        np.stack([arrays[f"layers/{layer}/compass"] for layer in layers]),
+        stack("edge_in"),
+        stack("edge_out"),
+        stack("node_update/expand", 2),
+        stack("node_update/contract", 1),
+    ]
+    return Weights(width, *map(aligned, parts))
+
+
+def aligned(array: Floats) -> Floats:
+    copy = zeros(*array.shape)
+    copy[:] = array
+    return copy

@@ -1,0 +1,101 @@
+"""A gated graph network (Bresson and Laurent) that scores the candidate edges of a partial tour.
+
+A change here must be made in decoding/fragments/cpu/forward.py too.
+Shapes: M open ends, E edges.
+"""
+
+import numpy as np
+import tensorflow as tf
+
+from pointer_tsp.layers import FeedForward, Linear, Role, normalise, weight
+from pointer_tsp.methods.multifragment import (
+    EDGE_FEATURES,
+    EDGE_WIDTH,
+    NODE_FEATURES,
+    MultiFragmentConfig,
+    Observation,
+)
+
+
+class MultiFragment(tf.Module):
+    def __init__(self, settings: MultiFragmentConfig, rng: np.random.Generator) -> None:
+        self.settings, width = settings, settings.hidden_dim
+        self.embed_nodes = FeedForward(rng, NODE_FEATURES, width, width)
+        self.embed_edges = FeedForward(rng, EDGE_FEATURES, EDGE_WIDTH, EDGE_WIDTH)
+        self.layers = [GraphLayer(rng, width) for _ in range(settings.num_layers)]
+        self.point_nodes = Linear(rng, width, EDGE_WIDTH, gain=0.5)
+        self.point_edges = Linear(rng, EDGE_WIDTH, EDGE_WIDTH, bias=True)
+        self.point = Linear(rng, EDGE_WIDTH, 1, gain=0.3, role=Role.PROJECTION)
+        self.embed_nodes.expand.kernel.role = self.embed_edges.expand.kernel.role = Role.PROJECTION
+
+    def __call__(self, graph: Observation) -> tf.Tensor:
+        """(E,) logits: the odds that each edge is in the shortest tour that is still possible."""
+        nodes, edges = self.embed_nodes(graph.nodes), self.embed_edges(graph.edges)
+        for layer in self.layers:
+            nodes, edges = layer(nodes, edges, graph)
+        first, second = at_ends(self.point_nodes(normalise(nodes)), graph)
+        hidden = tf.nn.relu(self.point_edges(normalise(edges)) + first + second)
+        return 3 * self.point(hidden)[:, 0] - 1.5
+
+
+class GraphLayer(tf.Module):
+    """Each edge hears its two ends. Then each end attends to its neighbours, and hears its mate."""
+
+    def __init__(self, rng: np.random.Generator, width: int) -> None:
+        self.send = Linear(rng, width, 2 * EDGE_WIDTH, gain=0.7)
+        self.compass = weight(rng, (2, EDGE_WIDTH), 0.5)
+        self.edge_in = Linear(rng, EDGE_WIDTH, EDGE_WIDTH, bias=True)
+        self.edge_out = Linear(rng, EDGE_WIDTH, EDGE_WIDTH, gain=0.4)
+        self.node_update = FeedForward(rng, 2 * width + 2 * EDGE_WIDTH, width, width, gain=0.4)
+
+    def __call__(
+        self, nodes: tf.Tensor, edges: tf.Tensor, graph: Observation
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        own = normalise(nodes)
+        (key_a, value_a), (key_b, value_b) = (
+            tf.split(sent, 2, 1) for sent in at_ends(self.send(own), graph)
+        )
+        bearing = graph.directions @ self.compass  # changes its sign with the edge's direction
+        from_a, from_b = value_a - bearing, value_b + bearing
+        context = key_a + key_b + from_a * from_b
+        edges += self.edge_out(tf.nn.relu(self.edge_in(normalise(edges)) + context))
+
+        gate = tf.sigmoid(edges - 1)
+        to_a = tf.concat([gate * from_b, gate], 1)
+        to_b = tf.concat([gate * from_a, gate], 1)
+        heard, degree = tf.split(at_nodes(to_a, to_b, graph), 2, 1)
+        mate = of_mates(own, graph) * (graph.nodes[:, :1] + 1) / 2
+        news = tf.concat([own, mate, heard / (degree + 0.3), degree / 2 - 1], 1)
+        return nodes + self.node_update(news), edges
+
+
+# Gathering and summing are each other's gradients. Saying so spares TensorFlow's general ones,
+# which take much longer.
+
+
+def at_ends(x: tf.Tensor, graph: Observation) -> list[tf.Tensor]:
+    """From (M, C) to the values (E, C) at the first and at the second end of each edge."""
+    return tf.custom_gradient(lambda x: (_gather(x, graph), lambda a, b: _sum(a, b, graph)))(x)
+
+
+def at_nodes(first: tf.Tensor, second: tf.Tensor, graph: Observation) -> tf.Tensor:
+    """(M, C): the sum of what the edges send to their first and to their second ends."""
+    summed = tf.custom_gradient(lambda a, b: (_sum(a, b, graph), lambda g: _gather(g, graph)))
+    return summed(first, second)
+
+
+def of_mates(x: tf.Tensor, graph: Observation) -> tf.Tensor:
+    def swap(x: tf.Tensor) -> tf.Tensor:
+        return tf.gather(x, graph.mates)
+
+    return tf.custom_gradient(lambda x: (swap(x), swap))(x)
+
+
+def _gather(x: tf.Tensor, graph: Observation) -> list[tf.Tensor]:
+    return [tf.gather(x, graph.ends[:, side]) for side in (0, 1)]
+
+
+def _sum(first: tf.Tensor, second: tf.Tensor, graph: Observation) -> tf.Tensor:
+    count = tf.shape(graph.mates)[0]
+    total = tf.math.unsorted_segment_sum(first, graph.ends[:, 0], count)
+    return total + tf.math.unsorted_segment_sum(second, graph.ends[:, 1], count)

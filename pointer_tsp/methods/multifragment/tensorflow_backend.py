@@ -1,0 +1,90 @@
+"""Running the multi-fragment network where it is defined, on any device."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from pointer_tsp.methods.multifragment import EDGE_FEATURES, NODE_FEATURES, Observation, StepRule
+from pointer_tsp.methods.multifragment.backend import DIVERGED, complete_on_host
+from pointer_tsp.methods.multifragment.engine import FragmentEngine
+from pointer_tsp.methods.multifragment.features.matrix.state import MatrixState
+from pointer_tsp.methods.multifragment.network import MultiFragment
+from pointer_tsp.methods.multifragment.rollout import greedy_tours, rollout, start
+from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.protocols import Workload
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.partial_tour import NONE
+from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.errors import RunError
+
+CPU_CITIES, GPU_CITIES = 2_000, 100_000  # in one call; a city takes about 20 kB
+OBSERVATION = Observation(
+    tf.TensorSpec([None, 2], tf.int32),
+    tf.TensorSpec([None], tf.int32),
+    *(tf.TensorSpec([None, width]) for width in (NODE_FEATURES, EDGE_FEATURES, 2)),
+)
+
+
+class TensorFlowBackend:
+    """See `backend.Backend`. Its graphs take any sizes, so nothing is padded or compiled."""
+
+    workers = 1
+
+    def __init__(self, network: MultiFragment) -> None:
+        self.batch_cities = GPU_CITIES if tf.config.list_logical_devices("GPU") else CPU_CITIES
+        self._network = tf.function(network.__call__, [OBSERVATION], autograph=False)
+        cities, whole = tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
+        rule = StepRule(tf.TensorSpec([], tf.float64), tf.TensorSpec([]), tf.TensorSpec([]))
+        self._rollout = tf.function(
+            lambda points, mates, owners, *how: rollout(
+                network, start(points, mates, owners), *how
+            ),
+            [tf.TensorSpec([None, 2], tf.float64), cities, cities, rule, whole, whole],
+            autograph=False,
+        )
+
+    def logits(self, graphs: Sequence[Observation]) -> list[Floats]:
+        logits = self._network(Observation.side_by_side(graphs)).numpy()
+        if not np.isfinite(logits).all():
+            raise RunError(DIVERGED)
+        return np.split(logits, np.cumsum([len(graph.ends) for graph in graphs[:-1]], dtype=int))
+
+    def complete(
+        self,
+        states: Sequence[FragmentState],
+        rule: StepRule,
+        rng: np.random.Generator,
+        deadline: Deadline,
+        advanced: Callable[[int], object],
+    ) -> None:
+        if isinstance(states[0], MatrixState):  # whose features exist only on the host
+            return complete_on_host(self, states, rule, rng, deadline, advanced)
+        sizes = [len(state.points) for state in states]
+        points = np.concatenate([state.points for state in states])
+        owners = np.repeat(np.arange(len(states), dtype=np.int32), sizes)
+        firsts = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
+        steps = max(sizes) if deadline.left == math.inf else 1  # between two looks at the clock
+        while any(state.edges_left for state in states):
+            deadline.check()
+            mates = np.concatenate([state.partial.mate for state in states], dtype=np.int32)
+            mates = np.where(mates == NONE, mates, mates + firsts[owners])
+            try:
+                edges = self._rollout(points, mates, owners, rule, int(rng.integers(2**31)), steps)
+            except tf.errors.InvalidArgumentError as error:
+                raise RunError(DIVERGED) from error
+            edges = edges.numpy()[np.argsort(edges.numpy()[:, 0])]
+            parts = np.split(edges, np.searchsorted(edges[:, 0], firsts[1:]))
+            for state, first, fixed in zip(states, firsts, parts, strict=True):
+                state.fix(fixed - first)
+            advanced(len(edges))
+
+
+class ExportableEngine(FragmentEngine):
+    def __init__(self, network: MultiFragment, workload: Workload) -> None:
+        super().__init__(TensorFlowBackend(network), network.settings)
+        self.network = network
+
+    def serve(self, points: tf.Tensor) -> tf.Tensor:
+        return greedy_tours(self.network, points, StepRule.of(self.share))

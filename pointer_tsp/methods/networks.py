@@ -1,0 +1,50 @@
+"""Building the network that a configuration names, so that a checkpoint can hold all of it."""
+
+import random
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from pointer_tsp.config import Config
+from pointer_tsp.methods.registry import imported
+from pointer_tsp.methods.variables import named_variables
+from pointer_tsp.support.errors import InputError
+
+_seeding = threading.Lock()
+
+
+def build_network(config: Config, rng: np.random.Generator | None = None) -> Any:
+    """With random weights."""
+    spec, rng = config.spec, rng or np.random.default_rng(config.random_seed)
+    settings = config if spec.whole_config else config.part(spec.settings)
+    if isinstance(spec.network, str):  # one of ours, which needs no checking
+        return imported(spec.network)(settings, rng)
+
+    made: list[tf.Variable] = []
+
+    def noted(create: Callable[..., tf.Variable], **arguments: Any) -> tf.Variable:
+        made.append(create(**arguments))
+        return made[-1]
+
+    with _seeding, tf.variable_creator_scope(noted), tf.GradientTape() as tape:
+        before = random.getstate()
+        random.seed(str(rng.bit_generator.state))  # Keras draws its initialisers' seeds from here
+        try:
+            network = spec.network(settings, rng)
+            network.warm_up()
+        finally:
+            random.setstate(before)
+    stored = [variable for _, variable in named_variables(network)]
+    known = {id(part) for variable in stored for part in getattr(variable, "values", [])}
+    known |= set(map(id, stored))
+    for variable in (*made, *tape.watched_variables()):
+        if id(variable) not in known and "seed_generator" not in variable.name:
+            raise InputError(
+                f"--model={config.model} has a variable of shape {variable.shape} that cannot be "
+                "stored. Hold it in a public attribute of the network, of a tf.Module or of a "
+                "Keras layer, or in a list or dict there"
+            )
+    return network

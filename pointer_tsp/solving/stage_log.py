@@ -1,0 +1,67 @@
+"""The account of a search: its best tour, who shortened it and when, and what was left out."""
+
+import time
+
+from pointer_tsp.classical.incumbent import Incumbent
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.solution import Solution, Stage
+from pointer_tsp.problem.tours import check_tours
+from pointer_tsp.solving.route import Route
+
+
+class StageLog:
+    incumbent: Incumbent  # from the first order on
+
+    def __init__(self, route: Route) -> None:
+        self.route = route
+        self.stages: list[Stage] = []
+        self.notes: list[str] = []
+        self.activity = "starting"
+        self._began = self._stage_began = time.monotonic()
+
+    def begin(self, activity: str) -> None:
+        self.activity, self._stage_began = activity, time.monotonic()
+
+    def add(self, method: str, order: Ints) -> None:
+        """Keep an order if it is the shortest so far, and end its method's stage."""
+        tour = self.route.tour_of(order)
+        if self.stages:
+            self.incumbent.offer(tour)
+        else:
+            self.incumbent = Incumbent(self.route.circuit, tour)
+        self.end(method)
+
+    def end(self, method: str) -> None:
+        """End a stage. A method that goes on from itself stays one stage."""
+        length = self.route.instance.length(
+            self.route.order_of(self.incumbent.tour), self.route.closed
+        )
+        now = time.monotonic()
+        seconds, self._stage_began = now - self._stage_began, now
+        if self.stages and self.stages[-1].method == method:
+            self.stages[-1] = Stage(method, length, self.stages[-1].seconds + seconds)
+        else:
+            self.stages.append(Stage(method, length, seconds))
+
+    def describe(self) -> str:
+        return f"{self.activity}: {self.incumbent.length:,.8g}" if self.stages else self.activity
+
+    def solution(self) -> Solution:
+        route, incumbent, length = self.route, self.incumbent, self.stages[-1].length
+        order = route.order_of(incumbent.tour)
+        check_tours(order[None])
+        bound = None
+        if incumbent.proven:
+            bound = length
+        elif incumbent.bound > -float("inf"):
+            bound = int(incumbent.bound) if route.instance.integral else incumbent.bound
+        return Solution(
+            route.instance,
+            order,
+            route.closed,
+            tuple(self.stages),
+            time.monotonic() - self._began,
+            bound,
+            incumbent.proven,
+            tuple(self.notes),
+        )
