@@ -1,52 +1,63 @@
 """A pointer network for the travelling salesman problem.
 
-The names here are the public API, which docs/api.md describes. Importing this is quick: Numba and
-TensorFlow load when something first needs them.
+The names here are the public API, which docs/api.md describes. Importing this is quick: NumPy,
+Numba and TensorFlow load when something first needs them.
 """
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pointer_tsp.config import SOLVE, Config
-from pointer_tsp.registration import (
-    register_distribution,
-    register_model,
-    register_objective,
-)
-from pointer_tsp.support.errors import InputError, RunError
-from pointer_tsp.support.options import setting
-
 if TYPE_CHECKING:
+    from pointer_tsp.api import compare, load, solve
+    from pointer_tsp.config import Config
     from pointer_tsp.data_loader import TSPDataLoader
+    from pointer_tsp.evaluation.compare import Comparison
     from pointer_tsp.evaluation.result import Evaluation
     from pointer_tsp.methods.autoregressive.interface import Choices, Network
+    from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
     from pointer_tsp.methods.decoder import Decoded
+    from pointer_tsp.methods.multifragment.features.matrix import MatrixConfig
+    from pointer_tsp.methods.multifragment.loss import EdgeImitation
+    from pointer_tsp.methods.multifragment.network import GraphLayer, MultiFragment
+    from pointer_tsp.methods.multifragment.observation import Observation
+    from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig
     from pointer_tsp.methods.objective import Forward, Objective
     from pointer_tsp.model import Model
     from pointer_tsp.problem.instance import Instance
     from pointer_tsp.problem.solution import Solution, Stage
+    from pointer_tsp.registration import register_distribution, register_model, register_objective
+    from pointer_tsp.support.errors import InputError, RunError
+    from pointer_tsp.support.options import setting
     from pointer_tsp.trainer import Trainer
     from pointer_tsp.training.callbacks import Callback, Run
 
 __all__ = [
     "Callback",
     "Choices",
+    "Comparison",
     "Config",
     "Decoded",
+    "EdgeImitation",
     "Evaluation",
     "Forward",
+    "GraphLayer",
+    "Imitation",
     "InputError",
     "Instance",
+    "MatrixConfig",
     "Model",
+    "MultiFragment",
+    "MultiFragmentConfig",
     "Network",
     "Objective",
+    "Observation",
     "Run",
     "RunError",
     "Solution",
     "Stage",
     "TSPDataLoader",
     "Trainer",
+    "compare",
     "load",
     "register_distribution",
     "register_model",
@@ -55,47 +66,36 @@ __all__ = [
     "solve",
 ]
 
-_LAZY = {
+_MODULES = {
+    "api": ["compare", "load", "solve"],
+    "config": ["Config"],
     "data_loader": ["TSPDataLoader"],
-    "methods.decoder": ["Decoded"],
+    "evaluation.compare": ["Comparison"],
     "evaluation.result": ["Evaluation"],
-    "model": ["Model"],
     "methods.autoregressive.interface": ["Choices", "Network"],
+    "methods.autoregressive.objectives.imitation": ["Imitation"],
+    "methods.decoder": ["Decoded"],
+    "methods.multifragment.features.matrix": ["MatrixConfig"],
+    "methods.multifragment.loss": ["EdgeImitation"],
+    "methods.multifragment.network": ["GraphLayer", "MultiFragment"],
+    "methods.multifragment.observation": ["Observation"],
+    "methods.multifragment.settings": ["MultiFragmentConfig"],
+    "methods.objective": ["Forward", "Objective"],
+    "model": ["Model"],
     "problem.instance": ["Instance"],
     "problem.solution": ["Solution", "Stage"],
+    "registration": ["register_distribution", "register_model", "register_objective"],
+    "support.errors": ["InputError", "RunError"],
+    "support.options": ["setting"],
     "trainer": ["Trainer"],
     "training.callbacks": ["Callback", "Run"],
-    "methods.objective": ["Forward", "Objective"],
 }
 
 
-def solve(points_or_path: Any, **settings: Any) -> "Solution":
-    """Find a short tour of a file's cities, of (n, 2) points, or of an (n, n) distance matrix.
-
-    The settings are the flags of the `solve` command, such as `time_limit=10`, `polish=False`,
-    `exact=True`, `start=3`, `end=7`, `open=True`, `decode="beam"` or `output="tour.csv"`.
-    The result has `.tour`, `.length`, `.lower_bound` and `.stages`. Bad input raises InputError.
-    """
-    from pointer_tsp.solving.command import solve_source
-
-    config = Config(**settings)
-    config.warn_of_unused(SOLVE)
-    return solve_source(points_or_path, config)
-
-
-def load(path: str | os.PathLike[str] = "shipped", **settings: Any) -> "Model":
-    """The model that `--load_path` would name. The settings are flags, as `model="cascade"`."""
-    from pointer_tsp.support.runtime import start_tensorflow
-
-    config = Config(**settings)
-    start_tensorflow(config, own_threads=False)
-    from pointer_tsp.model import Model
-
-    return Model.load(path, config)
-
-
 def __getattr__(name: str) -> Any:
-    for module, names in _LAZY.items():
+    for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"{__name__}.{module}"), name)
+    if name in ("config", "layers", "main", "model", "trainer", "data_loader", "utils"):
+        return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,16 +5,16 @@ import json
 import logging
 import math
 import re
-from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, TypeVar, get_type_hints
 
 from pointer_tsp.methods.autoregressive import SURE
-from pointer_tsp.methods.registry import DEFAULT_MODELS, MODELS, ModelSpec, Part
-from pointer_tsp.problem.generators import GENERATORS
-from pointer_tsp.problem.matrices import MATRICES
+from pointer_tsp.methods.protocols import ModelSpec
+from pointer_tsp.methods.registry import MODELS, OBJECTIVES, default_model, objective_of
+from pointer_tsp.problem.base import Problem
+from pointer_tsp.problem.kinds import DISTRIBUTIONS, problem_of
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.options import UNSET, Option, group, storable
 
@@ -23,31 +23,23 @@ Settings = TypeVar("Settings")
 MAX_SET_CITIES = 20_000  # in one instance of a set; `solve` takes far more
 MAX_TRAINING_CITIES = 1_000
 MAX_SET_POINTS = 100_000_000  # cities in a whole generated set
-DISTRIBUTIONS = ChainMap(GENERATORS, MATRICES)  # which follows later registrations
 FINE_TUNING = 0.05  # of the usual learning rate, where training starts from stored weights
-
-
-@dataclass(frozen=True)
-class ObjectiveSpec:
-    defaults: Mapping[str, Any]  # for flags
-    build: Part | None = None  # for any model; otherwise each model names its own
-
-
-_SMALL = {"min_data_length": 20, "max_data_length": 20}
-OBJECTIVES = {
-    "imitation": ObjectiveSpec({"lr_start": 0.004}),
-    "reinforce": ObjectiveSpec({"lr_start": 0.001, "entropy_weight": 0.05, **_SMALL}),
-    "actor_critic": ObjectiveSpec({"lr_start": 0.002, **_SMALL}),
-    "self_improve": ObjectiveSpec({"lr_start": 0.004, **_SMALL}),
-}
 
 # The commands that a setting applies to. Training ends with an evaluation, so it takes those too.
 TRAIN, EVALUATE, SOLVE, GENERATE, EXPORT = "train", "evaluate", "solve", "generate", "export"
-TESTING = (TRAIN, EVALUATE)
-DECODING = (TRAIN, EVALUATE, SOLVE)
-NETWORK = (TRAIN, EVALUATE, SOLVE, EXPORT)
+COMPARE = "compare"
+ONE_MODEL = (TRAIN, EVALUATE)
+TESTING = (*ONE_MODEL, COMPARE)
+DECODING = (*TESTING, SOLVE)
+NETWORK = (*DECODING, EXPORT)
+LOADING = (*ONE_MODEL, SOLVE, EXPORT)
 EVERY = (*NETWORK, GENERATE)
 
+# What `Model.decode` takes.
+DECODE_SETTINGS = (
+    *("decode", "width", "temperature", "augment", "top_k", "both_ends", "time_limit"),
+    *("fix_share", "random_seed", "engine"),
+)
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +50,7 @@ _training = group("Training", TRAIN)
 _optimiser = group("Optimiser", TRAIN)
 _report = group("Reports and checkpoints", TRAIN)
 _decoding = group("Making tours", *DECODING)
-_evaluation = group("Evaluation", *TESTING)
+_evaluation = group("Evaluation", *ONE_MODEL)
 _solve = group("solve FILE", SOLVE)
 _generate = group("generate", GENERATE)
 
@@ -77,12 +69,13 @@ class Config:
     is_train: bool = _general(False, "Train, instead of evaluating.")
     load_path: str = _general("", "A run folder, a checkpoint, 'latest' or 'shipped'. In training, "
                               "the weights to start from. Otherwise the default is 'shipped'.",
-                              NETWORK)
-    log_dir: str = _general("logs", "Where run folders go.", NETWORK)
+                              LOADING)
+    log_dir: str = _general("logs", "Where run folders go.", LOADING)
     data_dir: str = _general("data", "Where labels and references are cached.", TESTING)
     output: str = _general("", "The file (solve, generate) or folder (export) to write.",
                            (SOLVE, GENERATE, EXPORT))
-    random_seed: int = _general(123, "The seed of all randomness.", (*DECODING, GENERATE))
+    random_seed: int = _general(123, "The seed of all randomness.", (*DECODING, GENERATE),
+                                most=2**32 - 1)
     gpu_memory_fraction: float = _general(1.0, "The share of each GPU's memory to take; at 1 it is "
                                           "taken as needed.", NETWORK, least=0.001, most=1)
     log_level: str = _general("INFO", "How much to log.",
@@ -102,7 +95,8 @@ class Config:
     valid_data: str = _data("", "Validate on this set. Otherwise instances are generated, or held "
                             "out from --train_data.")
 
-    model: str = _model(None, "The network.", choices=MODELS)
+    model: str = _model(None, "The network. The default is multifragment, or matrix for matrices. "
+                        "A flag that only another model takes is refused.", choices=MODELS)
     hidden_dim: int = _model(None, "Its width.", least=4, most=2048)
     num_layers: int = _model(None, "Its depth.", least=1, most=64)
     window: int = _model(14, "How many of the nearest unvisited cities it can point at; 38 for the "
@@ -127,7 +121,13 @@ class Config:
                               only={"objective": ("reinforce",)})
     batch_size: int = _training(128, "Examples in one update, over all devices: unfinished "
                                 "tours; single steps for stepwise and cascade; whole tours for "
-                                "lstm and attention.", least=1, most=65536)
+                                "lstm, attention, and multifragment's reinforce.",
+                                least=1, most=65536)
+    pool_workers: int | None = _training(None, "Processes that label instances and take them "
+                                         "further. The default is one for each spare core with a "
+                                         "GPU, and otherwise 1. It changes no result.",
+                                         only={"objective": ("imitation", "self_improve")},
+                                         least=1, most=256)
     max_step: int = _training(3000, "Stop at this step.")
     max_minutes: float | None = _training(None, "Stop after this much wall time. Given alone, it "
                                           "lifts the step limit.", least=1e-6)
@@ -177,8 +177,8 @@ class Config:
     decode: str = _decoding(None, "The decoder. The default is greedy; in solve --nopolish, "
                             "reconstruct.",
                             choices=("greedy", "sample", "beam", "reconstruct"))
-    engine: str = _decoding("auto", "What runs the network. In training, numba also takes the "
-                            "gradients.",
+    engine: str = _decoding("auto", "What runs the network, and in training takes its gradients. "
+                            "auto is numba on a CPU, if the network is the stock one.",
                             choices=("auto", "tensorflow", "numba"))
     both_ends: bool = _decoding(True, "Greedy decoding adds cities at either end of the path. Turn "
                                 "it off for the literature's one-ended greedy.")
@@ -197,11 +197,12 @@ class Config:
 
     test_data: str = _evaluation("", "The set, TSPLIB file or folder of them to evaluate on. The "
                                  "default is test.data.npy, here or in --data_dir, made if it is "
-                                 "missing.")
+                                 "missing.", TESTING)
     test_num: int | None = _evaluation(None, "Evaluate only the first so many instances. In "
                                        "generate, how many to write (10000).",
                                        (*TESTING, GENERATE), least=1)
-    references: bool = _evaluation(True, "Compare with reference tours and classical baselines.")
+    references: bool = _evaluation(True, "Compare with reference tours and classical baselines.",
+                                   TESTING)
     tours_out: str = _evaluation("", "Write the tours to this .npy file.")
     results_out: str = _evaluation("", "Write a row for each instance to this .csv file.")
     compare_with: str = _evaluation("", "Also evaluate these weights, and give the paired "
@@ -210,14 +211,14 @@ class Config:
                              only={"decode": ("beam",)}, least=1, most=16384)
     worst: int = _evaluation(0, "List so many instances with the largest gaps.", most=64)
     plot: str = _evaluation("", "Draw the --worst instances (.png), or in solve the tour (.png, "
-                            ".svg) or the network's choices (.gif).", DECODING)
+                            ".svg) or the network's choices (.gif).", (*ONE_MODEL, SOLVE))
+    json: bool = _evaluation(False, "Print the result as one JSON object.", DECODING)
 
     network: bool = _solve(True, "Let the network make the first tour. Turn it off to see what it "
                            "adds.")
     work_limit: float | None = _solve(None, "In place of --time_limit: do the work that takes one "
                                       "core about so many seconds. A seed then gives the same "
                                       "tour on any number of cores.", least=1e-3, most=1e7)
-    json: bool = _solve(False, "Print one JSON object.")
     start: str = _solve("", "The first city, by its id or name.")
     end: str = _solve("", "The last city of an open path.")
     open: bool = _solve(False, "Find an open path, with a free end.")
@@ -249,6 +250,8 @@ class Config:
         own = {name: value for name, value in values.items() if name not in _FIELDS}
         vars(self).update(values, chosen=chosen, given=frozenset(chosen), own=repr(own))
         _check_together(self)
+        if "model" in chosen:  # otherwise stored weights may yet decide it
+            _check_fit(self)
 
     def replace(self, **changes: Any) -> "Config":
         """A copy with some settings changed. Defaults that depend on them follow."""
@@ -266,30 +269,39 @@ class Config:
     def with_architecture(self, stored: Mapping[str, Any], source: object) -> "Config":
         """Take the model and settings of stored weights, unless that contradicts a given setting.
 
-        A given setting overrides an adjustable one, such as `sure`.
+        A given setting overrides an adjustable one, such as `sure`. A registered subclass that
+        is given as the model can take the weights of the network that it varies.
         """
         model = stored["model"]
         if model not in MODELS:
             raise InputError(f"{source} needs register_model({model!r}, ...) first")
-        fields = MODELS[model].fields
-        taken = {name: stored[name] for name in ("model", *fields) if name in stored}
+        spec = self.spec if self.spec.variant_of == model else MODELS[model]
+        taken = {
+            name: stored[name]
+            for name in spec.fields
+            if name in stored and MODELS[model].takes(name)
+        }
+        taken["model"] = self.model if spec is self.spec else model
         for name in sorted(self.given.intersection(taken), key="model".__ne__):
-            adjustable = name in fields and fields[name].metadata.get("adjustable")
-            if not adjustable and json.loads(json.dumps(self.chosen[name])) != taken[name]:
-                raise InputError(f"{source} has --{name}={taken[name]}, not {self.chosen[name]}")
-        config = Config(**taken | self.chosen)
-        config._warn_of_other_models()
-        return config
+            if not spec.adjusts(name) and as_json(self.chosen[name]) != taken[name]:
+                whose = "" if name == "model" else f", and is --model={model}"
+                raise InputError(
+                    f"{source} has --{name}={taken[name]}, not {self.chosen[name]}{whose}"
+                )
+        return Config(**taken | self.chosen)
 
-    def suited_to(self, matrices: bool) -> "Config":
-        """With --model=matrix for matrices, unless a model or weights of one's own are named."""
-        chosen = "model" in self.given or self.load_path not in ("", "shipped")
-        return self.replace(model="matrix") if matrices and not chosen else self
+    def settled(self) -> "Config":
+        """Once no stored weights will decide the model. Refuses the flags that do not fit it."""
+        return self if "model" in self.given else self.replace(model=self.model)
 
-    def _warn_of_other_models(self) -> None:
-        for name in sorted(self.given):
-            if not self.spec.takes(name) and any(spec.takes(name) for spec in MODELS.values()):
-                log.warning("--%s has no effect with --model=%s", name, self.model)
+    def suited_to(self, problem: Problem) -> "Config":
+        """With this problem's default model, unless a model or one's own weights are named."""
+        named = "model" in self.given or self.load_path not in ("", "shipped")
+        return (
+            self
+            if named or self.spec.problem is problem
+            else self.replace(model=default_model(problem))
+        )
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, but for those that only other models or objectives have."""
@@ -303,9 +315,6 @@ class Config:
 
     def warn_of_unused(self, command: str) -> None:
         """Say, of each given setting that `command` will not use, why not."""
-        # Stored weights may yet decide the model; `with_architecture` then does the warning.
-        if "model" in self.given or (command == TRAIN and not self.load_path):
-            self._warn_of_other_models()
         if not re.fullmatch(r"tsp[\W_]?\d*", self.task, re.IGNORECASE):
             log.warning("--task=%s only names the run folder: the problem is plain TSP", self.task)
         for name in sorted(self.given):
@@ -313,7 +322,8 @@ class Config:
                 log.warning("--%s has no effect: it does not apply to %s", name, command)
                 continue
             for other, values in OPTIONS[name].only.items():
-                if getattr(self, other) not in values:
+                variant = OBJECTIVES[self.objective].variant_of
+                if (variant if other == "objective" else getattr(self, other)) not in values:
                     log.warning("--%s has no effect without --%s=%s", name, other, "|".join(values))
         for names, reason in _idle(self, command):
             for name in sorted(self.given.intersection(names.split())):
@@ -325,12 +335,25 @@ OPTIONS: dict[str, Option] = {name: item.metadata["option"] for name, item in _F
 TYPES: dict[str, Any] = {name: item.type for name, item in _FIELDS.items()}
 
 
-def check_kind(config: Config, matrices: bool, source: object) -> None:
-    """Refuse instances of the kind that the model does not take."""
-    if matrices != config.spec.matrices:
-        has, advice = ("matrices", "needs") if matrices else ("points", "does not suit")
+def shapes_training(name: str) -> bool:
+    """Whether a run with another value of this setting is another experiment."""
+    if name in ("export_dir", "strategy", "pool_workers"):
+        return False
+    groups = ("Data", "Model", "Training", "Optimiser")
+    return name in ("random_seed", "load_path") or OPTIONS[name].group in groups
+
+
+def as_json(value: Any) -> Any:
+    """A setting as it is once stored, where a tuple is a list."""
+    return json.loads(json.dumps(value))
+
+
+def check_problem(config: Config, problem: Problem, source: object) -> None:
+    """Refuse instances of a kind that the model does not take."""
+    if problem is not config.spec.problem:
         raise InputError(
-            f"{source} has {has}, which {advice} --model=matrix; the model is {config.model}"
+            f"{source} has {problem.plural}, which needs --model={default_model(problem)}; the "
+            f"model is {config.model}"
         )
 
 
@@ -376,6 +399,7 @@ def _explicit(settings: Mapping[str, Any]) -> Mapping[str, Any]:
 def _idle(config: Config, command: str) -> list[tuple[str, str]]:
     """Settings that other settings have left without a job, and the reason."""
     train, testing = command == TRAIN, command in TESTING
+    of_network = " ".join(name for name, option in OPTIONS.items() if option.group == "Model")
     searching = config.decode != "greedy" or config.augment > 1 or config.polish
     animated = config.plot.lower().endswith(".gif")
     cases = [
@@ -387,7 +411,7 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
         (
             "states regret_weight",
             f"with --model={config.model}",
-            train and config.model in ("lstm", "attention"),
+            train and (config.spec.variant_of or config.model) in ("lstm", "attention"),
         ),
         (
             " ".join(OPTIONS.keys() - config.as_dict().keys() - _of_models()),
@@ -402,9 +426,11 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
         ("log_dir", "without --load_path=latest", not train and config.load_path != "latest"),
         ("profile", "after --max_step", config.profile[:1] > (config.step_limit,)),
         ("time_limit", "on greedy decoding", testing and not searching),
+        ("both_ends", f"with --decode={config.decode}", config.decode == "sample"),
         ("exact", "with --noreferences", testing and not config.references),
         (
-            "decode width temperature augment load_path sure engine both_ends",
+            f"{of_network} load_path engine gpu_memory_fraction "
+            "decode width temperature augment both_ends",
             "with --tour" if config.tour else "with --nonetwork",
             command == SOLVE and (config.tour or not config.network) and not animated,
         ),
@@ -414,13 +440,16 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
 
 def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults that follow from other settings."""
-    model = given.get("model") or _default_model(given)
+    model = given.get("model") or default_model(problem_of(given.get("distribution", "uniform")))
     spec = MODELS[model]
     objective = given.get("objective", spec.defaults.get("objective", next(iter(spec.objectives))))
+    variant = OBJECTIVES[objective].variant_of
     values: dict[str, Any] = {"min_data_length": spec.sizes[0], "max_data_length": spec.sizes[1]}
-    values |= {**OBJECTIVES[objective].defaults, **dataclasses.asdict(spec.settings())}
+    values |= {**OBJECTIVES[variant].defaults, **dataclasses.asdict(spec.settings())}
     values |= {"decode": "greedy", **spec.defaults, "model": model, "objective": objective}
-    if model == "attention" and given.get("baseline") == "rollout":
+    values |= spec.objective_defaults.get(variant, {})
+    values |= OBJECTIVES[objective].defaults if objective != variant else {}  # a registered one's
+    if "attention" in (model, spec.variant_of) and given.get("baseline") == "rollout":
         values["batch_size"] //= 8  # as many instances as with the shared baseline's 8 tours each
     if given.get("load_path"):
         values["lr_start"] *= FINE_TUNING
@@ -440,16 +469,24 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _default_model(given: Mapping[str, Any]) -> str:
-    """The first default model that takes the most of the given flags, and the given objective."""
-    if given.get("distribution") in MATRICES:
-        return "matrix"
-
-    def fit(model: str) -> int:
-        spec = MODELS[model]
-        return sum(map(spec.takes, given)) + (given.get("objective") in spec.objectives)
-
-    return max(DEFAULT_MODELS, key=fit)
+def _check_fit(config: Config) -> None:
+    """Refuse a flag or an objective that only other models take."""
+    for name in sorted(config.given):
+        if name == "objective":
+            flag = f"--objective={config.objective}"
+            takers = [
+                model for model, spec in MODELS.items() if objective_of(spec, config.objective)
+            ]
+        else:
+            flag, takers = (
+                f"--{name}",
+                [model for model, spec in MODELS.items() if spec.takes(name)],
+            )
+        if takers and config.model not in takers:
+            raise InputError(
+                f"{flag} does not work with --model={config.model}; it needs "
+                f"--model={' or '.join(takers)}"
+            )
 
 
 def _check_together(config: Config) -> None:

@@ -4,65 +4,43 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pointer_tsp.checkpoints.cache import cached, digest
+from pointer_tsp.classical.labellers import labeller_of
 from pointer_tsp.classical.labels import LABEL_VERSION, label_all
-from pointer_tsp.config import DISTRIBUTIONS, MAX_TRAINING_CITIES, Config, check_kind
-from pointer_tsp.formats.sets import Group, read_set
-from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.matrices import MATRICES
-from pointer_tsp.problem.tours import is_matrix
+from pointer_tsp.classical.placeholders import without_placeholders
+from pointer_tsp.config import MAX_TRAINING_CITIES, Config, check_problem
+from pointer_tsp.formats.sets import read_set
+from pointer_tsp.methods.protocols import RUN
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.base import Problem
+from pointer_tsp.problem.groups import Group, Row, as_rows, by_size
+from pointer_tsp.problem.kinds import DISTRIBUTIONS, problem_of
 from pointer_tsp.support.errors import InputError
-from pointer_tsp.support.seeds import AnyRandom, Stream, draw_seed, generator
+from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.support.terminal import progress_bar
 
 if TYPE_CHECKING:
     import tensorflow as tf
 
 DATA_VERSION = 1  # part of every cache key: raise it when a change gives other instances
-RUN = 32  # consecutive generated instances have one size, and so fill a decoding batch
 SHARD = 8 * RUN  # instances in one cache file
+INTERLEAVED = 32 * RUN  # generated instances that `interleaved` mixes
 VALID_SEED = 123  # whatever --random_seed is, so that runs are compared on the same instances
 MIN_TRAINING_CITIES = 4  # with fewer, every tour is optimal
 
 
-class Example(NamedTuple):
-    points: Floats  # (n, 2), or costs (n, n)
-    tour: Ints | None  # (n,)
-
-
-def by_size(rows: Sequence[Example]) -> list[Group]:
-    sizes = np.array([len(row.points) for row in rows])
-    groups = []
-    for size in np.unique(sizes):
-        numbers = np.flatnonzero(sizes == size)
-        points, tours = zip(*(rows[number] for number in numbers.tolist()), strict=True)
-        groups.append(
-            Group(numbers, np.stack(points), None if tours[0] is None else np.stack(tours))
-        )
-    return groups
-
-
-def as_rows(groups: Sequence[Group]) -> list[Example]:
-    rows = {
-        number: Example(group.points[k], None if group.tours is None else group.tours[k])
-        for group in groups
-        for k, number in enumerate(group.rows.tolist())
-    }
-    return [rows[number] for number in sorted(rows)]
-
-
-def with_labels(rows: Sequence[Example]) -> list[Group]:
-    points = [row.points for row in rows]
+def with_labels(problem: Problem, rows: Sequence[Row]) -> list[Group]:
+    points, label = [row.points for row in rows], labeller_of(problem).label
     with progress_bar(total=len(points), desc="labelling", delay=5, leave=False) as bar:
-        tours = label_all(points, advanced=bar.update)
-    return by_size(list(map(Example, points, tours)))
+        tours = label_all(points, lambda instance: label(instance, 1), bar.update)
+    return by_size(problem, list(map(Row, points, tours)))
 
 
-def overlap(rows: Sequence[Example], others: Sequence[Example]) -> list[bool]:
+def overlap(rows: Sequence[Row], others: Sequence[Row]) -> list[bool]:
     """For each row, whether `others` has the same instance."""
     known = {hash(row.points.astype(np.float32).tobytes()) for row in others}
     return [hash(row.points.astype(np.float32).tobytes()) in known for row in rows]
@@ -76,8 +54,10 @@ class TSPDataLoader:
     the generator of the test sets.
     """
 
-    def __init__(self, config: Config, rng: AnyRandom = None) -> None:
-        self.config, self.seed = config, draw_seed(rng, config.random_seed)
+    def __init__(self, config: Config) -> None:
+        self.config, self.seed = config, config.random_seed
+        self.problem = config.spec.problem
+        self.references = True  # whether the validation set has tours
         self.writes = True  # whether to fill the cache; in a cluster, only the chief does
         self._shard = lru_cache(maxsize=8)(self._make_shard)
         self._order = lru_cache(maxsize=2)(self._shuffled)
@@ -88,7 +68,7 @@ class TSPDataLoader:
         if self.own_rows:
             sizes = [len(row.points) for row in self.own_rows]
         else:
-            check_kind(config, config.distribution in MATRICES, "the --distribution")
+            check_problem(config, problem_of(config.distribution), "the --distribution")
             _check_sizes(
                 "--min_data_length and --max_data_length",
                 config.min_data_length,
@@ -108,15 +88,25 @@ class TSPDataLoader:
                 rows.append(self._own_row(self.own_rows, number, labelled))
             else:
                 rows.append(self._shard(Stream.TRAIN, number // SHARD, labelled)[number % SHARD])
-        return by_size(rows)
+        return by_size(self.problem, rows)
+
+    def interleaved(self, position: int, labelled: bool) -> Row:
+        """One instance, in an order that mixes sizes. Only a user's own come `labelled`."""
+        if not self.own_rows:
+            position += position * (RUN + 1) % INTERLEAVED - position % INTERLEAVED
+        (row,) = as_rows(self.train(position, 1, labelled and bool(self.own_rows)))
+        return row
 
     @cached_property
     def valid(self) -> list[Group]:
-        """The validation set, always with reference tours."""
+        """The validation set."""
         if self._valid:
-            return by_size(self._labelled(self._valid))
+            return by_size(
+                self.problem, self._labelled(self._valid) if self.references else self._valid
+            )
         shards = range(math.ceil(self.config.valid_num / SHARD))
-        return by_size([row for k in shards for row in self._shard(Stream.VALID, k, True)])
+        rows = [row for k in shards for row in self._shard(Stream.VALID, k, self.references)]
+        return by_size(self.problem, rows)
 
     def has_seen(self, groups: Sequence[Group]) -> bool:
         """Whether the user's own training or validation set has any of these instances."""
@@ -132,8 +122,9 @@ class TSPDataLoader:
                 for points, tour in as_rows(self.train(first, min(SHARD, self.train_num - first))):
                     yield {"points": points, "tours": tour, "sizes": len(points)}
 
+        widths = {self.problem.width(size) for size in (4, 5)}
         signature = {
-            "points": tf.TensorSpec([None, None if self.config.spec.matrices else 2], tf.float32),
+            "points": tf.TensorSpec([None, widths.pop() if len(widths) == 1 else None], tf.float32),
             "tours": tf.TensorSpec([None], tf.int32),
             "sizes": tf.TensorSpec([], tf.int32),
         }
@@ -148,15 +139,15 @@ class TSPDataLoader:
             np.clip(round((high + 0.49) * ((low - 0.49) / (high + 0.49)) ** share), low, high)
         )
 
-    def _make_shard(self, stream: Stream, shard: int, labelled: bool) -> list[Example]:
+    def _make_shard(self, stream: Stream, shard: int, labelled: bool) -> list[Row]:
         config, first = self.config, shard * SHARD
         seed = self.seed if stream == Stream.TRAIN else VALID_SEED
         total = config.train_num if stream == Stream.TRAIN else config.valid_num
         sizes = [self._size(number // RUN) for number in range(first, min(first + SHARD, total))]
 
-        def make() -> list[Example]:
+        def make() -> list[Row]:
             rng, place = generator(seed, stream, shard), DISTRIBUTIONS[config.distribution]
-            return [Example(place(rng, size).astype(np.float32), None) for size in sizes]
+            return [Row(place(rng, size).astype(np.float32), None) for size in sizes]
 
         if not labelled:
             return make()
@@ -165,18 +156,22 @@ class TSPDataLoader:
         )
         if not DISTRIBUTIONS[config.distribution].__module__.startswith("pointer_tsp.problem."):
             key = digest(key, *(row.points for row in make()))  # a user's code may have changed
-        return as_rows(cached(self._cache_path(key), lambda: with_labels(make()), self.writes))
+        return as_rows(
+            cached(self._cache_path(key), lambda: with_labels(self.problem, make()), self.writes)
+        )
 
     def _cache_path(self, key: str) -> Path:
         return Path(self.config.data_dir, "labels", f"{key}.npz")
 
-    def _labelled(self, rows: list[Example]) -> list[Example]:
+    def _labelled(self, rows: list[Row]) -> list[Row]:
         if rows[0].tour is not None:
             return rows
         key = digest(LABEL_VERSION, *(row.points for row in rows))
-        return as_rows(cached(self._cache_path(key), lambda: with_labels(rows), self.writes))
+        return as_rows(
+            cached(self._cache_path(key), lambda: with_labels(self.problem, rows), self.writes)
+        )
 
-    def _own_row(self, rows: list[Example], number: int, labelled: bool) -> Example:
+    def _own_row(self, rows: list[Row], number: int, labelled: bool) -> Row:
         if labelled and rows[number].tour is None:
             shard = slice(number - number % SHARD, number - number % SHARD + SHARD)
             rows[shard] = self._labelled(rows[shard])
@@ -188,13 +183,13 @@ class TSPDataLoader:
         shards = rng.permutation(self.train_num // SHARD + 1)[numbers // SHARD]
         return np.argsort(rng.random(self.train_num) + (shards if epoch == 0 else 0))
 
-    def _read(self, path: str) -> list[Example]:
+    def _read(self, path: str) -> list[Row]:
         groups = read_set(path)
-        check_kind(self.config, is_matrix(groups[0].points), path)
-        _check_sizes(path, groups[0].points.shape[1], groups[-1].points.shape[1])
-        return as_rows(groups)
+        check_problem(self.config, groups[0].problem, path)
+        _check_sizes(path, groups[0].size, groups[-1].size)
+        return as_rows(without_placeholders(groups, path, training=True))
 
-    def _own_training_rows(self) -> list[Example]:
+    def _own_training_rows(self) -> list[Row]:
         config, rows = self.config, self._read(self.config.train_data)
         if self._valid is None:
             most = len(rows) if "valid_num" in config.given else max(1, len(rows) // 5)

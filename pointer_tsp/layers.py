@@ -20,7 +20,7 @@ class Role(Enum):
 def weight(
     rng: np.random.Generator, shape: tuple[int, ...], deviation: float, role: Role | None = None
 ) -> tf.Variable:
-    """Without a `role`, its name and rank decide: see `checkpoints.variables.trainable`."""
+    """Without a `role`, its name and rank decide: see `methods.variables.trainable`."""
     variable = tf.Variable(rng.normal(0, deviation, shape).astype(np.float32))
     variable.role = role
     return variable

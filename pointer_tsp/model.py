@@ -10,25 +10,26 @@ import tensorflow as tf
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
-from pointer_tsp.config import EVALUATE, Config
+from pointer_tsp.config import DECODE_SETTINGS, EVALUATE, Config
 from pointer_tsp.methods.decoder import Decoded, Decoder
-from pointer_tsp.methods.engines import LONG_STEPS, live_engine
+from pointer_tsp.methods.engines import LONG_STEPS, LiveEngines
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.state import state_class
 from pointer_tsp.methods.networks import build_network
 from pointer_tsp.methods.protocols import DecoderConfig, Engine, TensorFlowEngine, Workload
 from pointer_tsp.methods.variables import restore
+from pointer_tsp.problem.arguments import as_batch, as_groups, fixed_edges_of, paths_of
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import tour_lengths
+from pointer_tsp.problem.groups import in_row_order
 from pointer_tsp.registration import register_model
 from pointer_tsp.support.errors import InputError
 
 __all__ = ["Model", "register_model"]
 
-DECODE_SETTINGS = (
-    *("decode", "width", "temperature", "augment", "top_k", "both_ends", "time_limit"),
-    *("random_seed", "engine"),
-)
 BLOCK_CITIES = 200_000  # decoded at once, which keeps memory flat
-MAX_HEATMAP_CITIES = 5_000
+MAX_TOUR_CITIES = 200_000_000  # in all the tours of one call
+MAX_DENSE_CITIES, MAX_DENSE_ENTRIES = 5_000, 200_000_000  # of a heatmap, and of a batch of them
+MAX_SPARSE_CITIES = 200_000
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +46,12 @@ class Model(tf.Module):
         checkpoint = checkpoint or (find_checkpoint(config) if config.load_path else None)
         if checkpoint:
             config = config.with_architecture(checkpoint.meta["config"], checkpoint.source)
-        self.config, self.network = config, build_network(config, rng)
+        self.config = config.settled()
+        self.network = build_network(self.config, rng)
         if checkpoint:
             restore(self.network, checkpoint.part("model"), checkpoint.source)
-        self._engines: dict[str, Callable[[], Engine]] = {}
+        self._problem = config.spec.problem
+        self._engines = LiveEngines()
 
     @classmethod
     def load(
@@ -62,69 +65,116 @@ class Model(tf.Module):
             checkpoint = find_checkpoint(config.replace(load_path=checkpoint))
         return cls(config, checkpoint=checkpoint)
 
-    def decode(self, points: Floats, **settings: Any) -> Decoded:
-        """Tours of a batch (count, n, 2) in any unit, by the network alone, with their lengths.
+    def decode(self, points: Any, **settings: Any) -> Decoded:
+        """Tours by the network alone, with their lengths in the points' unit.
 
+        `points` is a batch (count, n, 2), or a list of instances of any sizes, whose tours -1 pads.
         The settings are the flags in DECODE_SETTINGS. They default to the model's own `config`.
         """
-        if other := settings.keys() - set(DECODE_SETTINGS):
-            raise InputError(f"decode takes {', '.join(DECODE_SETTINGS)}, and not {min(other)}")
-        points, config = self._checked(points, 3), self.config.replace(**settings, polish=False)
-        Config(**{"model": config.model, "decode": config.decode} | settings).warn_of_unused(
-            EVALUATE
-        )
-        count, size = points.shape[:2]
-        long = count * size >= LONG_STEPS or config.decode != "greedy"
-        decoder = Decoder(self.engine(size, long, config.engine), config.part(DecoderConfig))
-        blocks = []
-        for block in np.array_split(points, -(-count // decoder.block(size, BLOCK_CITIES))):
-            decoder.prepare(len(block), size)
-            blocks.append(decoder.decode(block))
-        if decoder.cut_short:
-            log.warning("time_limit cut the search short on %d instances", decoder.cut_short)
-        tours = np.concatenate(blocks)
-        lengths = np.where(tours[..., 0] < 0, np.inf, tour_lengths(points[:, None], tours))
+        tours, lengths = self._tours(points, Decoder.decode, settings)
         return (
             Decoded(tours, lengths) if tours.shape[1] > 1 else Decoded(tours[:, 0], lengths[:, 0])
         )
 
-    def heatmap(self, points: Floats) -> Floats:
-        """For one instance (n, 2), the probability (n, n) that each edge is in the tour."""
-        points = self._checked(points, 2)
-        if len(points) > MAX_HEATMAP_CITIES:
-            raise InputError(f"a heatmap takes up to {MAX_HEATMAP_CITIES:,} cities")
-        return self.engine(len(points)).heatmap(points)
+    def sample(self, points: Any, width: int, temperature: float = 1.0, **settings: Any) -> Decoded:
+        """Every sampled tour (count, width, n), with its length. No greedy tour is added to them.
+
+        It also takes `random_seed`, `fix_share` and `engine`. One seed gives the same samples.
+        """
+        if other := settings.keys() - {"random_seed", "fix_share", "engine"}:
+            raise InputError(
+                f"sample takes random_seed, fix_share and engine, and not {min(other)}"
+            )
+        settings |= {"decode": "sample", "width": width, "temperature": temperature, "augment": 1}
+        return self._tours(points, Decoder.samples, settings)
+
+    def heatmap(
+        self, points: Any, visited: Any = None, fixed_edges: Any = None, sparse: bool = False
+    ) -> Any:
+        """The probability (n, n) that each edge is in the tour; for a batch, (count, n, n).
+
+        A partial tour is a path of `visited` cities (k,), or any `fixed_edges` (k, 2), or both;
+        for a batch, one of them for each instance. Its edges get 1. If `sparse`, the result is a
+        `scipy.sparse.csr_array`, or a list of them.
+        """
+        batch, single = as_batch(self._problem, points)
+        count, size = batch.shape[:2]
+        if size > MAX_SPARSE_CITIES:
+            raise InputError(f"a heatmap takes up to {MAX_SPARSE_CITIES:,} cities")
+        if not sparse and (size > MAX_DENSE_CITIES or count * size**2 > MAX_DENSE_ENTRIES):
+            raise InputError(
+                f"a dense heatmap takes up to {MAX_DENSE_CITIES:,} cities, and "
+                f"{MAX_DENSE_ENTRIES:,} entries in all: give sparse=True"
+            )
+        partials = fixed_edges_of(self._problem, batch, single, visited, fixed_edges)
+        maps = list(map(self.engine(size).heatmap, batch, partials))
+        if not sparse:
+            maps = np.stack([heat.toarray() for heat in maps])  # type: ignore[assignment]
+        return maps[0] if single else maps
+
+    def observe(
+        self, points: Floats, visited: Any = None, fixed_edges: Any = None
+    ) -> tuple[Observation, Ints]:
+        """What a multi-fragment network gets of one instance, and which city each node is."""
+        if self.config.spec.method != "multifragment":
+            raise InputError(f"--model={self.config.model} sees no graph of open ends")
+        batch, single = as_batch(self._problem, points)
+        if not single:
+            raise InputError("observe takes one instance, and not a batch")
+        (edges,) = fixed_edges_of(self._problem, batch, single, visited, fixed_edges)
+        state = state_class(self._problem).of(batch[0], edges)
+        if not state.edges_left:
+            raise InputError("the tour is complete, so there is nothing to see")
+        return state.observe(), state.city_of(state.ends)
 
     def __call__(self, points: Floats, visited: Ints) -> Floats:
         """Log-probabilities (count, n) of the next city, -inf where it cannot be next.
 
         `points` is (count, n, 2), in any unit; `visited` is (count, k), the tour so far, k < n.
         """
-        engine = cast(TensorFlowEngine, self.engine(1, False, "tensorflow"))
-        return engine.next_city(self._checked(points, 3), np.asarray(visited))
+        (group, *others) = as_groups(self._problem, points)
+        paths = np.array(paths_of(group.points, visited))
+        if others or not 0 < paths.shape[1] < group.size:
+            raise InputError("wanted instances of one size, each with some of its cities visited")
+        return cast(TensorFlowEngine, self.engine(1, False, "tensorflow")).next_city(
+            group.points, paths
+        )
 
     def engine(self, largest: int, long: bool = True, name: str | None = None) -> Engine:
-        """What runs the network as it is now. It is kept, so a second call compiles nothing."""
-        config = self.config.replace(engine=name or self.config.engine)
-        workload = Workload(2 ** int(largest).bit_length() - 1, long)
-        if (key := f"{config.engine} {workload}") not in self._engines:
-            self._engines[key] = live_engine(config, self.network, workload)
-        return self._engines[key]()
+        """What runs the network as it is now."""
+        return self._engine(self.config.replace(engine=name or self.config.engine), largest, long)
 
-    def _checked(self, points: Any, rank: int) -> Floats:
-        matrices = self.config.spec.matrices
-        what = "costs" if matrices else "points"
-        wanted = f"({'count, ' * (rank == 3)}n, {'n' if matrices else 2})"
-        try:
-            points = np.asarray(points, np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"the {what} must be an array {wanted} of numbers") from error
-        width = max(3, points.shape[-2]) if matrices and points.ndim == rank else 2
-        if points.ndim != rank or points.shape[-1] != width or not points.size:
-            more = ", with 3 cities or more" if matrices else ', or load(model="matrix") for costs'
-            raise InputError(
-                f"the {what} have shape {points.shape}; wanted {wanted}, and not empty{more}"
-            )
-        if not np.isfinite(points).all():
-            raise InputError(f"the {what} must be finite")
-        return points
+    def _engine(self, config: Config, largest: int, long: bool) -> Engine:
+        workload = Workload(2 ** int(largest).bit_length() - 1, long)
+        return self._engines(config, self.network, workload)
+
+    def _tours(
+        self, points: Any, make: Callable[[Decoder, Floats], Ints], settings: dict[str, Any]
+    ) -> Decoded:
+        """What `make` gives for each instance: (count, k, n)."""
+        if other := settings.keys() - set(DECODE_SETTINGS):
+            raise InputError(f"decode takes {', '.join(DECODE_SETTINGS)}, and not {min(other)}")
+        groups, config = (
+            as_groups(self._problem, points),
+            self.config.replace(**settings, polish=False),
+        )
+        Config(**{"model": config.model, "decode": config.decode} | settings).warn_of_unused(
+            EVALUATE
+        )
+        cities = sum(len(group.rows) * group.size for group in groups)
+        if make is Decoder.samples and cities * config.width > MAX_TOUR_CITIES:
+            raise InputError(f"the samples may hold up to {MAX_TOUR_CITIES:,} cities in all")
+        long = cities >= LONG_STEPS or config.decode != "greedy"
+        decoder = Decoder(self._engine(config, groups[-1].size, long), config.part(DecoderConfig))
+        tours, lengths = [], []
+        for group in groups:
+            blocks, count = [], -(-len(group.rows) // decoder.block(group.size, BLOCK_CITIES))
+            for block in np.array_split(group.points, count):
+                decoder.prepare(len(block), group.size)
+                blocks.append(make(decoder, block))
+            tours.append(found := np.concatenate(blocks))
+            measured = self._problem.scored(group.points[:, None], found)
+            lengths.append(np.where(found[..., 0] < 0, np.inf, measured))
+        if decoder.cut_short:
+            log.warning("time_limit cut the search short on %d instances", decoder.cut_short)
+        return Decoded(in_row_order(groups, tours), in_row_order(groups, lengths))

@@ -6,54 +6,70 @@ from typing import Any
 
 import numpy as np
 
-from pointer_tsp.config import OBJECTIVES, Config, ObjectiveSpec, declare
+from pointer_tsp.config import Config, declare
 from pointer_tsp.methods.autoregressive import CascadeConfig, LSTMConfig, StepwiseConfig
-from pointer_tsp.methods.registry import MODELS, TRAJECTORY_FLAGS, ModelSpec
+from pointer_tsp.methods.protocols import ModelSpec
+from pointer_tsp.methods.registry import MODELS, OBJECTIVES, ObjectiveSpec
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.problem.generators import GENERATORS
+from pointer_tsp.problem.kinds import POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.options import setting, storable
+from pointer_tsp.support.parts import name_of
 
-_BUILT_IN = {item.name for item in dataclasses.fields(Config)}
+_FLAGS = {item.name for item in dataclasses.fields(Config)}
+_BUILT_IN = dict(MODELS)
+_BUILT_IN_OBJECTIVES = set(OBJECTIVES)
 
 
 def register_model(
     name: str, build: Callable[..., Any], settings: Any = None, **defaults: Any
 ) -> None:
-    """Make `--model=name` build the network `build(config, rng)`.
+    """Make `--model=name` build the network `build(settings, rng)`.
 
-    `settings` is a dataclass. Its fields become flags and `Config` arguments, are stored with the
-    weights, and reach the network as its `config`. `defaults` are for any other flags.
+    A subclass of a built-in network has that network's problem, objectives and defaults.
+    `settings` is a dataclass. Its fields become flags and `Config` arguments, and are stored with
+    the weights. `defaults` are for any other flags.
 
-    Without `settings` the network gets the whole `Config`, and its settings are those of the
-    built-in networks and any name in `defaults` that is no flag yet.
+    Without `settings`, a name in `defaults` that is no flag yet becomes a setting. A network that
+    points at one city at a time then gets the whole `Config`.
     """
-    whole_config = settings is None
+    _check_new("--model", name, _BUILT_IN)
+    parent, spec = _parent(build, settings)
+    whole_config = settings is None and spec.method == "autoregressive"
     if whole_config:
         usual = {"num_glimpse": LSTMConfig.num_glimpse, **dataclasses.asdict(StepwiseConfig())}
+        usual |= {k: v for k, v in dataclasses.asdict(spec.settings()).items() if k != "sure"}
         own = {key: defaults.get(key, value) for key, value in usual.items()} | _own(defaults)
         threshold = setting(defaults.get("sure", CascadeConfig.sure), adjustable=True)
         settings = _as_dataclass(own, ("sure", float, threshold))
-    fields = {item.name for item in dataclasses.fields(settings)}
-    if not whole_config and (misplaced := defaults.keys() - (_BUILT_IN - fields)):
+    elif settings is None:
+        settings = _extended(spec, defaults)
+    elif misplaced := defaults.keys() - (
+        _FLAGS - {item.name for item in dataclasses.fields(settings)}
+    ):
         raise InputError(f"give {min(misplaced)} its default in {settings.__name__}")
     declare(settings, "Model")
-    MODELS[name] = ModelSpec(
-        build,
-        settings,
-        flags=(*TRAJECTORY_FLAGS, "both_ends"),
-        defaults={key: value for key, value in defaults.items() if key not in fields},
-        whole_config=whole_config,
+    spec = dataclasses.replace(
+        spec, network=build, settings=settings, whole_config=whole_config, variant_of=parent
+    )
+    others = {key: value for key, value in defaults.items() if key not in spec.fields}
+    MODELS[name] = dataclasses.replace(
+        spec,
+        defaults={**spec.defaults, **others},
+        objective_defaults={key: {**own, **others} for key, own in spec.objective_defaults.items()},
     )
 
 
 def register_objective(name: str, build: Callable[..., Any], **defaults: Any) -> None:
     """Make `--objective=name` train with the `Objective` that `build(config, network, loader)` is.
 
-    `defaults` are for flags. A name that is no flag yet becomes one, and a `Config` argument.
+    It has the defaults of the objective that it subclasses, but for these `defaults`. A name that
+    is no flag yet becomes one, and a `Config` argument.
     """
+    _check_new("--objective", name, _BUILT_IN_OBJECTIVES)
     declare(_as_dataclass(_own(defaults)), "Training")
-    OBJECTIVES[name] = ObjectiveSpec({"lr_start": 0.001} | defaults, build)
+    variant_of, method = getattr(build, "variant_of", "imitation"), getattr(build, "method", "")
+    OBJECTIVES[name] = ObjectiveSpec(defaults, build, variant_of, method)
 
 
 def register_distribution(name: str, place: Callable[[np.random.Generator, int], Floats]) -> None:
@@ -67,14 +83,47 @@ def register_distribution(name: str, place: Callable[[np.random.Generator, int],
             )
         return points
 
-    GENERATORS[name] = checked
+    POINTS.distributions[name] = checked
+
+
+def _check_new(flag: str, name: str, built_in: Any) -> None:
+    if name in built_in:  # its stored runs would be taken for the built-in one's
+        raise InputError(f"{flag}={name} is built in; give yours another name")
+
+
+def _parent(build: Any, settings: Any) -> tuple[str, ModelSpec]:
+    """The built-in model that `build` subclasses. Any other has the step-wise model's parts."""
+    ancestors = {name_of(kind) for kind in getattr(build, "__mro__", ())}
+    problem = getattr(settings, "problem", POINTS)
+    for name, spec in _BUILT_IN.items():
+        own_settings = hasattr(spec.settings, "problem")  # which then tell the problem
+        descends = (
+            own_settings and isinstance(settings, type) and issubclass(settings, spec.settings)
+        )
+        if spec.problem is problem and (spec.network in ancestors or descends):
+            if own_settings and settings and not descends:
+                raise InputError(f"{settings.__name__} must subclass {spec.settings.__name__}")
+            return name, spec
+    return "", _BUILT_IN["stepwise"]
+
+
+def _extended(spec: ModelSpec, defaults: Mapping[str, Any]) -> Any:
+    """A model's settings with other defaults, and with more fields."""
+    changed = [
+        (name, item.type, dataclasses.field(default=defaults[name], metadata=item.metadata))
+        for name, item in spec.fields.items()
+        if name in defaults
+    ]
+    own = {name: value for name, value in _own(defaults).items() if name not in spec.fields}
+    constants = {name: staticmethod(x) for name, x in defaults.items() if not storable(x)}
+    return _as_dataclass(own, *changed, bases=(spec.settings,), namespace=constants)
 
 
 def _own(defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that become flags. Any other, such as a function, is a constant of the `Config`."""
-    return {k: value for k, value in defaults.items() if k not in _BUILT_IN and storable(value)}
+    """Those that become flags. Any other, such as a function, is a constant."""
+    return {k: value for k, value in defaults.items() if k not in _FLAGS and storable(value)}
 
 
-def _as_dataclass(defaults: Mapping[str, Any], *more: tuple[str, Any, Any]) -> Any:
+def _as_dataclass(defaults: Mapping[str, Any], *more: tuple[str, Any, Any], **how: Any) -> Any:
     fields = [(name, type(value), setting(value)) for name, value in defaults.items()]
-    return dataclasses.make_dataclass("Settings", [*fields, *more], frozen=True)
+    return dataclasses.make_dataclass("Settings", [*fields, *more], frozen=True, **how)

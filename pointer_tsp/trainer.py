@@ -9,52 +9,59 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.cache import digest
-from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
-from pointer_tsp.checkpoints.saved_model import export
+from pointer_tsp.checkpoints.saved_model import check_export, export
 from pointer_tsp.config import TRAIN, Config
 from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.evaluation import test_set
-from pointer_tsp.evaluation.evaluate import evaluate
+from pointer_tsp.evaluation.evaluate import evaluate_stored
 from pointer_tsp.evaluation.result import Evaluation
-from pointer_tsp.formats.sets import holds_matrices
 from pointer_tsp.methods.decoder import check_support
 from pointer_tsp.methods.engines import choose_engine
 from pointer_tsp.methods.protocols import DecoderConfig
+from pointer_tsp.methods.registry import objective_of
 from pointer_tsp.methods.variables import restore, to_arrays
 from pointer_tsp.model import Model
-from pointer_tsp.problem.tours import is_matrix
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.support.errors import RunError
+from pointer_tsp.support.parts import imported
 from pointer_tsp.support.runtime import device_name, start_tensorflow
-from pointer_tsp.support.seeds import AnyRandom, Stream, generator
+from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.training.callbacks import Callback, Run
 from pointer_tsp.training.checkpointing import Checkpointing
 from pointer_tsp.training.console import ConsoleReport, ProgressBar
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.feeder import Feeder
-from pointer_tsp.training.objectives import objective_class
 from pointer_tsp.training.schedules import ScheduleConfig, learning_rate
-from pointer_tsp.training.starting import check_folders, starting_point
+from pointer_tsp.training.starting import Start, check_folders, starting_point
 from pointer_tsp.training.stopping import Clock, signals_stop
 from pointer_tsp.training.summaries import Profiler, Summaries
 from pointer_tsp.training.update import Update
-from pointer_tsp.training.validation import EarlyStopping
+from pointer_tsp.training.validation import EarlyStopping, Validator
 from pointer_tsp.utils import show_all_variables
 
 log = logging.getLogger(__name__)
 
 
 class Trainer:
-    """`train()` fits a model and `test()` evaluates one. Without `rng`, `--random_seed` decides."""
+    """`train()` fits a model and `test()` evaluates one. An `rng` draws the `--random_seed`."""
 
     def __init__(
-        self, config: Config, rng: AnyRandom = None, callbacks: Sequence[Callback] = ()
+        self,
+        config: Config,
+        rng: np.random.Generator | np.random.RandomState | None = None,
+        callbacks: Sequence[Callback] = (),
     ) -> None:
-        self.config, self.rng, self.extra_callbacks = config, rng, list(callbacks)
+        if rng is not None:
+            if "random_seed" in config.given:
+                log.warning("--random_seed has no effect: the seed is drawn from `rng`")
+            config = config.replace(random_seed=int.from_bytes(rng.bytes(4)))
+        self.config = self.flags = config  # a resumed run adds its own settings to the first
+        self.extra_callbacks = list(callbacks)
         self.folder = RunFolder(Path(config.model_dir)) if config.model_dir else None
         self.callbacks: list[Callback] = []
         self.trained = False
@@ -62,11 +69,11 @@ class Trainer:
 
     def train(self, began: float | None = None) -> Run:
         """Train to the limit. `began` is the `time.monotonic()` from which minutes count."""
-        self.config.warn_of_unused(TRAIN)
-        self.clock = Clock(self.config, time.monotonic() if began is None else began)
+        self.flags.warn_of_unused(TRAIN)
+        began = time.monotonic() if began is None else began
         try:
             with ExitStack() as stack:
-                self._set_up(stack)
+                self._set_up(stack, began)
                 self._loop()
         except OSError as error:
             raise RunError(f"{error}. The last checkpoint is intact") from error
@@ -81,17 +88,16 @@ class Trainer:
 
     def test(self) -> Evaluation:
         """Evaluate this trainer's run, or else `--load_path`, on `--test_data`."""
-        checkpoint = find_checkpoint(config := self._own_config())
-        groups = test_set.load(config.replace(model=checkpoint.meta["config"]["model"]))
+        return evaluate_stored(self._own_config(), self._warn_if_seen)
+
+    def _warn_if_seen(self, groups: list[Group]) -> None:
         if self.trained and self.loader.has_seen(groups):
             log.warning("The test set shares instances with the training or validation data")
-        config = config.suited_to(is_matrix(groups[0].points))
-        return evaluate(config, find_checkpoint(config), groups)
 
     def _own_config(self) -> Config:
-        if self.folder and (self.trained or not self.config.load_path):
-            return self.config.replace(load_path=str(self.folder.path))
-        return self.config
+        if self.folder and (self.trained or not self.flags.load_path):
+            return self.flags.replace(load_path=str(self.folder.path))
+        return self.flags
 
     def _loop(self) -> None:
         schedule, run = self.config.part(ScheduleConfig), self.run
@@ -146,18 +152,21 @@ class Trainer:
             run.stop("another worker stopped")
         return run.progress < 1 and not stops
 
-    def _set_up(self, stack: ExitStack) -> None:
+    def _set_up(self, stack: ExitStack, began: float) -> None:
         """Build everything, and only then write to the run folder: bad input changes nothing."""
         check_folders(self.config)
-        if self.config.train_data:
-            self.config = self.config.suited_to(holds_matrices(self.config.train_data))
         self.devices = Devices(self.config)  # a cluster has to form before any other operation
         stack.callback(self.devices.close)
         chief, existed = self.devices.is_chief, bool(self.folder and self.folder.path.exists())
         if self.folder and existed and chief:
             stack.enter_context(self.folder.claimed())
-        self.config, start, resuming = starting_point(self.config, self.folder)
-        self._build(start)
+        start = starting_point(self.flags)
+        self.config, self.clock = start.config, Clock(start.config, began)
+        for warning in start.warnings:
+            log.warning("%s", warning)
+        if self.config.export_dir:
+            check_export(self.config, Path(self.config.export_dir))
+        self._build(start.weights)
         stack.callback(self.feeder.close)
 
         self.folder = self.folder or RunFolder.new(self.config)
@@ -166,41 +175,47 @@ class Trainer:
         self.run = Run(self.config, self.model, self.folder.path, self._checkpoint)
         self.valid_key = digest(*(group.points for group in self.loader.valid))
         stack.enter_context(signals_stop(self.run))
-        if start and resuming:
-            self._resume(start)
+        if start.weights and start.resuming:
+            self._resume(start.weights)
+        if start.finished:
+            self.run.stop("the limit is reached")
         steps, workers = self.devices.total(self.run.step, 1)
         if steps != workers * self.run.step:
             raise RunError("the workers resumed from different steps; they must share --model_dir")
         if chief:
             log.info("Run folder: %s", self.folder.path)
-            self.folder.write_settings(self.config)
-            callbacks = [*self._own_callbacks(self.folder), *self.extra_callbacks]
+            callbacks = [*self._own_callbacks(self.folder, start), *self.extra_callbacks]
             self.callbacks = [stack.enter_context(closing(callback)) for callback in callbacks]
 
     def _build(self, start: Checkpoint | None) -> None:
         config = self.config
-        self.loader = TSPDataLoader(config, self.rng)
+        self.loader = TSPDataLoader(config)
         self.loader.writes = self.devices.is_chief
         with self.devices.strategy.scope():
             self.model = Model(config, generator(self.loader.seed, Stream.WEIGHTS), start)
-            self.objective = objective_class(config)(config, self.model.network, self.loader)
+            build = imported(objective_of(config.spec, config.objective) or "")
+            self.objective = build(config, self.model.network, self.loader)
             self.update = Update(config, self.objective, self.devices)
         self.objective.share = self.update.share
+        self.loader.references = config.references or not self.objective.label_free
         self.feeder = Feeder(self.objective, self.update)
         check_support(config.part(DecoderConfig), self.model.engine(1, False, "tensorflow"))
-        engine = choose_engine(config)
-        log.info("Training on %s, %d replica(s)", device_name(), self.devices.replicas)
-        log.info("Validating with engine %s", engine)
+        validating = choose_engine(config)
+        engine = "numba" if self.objective.on_host else "tensorflow"
+        log.info(
+            "Training on %s, %d replica(s), engine %s", device_name(), self.devices.replicas, engine
+        )
+        log.info("Validating with engine %s", validating)
         show_all_variables(self.model.network)
 
-    def _own_callbacks(self, folder: RunFolder) -> list[Callback]:
+    def _own_callbacks(self, folder: RunFolder, start: Start) -> list[Callback]:
         return [
             ProgressBar(),
-            self.objective.validator(),  # those that follow read its report
+            Validator(self.objective, self.loader.valid, self.config.both_ends),  # the rest read it
             ConsoleReport(),
-            Summaries(),
+            *([] if start.finished else [Summaries()]),
             EarlyStopping(),
-            Checkpointing(folder, self.valid_key),
+            Checkpointing(folder, self.valid_key, self.run.step if start.resuming else None),
             *([Profiler(*self.config.profile)] if self.config.profile else []),
         ]
 
@@ -221,10 +236,11 @@ class Trainer:
             "seed": self.loader.seed,
             "parts": [len(self.update.share.parts), self.update.share.total],
             "config": self.config.as_dict(),
+            "given": sorted(self.config.given),
             "validation": {
                 "key": self.valid_key,
-                "gap": run.report and run.report.metrics["gap"],
-                "best_gap": run.best_gap,
+                "gap": run.report and run.report.score,
+                "best_gap": run.best_score,
                 "stale": run.stale_reports,
             },
         }
@@ -248,9 +264,7 @@ class Trainer:
         run.step = meta["step"]
         run.epoch, run.progress = self._epochs_done(), self.clock.progress(run.step)
         if meta["validation"]["key"] == self.valid_key:
-            run.best_gap, run.stale_reports = (meta["validation"][k] for k in ("best_gap", "stale"))
-        if meta["seed"] != self.loader.seed:
-            log.warning(
-                "The seed differs from the one that the run began with, and so will the data"
+            run.best_score, run.stale_reports = (
+                meta["validation"][k] for k in ("best_gap", "stale")
             )
         log.info("Resuming from step %d", run.step)

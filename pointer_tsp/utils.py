@@ -1,10 +1,11 @@
 """Two aids for looking at a model: its variables, and pictures in a grid."""
 
 import logging
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from pointer_tsp.drawing.tiles import tile_images
+
+__all__ = ["show_all_variables", "tile_images"]
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +21,3 @@ def show_all_variables(model: Any) -> int:
         total += size
     log.info("Total: %s parameters", f"{total:,}")
     return total
-
-
-def tile_images(images: Sequence[np.ndarray], rows: int, columns: int) -> np.ndarray:
-    """Lay images of one shape (height, width, 3) out row by row; spare cells are white."""
-    cells = [*images, *[np.full_like(images[0], 255)] * (rows * columns - len(images))]
-    return np.vstack([np.hstack(cells[row * columns : (row + 1) * columns]) for row in range(rows)])

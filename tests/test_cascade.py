@@ -12,7 +12,7 @@ from pointer_tsp.methods.autoregressive.objectives.dagger import DAgger
 from pointer_tsp.methods.autoregressive.objectives.reinforce import SharedBaseline
 from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEngine
 from pointer_tsp.model import Model
-from pointer_tsp.problem.slots import as_problems
+from pointer_tsp.methods.autoregressive.slots import as_problems
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.training.starting import starting_point
 from tests.support import cities, train

@@ -11,7 +11,7 @@ from pointer_tsp.methods.autoregressive.objectives import examples
 from pointer_tsp.methods.autoregressive.objectives.reinforce import SharedBaseline
 from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
-from pointer_tsp.problem.slots import as_paths, as_problems
+from pointer_tsp.methods.autoregressive.slots import as_paths, as_problems
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.utils import show_all_variables
 from tests.support import cities, length, tiny

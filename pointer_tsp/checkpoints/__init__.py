@@ -1,1 +1,1 @@
-"""Stored weights: the archive, the run folder, and finding what `--load_path` names."""
+"""What is stored: the archive, the run folder, the SavedModel, and cached labels."""

@@ -47,8 +47,12 @@ def check_version(found: object, known: int, path: Path) -> None:
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     meta = json.dumps({**checkpoint.meta, "format_version": FORMAT_VERSION})
+    arrays: dict[str, Any] = {"meta": np.array(meta), **checkpoint.arrays}
+    # np.savez has no `allow_pickle` before NumPy 2.2: it would store an array of that name.
+    if objects := [name for name, array in arrays.items() if np.asarray(array).dtype.hasobject]:
+        raise TypeError(f"a checkpoint holds plain arrays, and {objects[0]} has objects")
     with atomic_write(path) as file:
-        np.savez(file, allow_pickle=False, meta=np.array(meta), **checkpoint.arrays)
+        np.savez(file, **arrays)
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -57,6 +61,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
             with np.lib.npyio.NpzFile(file) as archive:
                 arrays = dict(archive)
             meta = json.loads(str(arrays.pop("meta")))
+            arrays.pop("allow_pickle", None)  # which a checkpoint from NumPy 2.0 or 2.1 may have
             version = meta["format_version"]
         except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError, OSError,
                 NotImplementedError, RuntimeError) as error:  # fmt: skip

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pointer_tsp.formats.sets import Group, read_set, write_set
+from pointer_tsp.formats.sets import read_set, write_set
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.support.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -1,16 +1,15 @@
 """Finding the weights that `--load_path` names. Nothing here imports TensorFlow."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
-from pointer_tsp.config import Config
+from pointer_tsp.config import OPTIONS, Config
 from pointer_tsp.formats.writing import check_writable
-from pointer_tsp.methods.registry import MODELS, SHIPPED_MODELS
 from pointer_tsp.support.errors import InputError
 
-SHIPPED = Path(__file__).parent.parent / "weights" / f"{SHIPPED_MODELS[0]}.npz"
-SHIPPED_STEPWISE = SHIPPED.with_name("stepwise.npz")  # which the cascade grew from
+SHIPPED = Path(__file__).parent.parent / "weights"  # NAME.npz for --model=NAME
 
 
 def find_checkpoint(config: Config) -> Checkpoint:
@@ -32,26 +31,37 @@ def find_checkpoint(config: Config) -> Checkpoint:
 
 
 def _shipped(config: Config) -> Checkpoint:
-    """The shipped model that the settings describe best, and of equals the first."""
-    flags = [name for name in config.given if any(MODELS[m].takes(name) for m in SHIPPED_MODELS)]
-    best, most, objective = None, -1, config.chosen.get("objective")
-    for model in SHIPPED_MODELS:
-        if MODELS[model].matrices != config.spec.matrices:
-            continue
-        if config.chosen.get("model", model) != model or most == len(flags) + bool(objective):
-            continue
-        spec, checkpoint = MODELS[model], read_checkpoint(SHIPPED.with_stem(model))
-        stored, obeyed = checkpoint.meta["config"], sum(map(spec.takes, flags))
-        obeyed += objective in spec.objectives
-        fixed = [name for name, item in spec.fields.items() if not item.metadata.get("adjustable")]
-        fits = all(config.chosen.get(name, stored[name]) == stored[name] for name in fixed)
-        if (fits or "model" in config.given) and obeyed > most:
-            best, most = checkpoint, obeyed
-    return best or read_checkpoint(SHIPPED)  # whose settings then say what does not fit
+    """A registered subclass gets those of the network that it varies, but only if it asks."""
+    model = (config.load_path and config.spec.variant_of) or config.model
+    if model not in (shipped := sorted(path.stem for path in SHIPPED.glob("*.npz"))):
+        raise InputError(
+            f"--model={config.model} has no shipped weights, as {', '.join(shipped)} have: name a "
+            "run with --load_path"
+        )
+    return read_checkpoint(SHIPPED / f"{model}.npz")
 
 
 def export_weights(config: Config, path: Path) -> None:
     """Write what `--load_path` names without its training state, as the shipped model is."""
     checkpoint = find_checkpoint(config)
+    stored = checkpoint.meta["config"]
+    if any(OPTIONS[name].group == "Model" for name in config.given):  # they go with the weights
+        settings = config.with_architecture(stored, checkpoint.source)
+        stored = stored | {
+            name: getattr(settings, name) for name in ("model", *settings.spec.fields)
+        }
     check_writable(path, [Path(checkpoint.source)])
-    write_checkpoint(path, checkpoint.weights_only())
+    if RunFolder(path.resolve().parent).keeps(path.resolve()):
+        raise InputError(f"{path}: a run keeps its checkpoints under this name; choose another")
+    if path.exists() and not _holds_weights_only(path):
+        raise InputError(f"{path} exists, and an export replaces only earlier exported weights")
+    write_checkpoint(
+        path, replace(checkpoint.weights_only(), meta=checkpoint.meta | {"config": stored})
+    )
+
+
+def _holds_weights_only(path: Path) -> bool:
+    try:
+        return all(name.startswith("model/") for name in read_checkpoint(path).arrays)
+    except InputError:
+        return False

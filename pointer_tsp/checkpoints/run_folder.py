@@ -67,6 +67,10 @@ class RunFolder:
         with atomic_write(self.settings) as file:
             file.write(f"{text}\n".encode())
 
+    def keeps(self, path: Path) -> bool:
+        """Whether this is a run's folder, and would take that file for a checkpoint."""
+        return self.settings.exists() and (path == self.best or path.match("ckpt-*.npz"))
+
     def checkpoints(self) -> list[Path]:
         """Newest first."""
         found = (path for path in self.path.glob("ckpt-*.npz") if path.stem[5:].isdecimal())

@@ -10,9 +10,8 @@ import tensorflow as tf
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.formats.writing import check_writable
+from pointer_tsp.methods.engines import open_engine
 from pointer_tsp.methods.protocols import Workload
-from pointer_tsp.methods.registry import ROLLOUT_ENGINES, Part, imported
-from pointer_tsp.model import Model
 from pointer_tsp.support.errors import InputError
 
 FORMAT_VERSION = 1
@@ -22,24 +21,31 @@ SAVED_MODEL_FILES = {
     "variables/variables.index",
     "variables/variables.data-00000-of-00001",
 }
-NO_MATRICES = "--model=matrix has no SavedModel: export its weights, with --output=FILE.npz"
 
 log = logging.getLogger(__name__)
 
 
 class GreedyDecoder(tf.Module):
-    def __init__(self, network: Any, engine: Part = ROLLOUT_ENGINES["tensorflow"]) -> None:
-        self.network = network
+    def __init__(self, engine: Any) -> None:
+        """Of the engine it keeps the network alone, or the engine's own graphs would be saved."""
+        self.network, self._serve = engine.network, engine.serve
         self.format_version = tf.Variable(FORMAT_VERSION, trainable=False)
-        # Not the engine itself, whose own graphs would be saved too.
-        self._serve = imported(engine)(network, Workload(largest=1)).serve
 
     def tours(self, points: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {"tours": self._serve(tf.debugging.check_numerics(points, "points"))}
+        tours = tf.cond(
+            tf.size(points) > 0,
+            lambda: self._serve(tf.debugging.check_numerics(points, "points")),
+            lambda: tf.zeros(tf.shape(points)[:2], tf.int32),
+        )
+        return {"tours": tours}
 
 
-def check_export_folder(path: Path) -> None:
+def check_export(config: Config, path: Path) -> None:
     """An export may replace an earlier export, and nothing else."""
+    if not config.spec.exports:
+        raise InputError(
+            f"--model={config.model} has no SavedModel: export its weights, with --output=FILE.npz"
+        )
     files = {file.relative_to(path).as_posix() for file in path.rglob("*") if not file.is_dir()}
     if files - SAVED_MODEL_FILES:
         raise InputError(f"{path} holds other files than a SavedModel's; name a new folder")
@@ -47,11 +53,11 @@ def check_export_folder(path: Path) -> None:
 
 
 def export(config: Config, path: Path) -> None:
-    check_export_folder(path)
-    model = Model.load(find_checkpoint(config), config)
-    if model.config.spec.matrices:
-        raise InputError(NO_MATRICES)
-    decoder = GreedyDecoder(model.network, model.config.spec.engines["tensorflow"])
+    checkpoint = find_checkpoint(config)
+    config = config.with_architecture(checkpoint.meta["config"], checkpoint.source)
+    check_export(config, path)
+    weights, config = checkpoint.part("model"), config.replace(engine="tensorflow")
+    decoder = GreedyDecoder(open_engine(config, weights, checkpoint.source, Workload(largest=1)))
     points = tf.TensorSpec([None, None, 2], tf.float32, name="points")
     serve = tf.function(decoder.tours, [points], autograph=False).get_concrete_function()
     path = path.resolve()

@@ -14,7 +14,7 @@ from pointer_tsp.classical.search.kicks import improve
 from pointer_tsp.classical.search.polish import polish
 from pointer_tsp.classical.search.population import evolved
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import from_city_zero, is_matrix
+from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.kernels import kernel
 from pointer_tsp.support.threads import thread_map, usable_cores
@@ -48,10 +48,8 @@ def _best_of_restarts(points: Floats, restarts: int, kicks: int) -> Ints:
 
 
 def label(points: Floats, effort: int = 1) -> Ints:
-    """A near-optimal tour of points or of a matrix, from city 0. It is always the same one."""
+    """A near-optimal tour of points, from city 0. It is always the same one."""
     n, points = len(points), np.ascontiguousarray(points, dtype=np.float64)
-    if is_matrix(points):
-        return directed_label(points, effort * (16 + n // 6))
     if n <= 3:
         return np.arange(n)
     if n <= MAX_TINY:
@@ -88,7 +86,7 @@ def _best_of(graph: Graph, population: int, known: list[Ints], effort: int) -> I
 
 def label_all(
     instances: Sequence[Floats] | Floats,
-    labeller: Callable[[Floats], Ints] = label,
+    labeller: Callable[[Floats], Ints],
     advanced: Callable[[int], object] = lambda _: None,
 ) -> list[Ints]:
     """One tour for each instance, made on all cores."""

@@ -8,14 +8,26 @@ from typing import Any
 
 from absl import flags
 
-from pointer_tsp.config import EVALUATE, EXPORT, GENERATE, OPTIONS, SOLVE, TRAIN, TYPES, Config
+from pointer_tsp.config import (
+    COMPARE,
+    EVALUATE,
+    EXPORT,
+    GENERATE,
+    OPTIONS,
+    SOLVE,
+    TRAIN,
+    TYPES,
+    Config,
+)
 from pointer_tsp.support.errors import InputError
 
+OUTPUTS = ("output", "plot", "tours_out", "results_out", "export_dir")
 USAGE = """\
 pointer-tsp: a pointer network for the travelling salesman problem
 
   main.py --is_train             train a model, then evaluate it
   main.py [--load_path P]        evaluate a run, or the shipped model, on test.data.npy
+  main.py compare RUN...         compare runs, with the spread over their seeds
   main.py solve FILE             solve your own instance ('-' reads standard input)
   main.py generate --output F    write a set of instances
   main.py export --output DIR    write a SavedModel
@@ -58,30 +70,41 @@ def define_flags() -> flags.FlagValues:
     return values
 
 
-def parse(arguments: Sequence[str]) -> tuple[str, str, Config]:
-    """Return the command, the file that `solve` is to read, and the settings."""
+def parse(arguments: Sequence[str]) -> tuple[str, list[str], Config]:
+    """Return the command, its files or runs, and the settings."""
     values = define_flags()
     try:
         words = values(["pointer-tsp", *arguments])[1:]
     except (flags.Error, UnicodeDecodeError) as error:
         raise InputError(f"{error} (see --help)") from error
     given: dict[str, Any] = {name: values[name].value for name in OPTIONS if values[name].present}
+    _check_repeats(arguments)
     config = Config(**given)
     if not words:
-        return TRAIN if config.is_train else EVALUATE, "", config
+        return TRAIN if config.is_train else EVALUATE, [], config
     command, *files = words
-    if command not in (SOLVE, GENERATE, EXPORT):
+    if command not in (SOLVE, COMPARE, GENERATE, EXPORT):
         hint = (
             "; write a switch as --is_train=false" if command.lower() in ("true", "false") else ""
         )
-        raise InputError(f"unknown command {command!r}: use solve, generate, export or none{hint}")
+        raise InputError(
+            f"unknown command {command!r}: use solve, compare, generate, export or none{hint}"
+        )
     if config.is_train:
         raise InputError(f"--is_train does not go with {command}")
     if command == SOLVE and len(files) != 1:
         raise InputError(f"solve takes one file, or '-' for standard input, not {len(files)}")
-    if command != SOLVE and files:
+    if command not in (SOLVE, COMPARE) and files:
         raise InputError(f"{command} takes no file but --output; found {files[0]!r}")
-    return command, "".join(files), config
+    return command, files, config
+
+
+def _check_repeats(arguments: Sequence[str]) -> None:
+    """The last of a repeated flag counts, as after a --flagfile. An output would then be lost."""
+    for name in OUTPUTS:
+        typed = sum(bool(re.fullmatch(rf"--?{name}(=.*)?", word, re.DOTALL)) for word in arguments)
+        if typed > 1:
+            raise InputError(f"--{name} is given {typed} times, and takes one name")
 
 
 def help_text() -> str:

@@ -1,15 +1,16 @@
 """The `generate` command: write a set of random instances, with reference tours on request."""
 
-from functools import partial
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from pointer_tsp.config import DISTRIBUTIONS, MAX_SET_POINTS, Config
-from pointer_tsp.evaluation.references import near_optimal, proven, tours_by
-from pointer_tsp.formats.sets import MIN_MATRIX, Group, check_set_output, write_set
+from pointer_tsp.config import MAX_SET_POINTS, Config
+from pointer_tsp.evaluation.references import reference_method, tours_by
+from pointer_tsp.formats.sets import MIN_MATRIX, check_set_output, read_set, write_set
 from pointer_tsp.formats.writing import check_writable
-from pointer_tsp.problem.instance import MAX_MATRIX_CITIES
-from pointer_tsp.problem.matrices import MATRICES
+from pointer_tsp.problem.groups import Group
+from pointer_tsp.problem.kinds import DISTRIBUTIONS, MATRIX, problem_of
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.seeds import Stream, generator
 
@@ -29,17 +30,15 @@ def generate(config: Config) -> None:
     ]
     low, high = min(ends, default=DEFAULT_SIZE), max(ends, default=DEFAULT_SIZE)
     count, labelled = config.test_num or DEFAULT_COUNT, config.labels or config.exact
-    if count * high > MAX_SET_POINTS:
-        raise InputError(f"a set holds up to {MAX_SET_POINTS:,} cities in all; lower --test_num")
-    if matrices := config.distribution in MATRICES:
-        if low < MIN_MATRIX or high > MAX_MATRIX_CITIES or count * high**2 > 2 * MAX_SET_POINTS:
-            raise InputError(
-                f"a set of matrices has {MIN_MATRIX} to {MAX_MATRIX_CITIES:,} cities in each, and "
-                f"up to {2 * MAX_SET_POINTS:,} costs in all"
-            )
-        if low < high and not labelled:
-            raise InputError("a set of matrices of mixed sizes needs --labels")
-    check_set_output(config.output, labelled, low < high, matrices)
+    problem = problem_of(config.distribution)
+    fewest = MIN_MATRIX if problem is MATRIX else problem.fewest_cities
+    if low < fewest or high > problem.most_cities:
+        raise InputError(
+            f"a set of {problem.plural} has {fewest} to {problem.most_cities:,} cities in each"
+        )
+    if count * high * problem.width(high) > 2 * MAX_SET_POINTS:
+        raise InputError(f"a set holds up to {2 * MAX_SET_POINTS:,} numbers; lower --test_num")
+    check_set_output(config.output, problem, labelled, low < high)
     check_writable(config.output, [])
 
     rng, groups = generator(config.random_seed, Stream.GENERATE), []
@@ -50,8 +49,26 @@ def generate(config: Config) -> None:
             points = np.random.RandomState(config.random_seed).uniform(size=(count, size, 2))
         else:
             points = np.stack([DISTRIBUTIONS[config.distribution](rng, size) for _ in rows])
-        label = partial(tours_by, proven if config.exact else near_optimal)
-        groups.append(Group(rows, points, label(points, "labelling") if labelled else None))
+        groups.append(Group(problem, rows, points))
+    if Path(config.output).exists() and not _holds_only(config.output, groups):
+        raise InputError(
+            f"{config.output} exists, and would be lost. Delete it, or name another file"
+        )
+    if labelled:
+        method = reference_method(problem, config.exact)
+        groups = [replace(x, tours=tours_by(method, x.points, "labelling")) for x in groups]
     write_set(config.output, groups)
     cities = low if low == high else f"{low} to {high}"
     print(f"{config.output}: {count} instances of {cities} cities{', with tours' * labelled}")
+
+
+def _holds_only(path: str, groups: list[Group]) -> bool:
+    """Whether the file is these very instances without tours, as after the same command."""
+    try:
+        found = read_set(path)
+    except InputError:
+        return False
+    return len(found) == len(groups) and all(
+        old.tours is None and np.array_equal(old.points, new.points)
+        for old, new in zip(found, groups, strict=True)
+    )

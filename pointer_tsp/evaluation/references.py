@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from pointer_tsp.checkpoints.cache import cached, digest
-from pointer_tsp.classical.labels import LABEL_VERSION, label, label_all
+from pointer_tsp.classical.labellers import circuit_of, labeller_of
+from pointer_tsp.classical.labels import LABEL_VERSION, label_all
 from pointer_tsp.config import Config
-from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.base import Problem
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.errors import RunError
 from pointer_tsp.support.terminal import progress_bar
@@ -18,19 +20,24 @@ EFFORT = 3  # three times that of training labels
 PROOF_SECONDS = 600.0  # for one instance
 
 
-def near_optimal(points: Floats) -> Ints:
-    return label(points, EFFORT)
-
-
-def proven(points: Floats) -> Ints:
+def reference_method(problem: Problem, exact: bool = False) -> Callable[[Floats], Ints]:
+    """What makes a near-optimal tour of one instance, or a proven one."""
+    label = labeller_of(problem).label
+    if not exact:
+        return lambda points: label(points, EFFORT)
     from pointer_tsp.classical.bounds.exact import prove
 
-    tour, optimal = prove(points.astype(np.float64), near_optimal(points), PROOF_SECONDS)
-    if not optimal:
-        raise RunError(
-            f"no proof for {len(points)} cities in {PROOF_SECONDS:.0f} s; leave out --exact"
-        )
-    return from_city_zero(tour)
+    circuit = circuit_of(problem)
+
+    def proven(points: Floats) -> Ints:
+        tour, optimal = prove(circuit(points), label(points, EFFORT), PROOF_SECONDS)
+        if not optimal:
+            raise RunError(
+                f"no proof for {len(points)} cities in {PROOF_SECONDS:.0f} s; leave out --exact"
+            )
+        return from_city_zero(tour)
+
+    return proven
 
 
 def tours_by(method: Callable[[Floats], Ints], points: Floats, title: str) -> Ints:
@@ -43,7 +50,7 @@ def reference_name(group: Group, config: Config) -> str:
         return "proven optimal by HiGHS"
     if group.tours is not None:
         return "the file's own tours, which may not be optimal"
-    return "edge assembly and Lin-Kernighan, near-optimal but not proven"
+    return f"{labeller_of(group.problem).method}, near-optimal but not proven"
 
 
 def reference_tours(group: Group, config: Config) -> Ints:
@@ -52,8 +59,8 @@ def reference_tours(group: Group, config: Config) -> Ints:
         return group.tours
 
     def make() -> list[Group]:
-        tours = tours_by(proven if config.exact else near_optimal, group.points, "references")
-        return [Group(np.arange(len(tours)), group.points, tours)]
+        tours = tours_by(reference_method(group.problem, config.exact), group.points, "references")
+        return [Group.of(group.problem, group.points, tours)]
 
     key = digest(LABEL_VERSION, "proven" if config.exact else EFFORT, group.points)
     tours = cached(Path(config.data_dir, "references", f"{key}.npz"), make)[0].tours

@@ -4,11 +4,40 @@ import csv
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import gaps
+from pointer_tsp.problem.tours import feasible_mean, gaps
+
+FORMAT_VERSION = 1  # of the JSON
+SIZES = (0, 100, 200, 500, 1_000, 10_000, 20_000)  # TSPLIB is summed up between these
+
+
+def standard_error(values: Floats) -> float:
+    """Of their mean, without the NaNs. It is NaN itself for fewer than two."""
+    kept = values[~np.isnan(values)]
+    return float(kept.std(ddof=1)) / len(kept) ** 0.5 if len(kept) > 1 else np.nan
+
+
+def finite(value: float | None) -> float | None:
+    """JSON has no NaN or infinity."""
+    return float(value) if value is not None and np.isfinite(value) else None
+
+
+def aligned(table: Sequence[Sequence[str]]) -> list[str]:
+    """The first column to the left, and the others to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    return [
+        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in table
+    ]
+
+
+def _in_percent(gaps: Floats) -> str:
+    error = standard_error(gaps)
+    return f"{feasible_mean(gaps):.3f}%" + ("" if np.isnan(error) else f" +- {error:.3f}")
 
 
 @dataclass(frozen=True)
@@ -16,7 +45,7 @@ class Score:
     """One method on a whole set."""
 
     method: str
-    lengths: Floats  # float64, in the order of the file
+    lengths: Floats  # float64, in the order of the file; NaN for an infeasible tour
     seconds: float | None = None
     each: Floats | None = None  # seconds for each instance: its share of the batch that it was in
 
@@ -29,15 +58,30 @@ class Evaluation:
     baselines: list[Score] = field(default_factory=list)
     rival: Score | None = None  # the weights of --compare_with
     names: Sequence[str] = ()  # of the instances
+    violation: str = ""  # what an infeasible tour is called, if the problem has any
 
     @property
     def length(self) -> float:
-        return float(self.model.lengths.mean())
+        return feasible_mean(self.model.lengths)
 
     @property
     def gap(self) -> float | None:
         """The mean excess over the references, in percent."""
-        return None if self.reference is None else float(self.gaps(self.model).mean())
+        return None if self.reference is None else feasible_mean(self.gaps(self.model))
+
+    @property
+    def sizes(self) -> Ints:
+        return ((self.tours if self.tours.ndim == 2 else self.tours[:, 0]) >= 0).sum(axis=1)
+
+    def by_size(self) -> dict[str, Floats]:
+        """For several TSPLIB files, the gaps in each range of sizes that has any."""
+        if self.reference is None or len(self.names) < 2:
+            return {}
+        ranges = {
+            f"{low + 1} to {high}": self.gaps(self.model)[(low < self.sizes) & (self.sizes <= high)]
+            for low, high in pairwise(SIZES)
+        }
+        return {name: some for name, some in ranges.items() if len(some)}
 
     def gaps(self, score: Score) -> Floats:
         assert self.reference is not None
@@ -62,10 +106,9 @@ class Evaluation:
             pairs = self.model.lengths - self.rival.lengths
         else:
             pairs = self.gaps(self.model) - self.gaps(self.rival)
-        if len(pairs) < 2:
-            return float(pairs[0]), np.inf
-        error = pairs.std(ddof=1) / len(pairs) ** 0.5
-        return float(pairs.mean()), float(stdtrit(len(pairs) - 1, 0.975) * error)
+        count = np.count_nonzero(~np.isnan(pairs))
+        half = float(stdtrit(count - 1, 0.975)) * standard_error(pairs) if count > 1 else np.inf
+        return feasible_mean(pairs), half
 
     def _comparison(self) -> list[str]:
         if self.rival is None:
@@ -75,20 +118,19 @@ class Evaluation:
         shorter = int((~tied & (self.model.lengths < self.rival.lengths)).sum())
         return [
             f"paired difference in {what}, this model less --compare_with: {mean:+.4g}, "
-            f"95% interval {mean - half:+.4g} to {mean + half:+.4g}",
+            f"95% interval {mean - half:+.4g} to {mean + half:+.4g} (over the instances)",
             f"shorter on {shorter}, equal on {tied.sum()}, longer on {(~tied).sum() - shorter}",
         ]
 
     def as_csv(self) -> str:
         """One row for each instance. The gap is in percent, and empty without references."""
-        tours = self.tours if self.tours.ndim == 2 else self.tours[:, 0]
-        blank = [""] * len(tours)
+        blank = [""] * len(self.tours)
         columns = {
             # A spreadsheet would take a name such as =1+1 for a formula.
             "name": [
-                "'" * (name[:1] in "=+-@") + name for name in map(self.name, range(len(tours)))
+                "'" * (name[:1] in "=+-@") + name for name in map(self.name, range(len(blank)))
             ],
-            "cities": (tours >= 0).sum(axis=1).tolist(),
+            "cities": self.sizes.tolist(),
             "length": self.model.lengths.tolist(),
             "reference": self.reference.lengths.tolist() if self.reference else blank,
             "gap": self.gaps(self.model).tolist() if self.reference else blank,
@@ -97,27 +139,69 @@ class Evaluation:
         csv.writer(text := io.StringIO()).writerows([columns, *zip(*columns.values(), strict=True)])
         return text.getvalue()
 
+    def as_dict(self, worst: int = 0) -> dict[str, Any]:
+        """What `--json` prints. Each `gap_se` is a standard error over the instances."""
+
+        def of_gaps(some: Floats | None) -> dict[str, float | None]:
+            values = (None, None) if some is None else (feasible_mean(some), standard_error(some))
+            return dict(zip(("gap", "gap_se"), map(finite, values), strict=True))
+
+        def of_score(score: Score) -> dict[str, Any]:
+            return {
+                "method": score.method,
+                "length": finite(feasible_mean(score.lengths)),
+                **of_gaps(self.gaps(score) if self.reference else None),
+                "seconds": score.seconds,
+            } | ({self.violation: int(np.isnan(score.lengths).sum())} if self.violation else {})
+
+        result = {
+            "format_version": FORMAT_VERSION,
+            "instances": len(self.tours),
+            **of_score(self.model),
+        }
+        if reference := self.reference:
+            result["reference"] = {
+                "method": reference.method,
+                "length": feasible_mean(reference.lengths),
+            }
+            result["baselines"] = list(map(of_score, self.baselines))
+        if ranges := self.by_size():
+            result["by_size"] = [
+                {"cities": name, "instances": len(some), **of_gaps(some)}
+                for name, some in ranges.items()
+            ]
+        if self.rival:
+            mean, half = map(finite, self.difference())
+            result["compare_with"] = of_score(self.rival) | {"difference": mean, "half_width": half}
+        if worst:
+            result["worst"] = [
+                {"name": self.name(row), "gap": finite(self.gaps(self.model)[row])}
+                for row in self.worst(worst)
+            ]
+        return result
+
     def report(self, worst: int = 0) -> str:
         lines = [f"test result {self.length:.9g} {self.model.seconds:.3f}"]
+        if self.violation:
+            count = np.isnan(self.model.lengths).sum()
+            lines.append(f"{count} of {len(self.tours)} tours are {self.violation}, and in no mean")
         if self.reference is None:
             lines.append(f"{len(self.tours)} instances; {self.model.method}")
             return "\n".join(lines + self._comparison())
         table = [("method", "mean length", "gap to reference", "seconds")]
         for score in filter(None, (self.model, self.rival, *self.baselines)):
-            gap = self.gaps(score)
-            error = f" +- {gap.std(ddof=1) / len(gap) ** 0.5:.3f}" if len(gap) > 1 else ""
-            cells = (
-                f"{score.lengths.mean():.7g}",
-                f"{gap.mean():.3f}%{error}",
-                f"{score.seconds:.2f}",
+            length = f"{feasible_mean(score.lengths):.7g}"
+            table.append(
+                (score.method, length, _in_percent(self.gaps(score)), f"{score.seconds:.2f}")
             )
-            table.append((score.method, *cells))
-        table.append(("reference", f"{self.reference.lengths.mean():.7g}", "", ""))
-        width = max(len(row[0]) for row in table)
-        lines += [f"{a:<{width}}  {b:>12}  {c:>17}  {d:>8}".rstrip() for a, b, c, d in table]
+        table.append(("reference", f"{feasible_mean(self.reference.lengths):.7g}", "", ""))
+        lines += aligned(table)
+        if ranges := self.by_size():
+            rows = ((name, str(len(some)), _in_percent(some)) for name, some in ranges.items())
+            lines += aligned([("cities", "files", "gap to reference"), *rows])
         lines.append(
-            f"{len(self.tours)} instances; +- is the standard error\n"
-            f"reference: {self.reference.method}"
+            f"{len(self.tours)} instances; +- is the standard error over them. For the spread over "
+            f"training seeds, use `compare`\nreference: {self.reference.method}"
         )
         lines += self._comparison()
         for row in self.worst(worst):

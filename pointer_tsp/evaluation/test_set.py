@@ -7,17 +7,20 @@ import numpy as np
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.classical.labellers import circuit_of
+from pointer_tsp.classical.placeholders import without_placeholders
 from pointer_tsp.config import MAX_SET_CITIES, OPTIONS, Config
 from pointer_tsp.evaluation.tsplib_set import OPTIMA, files_of, read_tsplib_set
-from pointer_tsp.formats.sets import Group, read_set, write_set
+from pointer_tsp.formats.sets import read_set, write_set
 from pointer_tsp.formats.writing import check_extension, check_writable
 from pointer_tsp.methods.engines import choose_engine
-from pointer_tsp.problem.generators import standard_test_set
-from pointer_tsp.problem.matrices import roads, standard_matrices
+from pointer_tsp.methods.registry import MODELS
+from pointer_tsp.problem.base import Problem
+from pointer_tsp.problem.groups import Group
+from pointer_tsp.problem.kinds import MATRIX, POINTS
 from pointer_tsp.support.errors import InputError
 
 MAX_SEARCH_CITIES = 20_000_000
-DEFAULT_NAME, MATRIX_NAME = "test.data.npy", "test.matrices.npy"
 
 log = logging.getLogger(__name__)
 
@@ -25,40 +28,38 @@ log = logging.getLogger(__name__)
 def locate(config: Config) -> Path:
     if config.test_data:
         return Path(config.test_data)
-    if config.spec.matrices:
-        return Path(config.data_dir, MATRIX_NAME)
-    here = Path(DEFAULT_NAME)
-    return here if here.exists() else Path(config.data_dir, DEFAULT_NAME)
+    problem = config.spec.problem
+    here = Path(problem.test_file)
+    return here if problem is POINTS and here.exists() else Path(config.data_dir, here)
 
 
 def load(config: Config, keep: bool = True) -> list[Group]:
     """Read the set, and refuse now any output that could not be written once it is decoded.
 
-    A default set that has to be made is also saved, if `keep`.
+    Without `keep` it is only a trial: a default set that has to be made is not saved.
     """
-    path = locate(config)
+    path, problem = locate(config), config.spec.problem
     _check_outputs(config, path)
     if config.compare_with:
-        rival_of(config)
+        rival_of(config, problem)
     if path.is_dir() or files_of(path):
         if config.exact:
             raise InputError(
                 "--exact does not go with TSPLIB files: list their optima in optima.csv"
             )
-        groups = read_tsplib_set(path, config.spec.matrices)
+        groups = read_tsplib_set(path, problem is MATRIX)
     elif config.test_data or path.exists():
         groups = read_set(path)
-    elif config.spec.matrices:
-        groups = [Group(np.arange(128), standard_matrices(roads, 128, 100), None)]
-        if keep:
-            log.info("Making %s: 128 road matrices of 100 stops, from seed 1234", path)
-            write_set(path, groups)
+        if keep and config.references and not config.exact:
+            groups = without_placeholders(groups, path, training=False)
     else:
-        groups = [Group(np.arange(10_000), standard_test_set(10_000, 20), None)]
+        groups = [Group.of(problem, problem.test_set())]
         if keep:
-            log.info("Making %s: 10,000 instances of 20 cities, from seed 1234", path)
+            log.info("Making %s: %s, from seed 1234", path, problem.test_summary)
             write_set(path, groups)
-    if (largest := groups[-1].points.shape[1]) > MAX_SET_CITIES:
+    if config.polish or config.exact:
+        circuit_of(groups[0].problem)
+    if (largest := groups[-1].size) > MAX_SET_CITIES:
         raise InputError(
             f"{path}: an instance has {largest:,} cities, and evaluation takes up to "
             f"{MAX_SET_CITIES:,}; use `solve` for it"
@@ -73,26 +74,46 @@ def load(config: Config, keep: bool = True) -> list[Group]:
     return [group if k == len(group.rows) else group[:k] for group, k in kept if k]
 
 
-def rival_of(config: Config) -> tuple[Config, Checkpoint]:
-    """The weights that `--compare_with` names. They bring their own model, and decode alike."""
-    alike = {
-        k: v for k, v in config.chosen.items() if OPTIONS[k].group not in ("Model", "Training")
-    }
-    rival = Config(**alike | {"load_path": config.compare_with}).suited_to(config.spec.matrices)
+def rival_of(config: Config, problem: Problem) -> tuple[Config, Checkpoint]:
+    """The weights that `--compare_with` names."""
     try:
-        checkpoint = find_checkpoint(rival)
+        return decoding_alike(config, config.compare_with, problem)
     except InputError as error:
         raise InputError(str(error).replace("--load_path", "--compare_with")) from error
-    rival = rival.with_architecture(checkpoint.meta["config"], checkpoint.source)
-    choose_engine(rival, on_cpu=True)  # so that a refusal comes before any work
-    return rival, checkpoint
+
+
+def decoding_alike(config: Config, load_path: str, problem: Problem) -> tuple[Config, Checkpoint]:
+    """Other weights. They bring their own model, and decode as the flags say, where they can.
+
+    `config` must not have the settings of stored weights, which would count as flags.
+    """
+    finding = Config(load_path=load_path, log_dir=config.log_dir).suited_to(problem)
+    checkpoint = find_checkpoint(finding)
+    own = finding.with_architecture(checkpoint.meta["config"], checkpoint.source)
+    alike = {}
+    for name, value in config.chosen.items():
+        of_some = any(spec.takes(name) for spec in MODELS.values())
+        shared = own.spec.adjusts(name)
+        if shared or (
+            OPTIONS[name].group in ("General", "Making tours", "Evaluation")
+            and (own.spec.takes(name) or not of_some)
+        ):
+            alike[name] = value
+    own = own.replace(**alike | {"load_path": load_path})
+    choose_engine(own, on_cpu=True)  # so that a refusal comes before any work
+    return own, checkpoint
 
 
 def _check_outputs(config: Config, path: Path) -> None:
     inputs = [
         path,
         (path if path.is_dir() else path.parent) / OPTIMA,
-        *map(Path, filter(None, [config.load_path, config.train_data, config.valid_data])),
+        *map(
+            Path,
+            filter(
+                None, [config.load_path, config.compare_with, config.train_data, config.valid_data]
+            ),
+        ),
     ]
     if config.plot and not config.worst:
         raise InputError("--plot draws the worst instances, so it needs --worst, as in --worst=6")
@@ -103,3 +124,13 @@ def _check_outputs(config: Config, path: Path) -> None:
                 raise InputError(f"{output}: this is an input, and an output never replaces one")
             check_extension(Path(output), [extension])
             check_writable(output, inputs)
+    if config.tours_out and Path(config.tours_out).exists() and not _holds_tours(config.tours_out):
+        raise InputError(f"{config.tours_out} exists, and --tours_out replaces only earlier tours")
+
+
+def _holds_tours(path: str) -> bool:
+    try:
+        tours = np.load(path, mmap_mode="r")
+        return bool(tours.dtype.kind == "i" and tours.ndim > 1 and (tours[..., 0] <= 0).all())
+    except (ValueError, EOFError, AttributeError, IndexError):
+        return False

@@ -9,8 +9,10 @@ import numpy as np
 
 from pointer_tsp.config import MAX_SET_CITIES
 from pointer_tsp.formats.reading import read_instance, read_tour
-from pointer_tsp.formats.sets import MIN_MATRIX, Group
+from pointer_tsp.formats.sets import MIN_MATRIX
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.kinds import MATRIX, POINTS
 from pointer_tsp.solving.projection import plane_of
 from pointer_tsp.support.errors import InputError
 
@@ -20,7 +22,7 @@ OPTIMA = "optima.csv"
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FileGroup(Group):
     """One file. `tours` is its .opt.tour, if it has one."""
 
@@ -64,10 +66,20 @@ def read_tsplib_set(path: Path, matrices: bool = False) -> list[Group]:
         tours = read_tour(known, instance)[None] if known.exists() else None
         rows = np.array([len(groups)])
         seen = instance.data if plane is None else plane
-        groups.append(FileGroup(rows, seen[None], tours, name, instance, optima.get(name)))
+        groups.append(
+            FileGroup(
+                MATRIX if matrices else POINTS,
+                rows,
+                seen[None],
+                tours,
+                name=name,
+                instance=instance,
+                optimum=optima.get(name),
+            )
+        )
     if not groups:
         raise InputError(f"{path} has no .tsp file that can be evaluated")
-    return sorted(groups, key=lambda group: group.points.shape[1])
+    return sorted(groups, key=lambda group: group.size)
 
 
 def _read_optima(path: Path) -> dict[str, float]:

@@ -1,24 +1,24 @@
-"""NumPy's .npy and .npz files. Headers are checked before data is read; nothing is unpickled."""
+"""NumPy's .npy and .npz files. Nothing is unpickled."""
 
-import math
+import io
+import re
 import zipfile
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO
 
 import numpy as np
-from numpy.lib import format as npy_format
 
 from pointer_tsp.formats.source import about
 from pointer_tsp.support.errors import InputError
 
-NPY_MAGIC = npy_format.MAGIC_PREFIX
+NPY_MAGIC = np.lib.format.MAGIC_PREFIX
 NPZ_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 PICKLE_MAGIC = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
-
-Shape = tuple[int, ...]
+_DAMAGE = (ValueError, TypeError, SyntaxError, TokenError, EOFError, OverflowError, RuntimeError)
 
 
 def refuse_pickle(path: Path, start: bytes) -> None:
@@ -26,61 +26,44 @@ def refuse_pickle(path: Path, start: bytes) -> None:
         raise _pickled(f"pickle.load(open({str(path)!r}, 'rb'))")
 
 
-def read_npy(
-    file: IO[bytes],
-    size: int,
-    path: Path,
-    check_shape: Callable[[Shape], object] | None = None,
-    key: str | None = None,
-) -> np.ndarray:
-    """Read the array of numbers in `file`, of `size` bytes: `path` itself, or its member `key`."""
-    shape, dtype = _read_header(file)
-    if dtype.hasobject:
-        member = f"[{key!r}]" if key else ""
-        raise _pickled(f"numpy.load({str(path)!r}, allow_pickle=True){member}.tolist()")
-    if dtype.kind not in "fiu":
-        raise InputError(f"found an array of {dtype}; wanted real numbers")
-    if check_shape:
-        check_shape(shape)
-    found, wanted = size - file.tell(), math.prod(shape) * dtype.itemsize
-    if found < wanted:
-        raise InputError(
-            f"the file is cut off: found {found:,} bytes of data; shape {shape} wants {wanted:,}"
-        )
-    file.seek(0)
-    try:
-        array = npy_format.read_array(file, allow_pickle=False)
-    except (ValueError, OverflowError, MemoryError) as error:
-        raise InputError(f"cannot read an array of shape {shape}: {error}") from None
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+def read_npy(file: IO[bytes], path: Path) -> np.ndarray:
+    """A file on disk is mapped, so its shape can be refused before any data is read."""
+    with _explained(path):
+        on_disk = isinstance(file, io.BufferedReader)
+        return _numbers(np.load(path, "c") if on_disk else np.load(file))
 
 
 def read_npz(
     file: IO[bytes], path: Path, keys: Collection[str]
 ) -> tuple[dict[str, np.ndarray], list[str]]:
     """The arrays among `keys` that the archive holds, and the names of all that it holds."""
+    with _explained(path):
+        archive = np.load(file)
     arrays = {}
-    try:
-        with zipfile.ZipFile(file) as archive:
-            members = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
-            for key, info in members.items():
-                if key in keys:
-                    with about(key), archive.open(info) as member:
-                        arrays[key] = read_npy(member, info.file_size, path, key=key)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError):
-        raise InputError("the archive is cut off or damaged") from None
-    return arrays, list(members)
+    for key in filter(archive.__contains__, keys):
+        with about(key), _explained(path, f"[{key!r}]"):
+            arrays[key] = _numbers(archive[key])
+    return arrays, archive.files
 
 
-def _read_header(file: IO[bytes]) -> tuple[Shape, np.dtype]:
+def _numbers(loaded: object) -> np.ndarray:
+    array = np.asarray(loaded)
+    if array.dtype.kind not in "fiu":
+        raise InputError(f"found an array of {array.dtype}; wanted real numbers")
+    return np.asarray(array, array.dtype.newbyteorder("="))
+
+
+@contextmanager
+def _explained(path: Path, member: str = "") -> Iterator[None]:
     try:
-        if npy_format.read_magic(file) == (1, 0):
-            shape, _, dtype = npy_format.read_array_header_1_0(file)
-        else:
-            shape, _, dtype = npy_format.read_array_header_2_0(file)
-    except (ValueError, TypeError, SyntaxError, TokenError):
-        raise InputError("the .npy header is cut off or damaged") from None
-    return shape, dtype
+        yield
+    except InputError:
+        raise
+    except (*_DAMAGE, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        if re.search("object arrays|python objects", str(error), re.IGNORECASE):
+            load = f"numpy.load({str(path)!r}, allow_pickle=True){member}.tolist()"
+            raise _pickled(load) from None
+        raise InputError("the file is cut off or damaged") from None
 
 
 def _pickled(load: str) -> InputError:

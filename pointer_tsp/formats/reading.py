@@ -115,7 +115,7 @@ def _from_file(
     npy.refuse_pickle(path, start)
     if start.startswith(npy.NPY_MAGIC) or path.suffix.lower() == ".npy":
         _refuse_columns(chosen, "an array")
-        values = npy.read_npy(file, size, path, lambda shape: array.metric_for(shape, kind))
+        values = npy.read_npy(file, path)
         return array.from_array(values, kind, name)
     check_bytes(size)
     if start.startswith(npy.NPZ_MAGIC):

@@ -1,7 +1,8 @@
-"""Sets of instances, as points or as matrices, with or without reference tours."""
+"""Sets of instances of any kind of problem, with or without reference tours."""
 
+import logging
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,136 +12,121 @@ from pointer_tsp.formats import npy, pointer_text
 from pointer_tsp.formats.checks import MAX_COORDINATE
 from pointer_tsp.formats.source import about, decode, open_binary, quoted, start_and_size
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.instance import MAX_MATRIX_CITIES
-from pointer_tsp.problem.tours import are_permutations, is_matrix
+from pointer_tsp.problem.base import Problem
+from pointer_tsp.problem.groups import Group, Row, as_rows, by_size, in_row_order
+from pointer_tsp.problem.kinds import MATRIX, POINTS, PROBLEMS
+from pointer_tsp.problem.tours import are_permutations
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import atomic_write
 
 FORMAT_VERSION = 1
 MIN_MATRIX = 4  # cities; three columns are more likely to be points in space
+# Arrays that make a set another problem, as rl4co, POMO and their followers name them.
+CONSTRAINTS = re.compile(
+    r"demand|capacit|window|(^|_)tw|service|^durations?$|deadline|due|depot|prize|penalt|vehicle"
+    r"|agent|pickup|deliver|haul|limit|max_length|preced|open_route|draft",
+    re.IGNORECASE,
+)
 
-
-@dataclass(frozen=True)
-class Group:
-    """The instances of a set that have one size."""
-
-    rows: Ints  # (count,) their row numbers in the file, from 0
-    points: Floats  # (count, n, 2) or costs (count, n, n), float32 or float64
-    tours: Ints | None  # (count, n), cities counted from 0
-
-    def __getitem__(self, part: slice) -> "Group":
-        tours = None if self.tours is None else self.tours[part]
-        return Group(self.rows[part], self.points[part], tours)
+log = logging.getLogger(__name__)
 
 
 def read_set(path: Path | str) -> list[Group]:
     """Read a .npy, .npz or Pointer Networks text file: one group for each size, smallest first."""
     path = Path(path)
     with about(path), open_binary(path) as file:
-        start, size = start_and_size(file)
+        start, _ = start_and_size(file)
         npy.refuse_pickle(path, start)
         if start.startswith(npy.NPZ_MAGIC):
             groups = _from_archive(file, path)
         elif start.startswith(npy.NPY_MAGIC) or path.suffix.lower() == ".npy":
-            points = _as_points(npy.read_npy(file, size, path, _check_shape))
-            groups = [Group(np.arange(len(points)), points, None)]
+            groups = [Group.of(*_unnamed(npy.read_npy(file, path)))]
+        elif rows := [Row(*row) for row in pointer_text.parse(decode(file.read()))]:
+            groups = by_size(POINTS, rows)
         else:
-            groups = _from_text(decode(file.read()))
+            raise InputError("the file holds no instances")
         for group in groups:
             _check_group(group)
     return groups
 
 
-def holds_matrices(path: Path | str) -> bool:
-    return is_matrix(read_set(path)[0].points)
-
-
-def check_set_output(path: Path | str, labelled: bool, mixed: bool, matrices: bool = False) -> None:
+def check_set_output(path: Path | str, problem: Problem, labelled: bool, mixed: bool) -> None:
     """Refuse an extension whose format cannot hold tours, or mixed sizes, as the set needs."""
-    suits = {".npy": not (labelled or mixed), ".npz": labelled or not mixed, ".txt": not matrices}
+    one_array = len(problem.arrays) == 1
+    suits = {
+        ".npy": one_array and not (labelled or mixed),
+        ".npz": not mixed or (labelled and one_array),
+        ".txt": problem is POINTS,
+    }
     allowed = [suffix for suffix in suits if suits[suffix]]
     if Path(path).suffix.lower() not in allowed:
-        kind = "mixed sizes" if mixed else "matrices" if matrices else "one size"
+        kind = f"{problem.plural} of {'mixed sizes' if mixed else 'one size'}"
         kind += " with tours" if labelled else " without tours"
+        if not allowed:
+            raise InputError(f"{path}: no format holds a set of {kind}; see --labels")
         raise InputError(f"{path}: a set of {kind} is written as {' or '.join(allowed)}")
 
 
 def write_set(path: Path | str, groups: Sequence[Group]) -> None:
     """Write the instances in the order of their `rows`, in the format that the extension names."""
-    path = Path(path)
-    labelled = all(group.tours is not None for group in groups)
-    mixed = len({group.points.shape[1] for group in groups}) > 1
-    matrices = is_matrix(groups[0].points)
-    check_set_output(path, labelled, mixed, matrices)
-    points, tours, sizes = _padded(groups)
+    path, problem = Path(path), groups[0].problem
+    labels = [group.tours.astype(np.int32) for group in groups if group.tours is not None]
+    labelled, mixed = len(labels) == len(groups), len({group.size for group in groups}) > 1
+    check_set_output(path, problem, labelled, mixed)
     with atomic_write(path) as file:
+        if path.suffix.lower() == ".txt":
+            file.writelines(pointer_text.format_line(*row).encode() for row in as_rows(groups))
+            return
+        points = in_row_order(groups, [group.points for group in groups], 0)
         if path.suffix.lower() == ".npy":
             np.save(file, points)
-        elif path.suffix.lower() == ".txt":
-            for row, size in enumerate(sizes):
-                tour = tours[row, :size] if labelled else None
-                file.write(pointer_text.format_line(points[row, :size], tour).encode())
         elif mixed:
-            np.savez(file, x=points, y=tours + 1, format_version=FORMAT_VERSION)
+            np.savez(
+                file, x=points, y=in_row_order(groups, labels) + 1, format_version=FORMAT_VERSION
+            )
         else:
-            arrays: dict[str, Any] = {"cost_matrix" if matrices else "locs": points}
-            arrays |= {"tours": tours} if labelled else {}
-            np.savez(file, **arrays, format_version=FORMAT_VERSION)
-
-
-def _padded(groups: Sequence[Group]) -> tuple[Floats, Ints, Ints]:
-    """All instances in row order: points padded with 0, tours padded with -1, and sizes."""
-    rows = np.sort(np.concatenate([group.rows for group in groups]))
-    largest = max(group.points.shape[1] for group in groups)
-    dtype = np.result_type(*(group.points for group in groups))
-    points = np.zeros((len(rows), largest, max(group.points.shape[2] for group in groups)), dtype)
-    tours = np.full((len(rows), largest), -1, np.int32)
-    sizes = np.zeros(len(rows), np.int64)
-    for group in groups:
-        positions, size = np.searchsorted(rows, group.rows), group.points.shape[1]
-        points[positions, :size, : group.points.shape[2]] = group.points
-        sizes[positions] = size
-        if group.tours is not None:
-            tours[positions, :size] = group.tours
-    return points, tours, sizes
-
-
-def _from_text(text: str) -> list[Group]:
-    by_size: dict[int, list[tuple[int, Floats, Ints | None]]] = {}
-    for row, (cities, tour) in enumerate(pointer_text.parse(text)):
-        by_size.setdefault(len(cities), []).append((row, cities, tour))
-    if not by_size:
-        raise InputError("the file holds no instances")
-    groups = []
-    for size in sorted(by_size):
-        rows, points, tours = zip(*by_size[size], strict=True)
-        labels = None if tours[0] is None else np.stack(tours)
-        groups.append(Group(np.array(rows), np.stack(points), labels))
-    return groups
+            arrays: dict[str, Any] = {"tours": in_row_order(groups, labels)} if labelled else {}
+            np.savez(file, **problem.split(points), **arrays, format_version=FORMAT_VERSION)
 
 
 def _from_archive(file: IO[bytes], path: Path) -> list[Group]:
-    keys = ("locs", "cost_matrix", "tours", "x", "y", "format_version")
-    arrays, names = npy.read_npz(file, path, keys)
+    known = {name for problem in PROBLEMS.values() for name in problem.arrays}
+    known |= {"tours", "x", "y", "format_version"}
+    arrays, names = npy.read_npz(file, path, known)
     version = arrays.get("format_version", np.array(FORMAT_VERSION))
     if (version > FORMAT_VERSION).any():
         raise InputError(
             f"found format_version {version.max()}; this release reads up to {FORMAT_VERSION}"
         )
-    if "locs" in arrays or "cost_matrix" in arrays:  # beside costs, points are only for drawing
-        points = _as_points(arrays["cost_matrix" if "cost_matrix" in arrays else "locs"])
-        tours = _as_labels(arrays["tours"], points, "tours") if "tours" in arrays else None
-        if tours is not None and tours.shape[1] > points.shape[1]:
-            tours = _without_closing_city(tours)
-        return [Group(np.arange(len(points)), points, tours)]
-    if "x" in arrays and "y" in arrays:
-        points = _as_points(arrays["x"])
-        return _from_padded(points, _as_labels(arrays["y"], points, "y"))
-    found = quoted(", ".join(names))
-    raise InputError(f"found the arrays {found}; wanted 'locs', 'cost_matrix', or 'x' and 'y'")
+    # The problem that explains the most arrays. Beside costs, points are only for drawing.
+    held = [problem for problem in PROBLEMS.values() if arrays.keys() >= set(problem.arrays)]
+    problem = max(held, key=lambda one: (len(one.arrays), one is not POINTS), default=None)
+    used = {*problem.arrays, "tours"} if problem else {"x", "y"}
+    if not problem and not used <= arrays.keys():
+        found = quoted(", ".join(names))
+        raise InputError(f"found the arrays {found}; wanted 'locs', 'cost_matrix', or 'x' and 'y'")
+    unused = [name for name in names if name not in {*used, "format_version", "locs"}]
+    if constraints := list(filter(CONSTRAINTS.search, unused)):
+        raise InputError(
+            f"it has {', '.join(map(quoted, constraints))}, so it is no plain TSP, and no model "
+            "here takes that problem. To evaluate plain tours, save the cities alone"
+        )
+    if unused:
+        log.warning("%s: these arrays are not used: %s", path, ", ".join(map(quoted, unused)))
+    if not problem:
+        problem, points = _unnamed(arrays["x"])
+        return _from_padded(problem, points, _as_labels(arrays["y"], points, "y"))
+    parts = [arrays[name] for name in problem.arrays]
+    if len({part.shape[:-1] for part in parts}) > 1:
+        raise InputError(f"the shapes of {' and '.join(problem.arrays)} do not agree")
+    points = _as_points(problem, problem.joined(parts))
+    tours = _as_labels(arrays["tours"], points, "tours") if "tours" in arrays else None
+    if tours is not None and tours.shape[1] > points.shape[1]:
+        tours = _without_closing_city(tours)
+    return [Group.of(problem, points, tours)]
 
 
-def _from_padded(points: Floats, labels: Ints) -> list[Group]:
+def _from_padded(problem: Problem, points: Floats, labels: Ints) -> list[Group]:
     """Split zero-padded points by size, which only their zero-padded, 1-based tours can tell."""
     sizes = np.count_nonzero(labels, axis=1)
     last = labels[np.arange(len(labels)), sizes - 1]
@@ -152,24 +138,28 @@ def _from_padded(points: Floats, labels: Ints) -> list[Group]:
     groups = []
     for size in np.unique(sizes):
         rows = np.flatnonzero(sizes == size)
-        width = size if is_matrix(points) else 2
-        groups.append(Group(rows, points[rows, :size, :width], labels[rows, :size] - 1))
+        some = points[rows, :size, : problem.width(size)]
+        groups.append(Group(problem, rows, some, labels[rows, :size] - 1))
     return groups
 
 
-def _check_shape(shape: npy.Shape) -> None:
-    square = len(shape) > 1 and MIN_MATRIX <= shape[-1] == shape[-2] <= MAX_MATRIX_CITIES
-    if len(shape) not in (2, 3) or not (shape[-1] == 2 or square) or min(shape) < 1:
+def _unnamed(array: np.ndarray) -> tuple[Problem, Floats]:
+    """Of an array with no name, only its shape can tell the problem."""
+    square = MATRIX.fits(array.shape) and array.shape[-1] >= MIN_MATRIX
+    problem = MATRIX if square else POINTS
+    return problem, _as_points(problem, array)
+
+
+def _as_points(problem: Problem, array: np.ndarray) -> Floats:
+    too_large = problem is MATRIX and array.ndim and array.shape[-1] > MATRIX.most_cities
+    if array.ndim not in (2, 3) or not problem.fits(array.shape) or too_large:
         raise InputError(
-            f"found shape {shape}; wanted (count, n, 2) or (n, 2), and not empty, or matrices "
-            f"(count, n, n) of {MIN_MATRIX} to {MAX_MATRIX_CITIES:,} cities"
+            f"found shape {array.shape}; wanted (count, n, {problem.row}) or (n, {problem.row}), "
+            f"and not empty. Matrices are (count, n, n), of {MIN_MATRIX} to "
+            f"{MATRIX.most_cities:,} cities"
         )
-
-
-def _as_points(array: np.ndarray) -> Floats:
-    _check_shape(array.shape)
     dtype: type[np.floating] = np.float32 if array.dtype == np.float32 else np.float64
-    return np.require(array, dtype, ["C", "W"]).reshape(-1, *array.shape[-2:])
+    return np.require(array, dtype, ["C", "W", "O"]).reshape(-1, *array.shape[-2:])
 
 
 def _as_labels(array: np.ndarray, points: Floats, key: str) -> Ints:
@@ -191,21 +181,14 @@ def _without_closing_city(tours: Ints) -> Ints:
 
 
 def _check_group(group: Group) -> None:
-    if is_matrix(group.points):
-        cities = np.arange(group.points.shape[1])
-        group.points[:, cities, cities] = 0  # no tour uses the diagonal
-        if not (sound := (group.points >= 0) & (group.points <= MAX_COORDINATE)).all():
-            row, a, b = np.argwhere(~sound)[0]
-            raise InputError(
-                f"row {group.rows[row]}, from city {a} to {b} (from 0): found "
-                f"{group.points[row, a, b]}; wanted a cost from 0 to {MAX_COORDINATE:g}"
-            )
+    group.problem.check(group.points, group.rows)
     usable = (np.abs(group.points) <= MAX_COORDINATE).all(axis=2)
     if not usable.all():
         row, city = np.argwhere(~usable)[0]
         raise InputError(
             f"row {group.rows[row]}, city {city} (from 0): found "
-            f"{group.points[row, city].tolist()}; wanted finite numbers up to {MAX_COORDINATE:g}"
+            f"{group.points[row, city, :4].tolist()}; wanted finite numbers up to "
+            f"{MAX_COORDINATE:g}"
         )
     if group.tours is not None and not (valid := are_permutations(group.tours)).all():
         raise InputError(

@@ -2,19 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pointer_tsp.methods.protocols import GREEDY, DecoderConfig, Engine, Search
-from pointer_tsp.methods.registry import MODELS
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import (
-    canonical,
-    from_city_zero,
-    is_matrix,
-    tour_lengths,
-)
+from pointer_tsp.problem.tours import canonical, from_city_zero
 from pointer_tsp.support.deadline import Deadline, OutOfTime
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.threads import usable_cores
@@ -23,8 +18,8 @@ RECONSTRUCT_SECONDS = 1.0  # for each instance, unless --time_limit says otherwi
 
 
 class Decoded(NamedTuple):
-    tours: Ints  # (count, n), from city 0; (count, top_k, n) with top_k, where -1 pads
-    lengths: Floats  # (count,), or (count, top_k) with infinity for the padding
+    tours: Ints  # (count, n) from city 0, or (count, top_k or width, n). The value -1 pads
+    lengths: Floats  # of each tour; infinite for one that is all padding
 
 
 def check_support(config: DecoderConfig, engine: Engine) -> None:
@@ -41,41 +36,41 @@ def seconds_each(config: DecoderConfig) -> float:
     return RECONSTRUCT_SECONDS if config.decode == "reconstruct" else np.inf
 
 
-def method_name(config: DecoderConfig) -> str:
-    name = {
-        "greedy": "greedy",
-        "sample": f"best of {config.width} samples",
-        "beam": f"beam search of width {config.width}",
-        "reconstruct": "reconstruction",
-    }[config.decode]
-    name += "" if config.both_ends else ", one-ended"
-    if config.augment > 1 and config.model in MODELS and MODELS[config.model].matrices:
-        return f"{name}, {config.augment} views"
-    views = "rotations" if _rotates(config) else "starts"
-    return name if config.augment == 1 else f"{name}, {config.augment} {views} and reflections"
-
-
-def _rotates(config: DecoderConfig) -> bool:
-    return config.model in MODELS and not MODELS[config.model].has_start
-
-
 class Decoder:
-    """Takes points (count, n, 2) in any unit. If not `closed`, paths run from first to last."""
+    """Takes a batch of points in any unit. If not `closed`, paths run from first to last.
+
+    It makes a first tour, which no time limit cuts short, and then searches from each view.
+    """
 
     def __init__(self, engine: Engine, config: DecoderConfig, closed: bool = True) -> None:
         check_support(config, engine)
         self.engine, self.config, self.closed = engine, config, closed
         self.rng = np.random.default_rng(config.random_seed)
-        self.greedy_search = GREEDY if config.both_ends else Search()
+        self.greedy_search = self.first_search = GREEDY if config.both_ends else Search()
         self.search = {
             "sample": Search(config.width, config.temperature),
             "beam": Search(config.width, beam=True),
         }.get(config.decode, self.greedy_search)
-        # View 0, searched greedily, is the greedy tour, which is always made first.
-        self.views = range(self.search is self.greedy_search, config.augment)
+        self.searches = dict.fromkeys(range(config.augment), self.search)  # by view
+        if config.decode != "beam":  # the first tour is then one of those of view 0
+            self.first_search = replace(self.search, width=1)
+            self.searches[0] = replace(self.search, width=self.search.width - 1)
+            self.searches = {view: x for view, x in self.searches.items() if x.width}
         self.cut_short = 0  # instances on which `decode` had no time for every view
         # What reconstruction may plan for. Where local search follows, there is no time to spare.
         self.seconds = 0.0 if config.polish else seconds_each(config)
+
+    @property
+    def method(self) -> str:
+        config = self.config
+        name = {
+            "greedy": "greedy",
+            "sample": f"best of {config.width} samples" if config.width > 1 else "one sample",
+            "beam": f"beam search of width {config.width}",
+            "reconstruct": "reconstruction",
+        }[config.decode]
+        name += "" if config.both_ends else ", one-ended"
+        return name if config.augment == 1 else f"{name}, {config.augment} {self.engine.views}"
 
     def block(self, size: int, cities: int) -> int:
         """How many instances to decode at once, so as to hold about so many cities."""
@@ -85,56 +80,64 @@ class Decoder:
 
     def prepare(self, count: int, size: int) -> None:
         """Compile ahead, so that time limits are spent on search."""
-        self.engine.compile(count, size, self.closed, self.greedy_search)
-        if self.views:
-            self.engine.compile(count, size, self.closed, self.search)
+        for search in {self.first_search, *self.searches.values()}:
+            self.engine.compile(count, size, self.closed, search)
         if self.config.decode == "reconstruct":
             self.engine.compile_reconstruction(count, size, self.closed, self.seconds)
 
-    def greedy(
+    def first(
         self,
         points: Floats,
         deadline: Deadline | None = None,
         advanced: Callable[[float], object] = lambda _: None,
     ) -> Ints:
-        search = self.greedy_search
-        return self.engine.construct(points, self.closed, search, None, deadline, advanced)[:, 0]
+        """(count, n): the greedy orders, or for sampling the first samples."""
+        search = self.first_search
+        rng = self.rng if search.temperature else None
+        return self.engine.construct(points, self.closed, search, rng, deadline, advanced)[:, 0]
+
+    def samples(self, points: Floats) -> Ints:
+        """(count, width, n): those of which `decode` takes the shortest."""
+        first = self.first(points)[:, None]
+        rest = [self.from_view(points, view, Deadline()) for view in self.searches]
+        return np.concatenate([first, *rest], axis=1)
 
     def decode(
         self, points: Floats, advanced: Callable[[float], object] = lambda _: None, share: float = 1
     ) -> Ints:
-        """(count, top_k, n): the shortest tours found, best first. None is longer than greedy.
+        """(count, top_k, n): the shortest tours found, best first.
 
-        The greedy tour is always finished; what follows it stops at this share of the time limit.
+        The first tour is always finished; what follows it stops at this share of the time limit.
         """
         limit, rebuild = share * seconds_each(self.config), self.config.decode == "reconstruct"
         deadline = Deadline(limit * len(points))
-        passes = 1 + len(self.views) * self.search.width
+        passes = 1 + sum(search.width for search in self.searches.values())
 
         def progress(width: int) -> Callable[[float], object]:
             return lambda problems: advanced(0 if rebuild else problems * width / passes)
 
-        greedy, left = self.greedy(points, advanced=progress(1)), limit * len(points)
-        best = self.shortest(points, greedy[:, None])
+        first = self.first(points, advanced=progress(1))
+        left = limit * len(points)
+        best = self.shortest(points, first[:, None])
         finished = 0
         with suppress(OutOfTime):
-            for better in self.improvements(points, greedy, deadline, progress(self.search.width)):
+            for better in self.improvements(points, first, deadline, progress(self.search.width)):
                 best, finished = better, finished + 1
                 if rebuild:
                     advanced((left - (left := deadline.left)) / limit)
-        self.cut_short += len(points) * (finished < len(self.views))
+        self.cut_short += len(points) * (finished < len(self.searches))
         return from_city_zero(best) if rebuild else best
 
     def improvements(
         self,
         points: Floats,
-        greedy: Ints,
+        first: Ints,
         deadline: Deadline,
         advanced: Callable[[float], object] = lambda _: None,
     ) -> Iterator[Ints]:
         """The best orders (count, top_k, n) after each view and sweep. May raise OutOfTime."""
-        best = greedy[:, None]
-        for view in self.views:
+        best = first[:, None]
+        for view in self.searches:
             found = self.from_view(points, view, deadline, advanced)
             best = self.shortest(points, np.concatenate([best, found], axis=1))
             yield best
@@ -152,44 +155,26 @@ class Decoder:
         deadline: Deadline,
         advanced: Callable[[float], object] = lambda _: None,
     ) -> Ints:
-        """(count, width, n) orders. Odd views are mirrored, and each has its own start or angle."""
-        size, backwards = points.shape[1], bool(view & 2)
-        if is_matrix(points):
-            return self._from_matrix_view(points, view, deadline, advanced)
-        if _rotates(self.config):
-            cos, sin = (f(2 * np.pi * view / self.config.augment) for f in (np.cos, np.sin))
-            cities, backwards, points = np.arange(size), False, points @ [[cos, sin], [-sin, cos]]
-        elif self.closed:
-            cities = np.roll(np.arange(size), -(view * size // self.config.augment))
-        else:
-            cities = np.arange(size)[:: -1 if backwards else 1]
-        seen = points[:, cities] * [-1.0 if view & 1 else 1.0, 1.0]
-        found = self.engine.construct(seen, self.closed, self.search, self.rng, deadline, advanced)
-        orders = cities[found]
-        return from_city_zero(orders) if self.closed else orders[..., :: -1 if backwards else 1]
-
-    def _from_matrix_view(
-        self, costs: Floats, view: int, deadline: Deadline, advanced: Callable[[float], object]
-    ) -> Ints:
-        """Odd views travel backwards. All but the first two see slightly wrong costs."""
-        if view > 1:
-            costs = costs * np.random.default_rng(view).lognormal(0, 0.02, costs.shape[1:])
-        seen = costs.swapaxes(1, 2)[:, ::-1, ::-1] if view & 1 else costs
-        found = self.engine.construct(seen, self.closed, self.search, self.rng, deadline, advanced)
-        return from_city_zero(costs.shape[1] - 1 - found[..., ::-1]) if view & 1 else found
+        """(count, width, n) orders."""
+        seen, restore = self.engine.view(points, self.closed, view, self.config.augment)
+        search = self.searches[view]
+        return restore(
+            self.engine.construct(seen, self.closed, search, self.rng, deadline, advanced)
+        )
 
     def shortest(self, points: Floats, orders: Ints) -> Ints:
         """The best of `orders` (count, S, n); with --top_k, that many distinct ones, then -1s."""
         usable = orders[..., 0] >= 0
-        lengths = tour_lengths(points[:, None], orders)  # paths all lack the same edge
-        ranking = np.argsort(np.where(usable, lengths, np.inf), axis=1, kind="stable")
+        problem = self.engine.problem
+        lengths = problem.scored(points[:, None], orders)  # paths all lack the same edge
+        ranking = np.lexsort((lengths, ~usable))  # the NaN of an infeasible one sorts last
         ranked = np.take_along_axis(orders, ranking[..., None], axis=1)
         keep = self.config.top_k if self.search.beam else 1
         if keep == 1:
             return ranked[:, :1]
         result = np.full((len(orders), keep, orders.shape[2]), -1)
         for row, tours in enumerate(ranked):
-            spelt = tours if is_matrix(points) else canonical(tours)
+            spelt = tours if problem.directed else canonical(tours)
             firsts = np.sort(np.unique(spelt, axis=0, return_index=True)[1])[:keep]
             result[row, : len(firsts)] = tours[firsts]
         return result

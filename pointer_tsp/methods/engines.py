@@ -1,49 +1,51 @@
 """Choosing and opening what runs a network. TensorFlow is imported only if it is chosen."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import nullcontext
-from functools import cache
 from typing import Any
 
-from pointer_tsp.checkpoints.archive import Checkpoint
-from pointer_tsp.config import Config
-from pointer_tsp.methods.protocols import Engine, Workload
-from pointer_tsp.methods.registry import imported
+import numpy as np
+
+from pointer_tsp.methods.protocols import Engine, Settings, Workload
 from pointer_tsp.support import runtime
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.parts import imported
 from pointer_tsp.support.threads import usable_cores
 
 LONG_STEPS = 3_000  # in a whole job; below that, compiling with XLA costs more than it saves
 
 
-def choose_engine(config: Config, on_cpu: bool = False) -> str:
-    """`config` must name the model. Left open, Numba serves where it can and no GPU would."""
-    engines = config.spec.engines
+def choose_engine(config: Settings, on_cpu: bool = False, network: Any = None) -> str:
+    """Left open, Numba serves where it implements the network and no GPU would.
+
+    The network is that of `--model`, or a live one, which its owner may have changed.
+    """
+    numba = config.spec.engines.get("numba")
+    reason = numba.reason_against(network or config.spec.network) if numba else "it has no copy"
+    if config.engine == "numba" and reason:
+        raise InputError(
+            f"--engine=numba cannot run --model={config.model}: {reason}. Use tensorflow"
+        )
     if config.engine != "auto":
-        if config.engine not in engines:
-            raise InputError(
-                f"--engine={config.engine} cannot run --model={config.model}; use "
-                f"{' or '.join(engines)}"
-            )
         return config.engine
-    if "numba" in engines and not config.debug and (on_cpu or not runtime.has_gpu(config)):
-        return "numba"
-    return "tensorflow"
+    slower = reason or config.debug or (not on_cpu and runtime.has_gpu(config))
+    return "tensorflow" if slower else "numba"
 
 
-def describe_engine(config: Config, on_cpu: bool = False) -> str:
-    """For the log, once the engine is open."""
-    name, cores = choose_engine(config, on_cpu), usable_cores()
-    cpu = f"CPU ({cores} core{'s' * (cores > 1)})"
-    return f"{cpu if on_cpu or name == 'numba' else runtime.device_name()}, engine {name}"
+def describe_engine(name: str, engine: Engine) -> str:
+    """For the log: where it really runs."""
+    cores = usable_cores()
+    device = runtime.device_name() if engine.on_gpu else f"CPU ({cores} core{'s' * (cores > 1)})"
+    return f"{device}, engine {name}"
 
 
-def open_engine(config: Config, checkpoint: Checkpoint, workload: Workload) -> Engine:
+def open_engine(
+    config: Settings, weights: Mapping[str, np.ndarray], source: object, workload: Workload
+) -> Engine:
     """The engine for stored weights. `config` must already have their architecture."""
-    name, weights = choose_engine(config, workload.on_cpu), checkpoint.part("model")
-    build = config.spec.engines[name]
+    name = choose_engine(config, workload.on_cpu)
     if name == "numba":
-        return imported(build)(config.part(config.spec.settings), weights, workload)
+        return _opened(config, name, weights, workload)
 
     runtime.start_tensorflow(config, own_threads=False)
     import tensorflow as tf
@@ -53,16 +55,32 @@ def open_engine(config: Config, checkpoint: Checkpoint, workload: Workload) -> E
 
     with tf.device("/CPU:0") if workload.on_cpu else nullcontext():
         network = build_network(config)
-        restore(network, weights, checkpoint.source)
-    return imported(build)(network, workload)
+        restore(network, weights, source)
+    return _opened(config, name, network, workload)
 
 
-def live_engine(config: Config, network: Any, workload: Workload) -> Callable[[], Engine]:
-    """A function that gives the engine for a network's weights as they are when it is called."""
-    from pointer_tsp.methods.variables import to_arrays
+class LiveEngines:
+    """Engines for a network that is in memory, as it is at each call."""
 
-    name = choose_engine(config, workload.on_cpu)
-    build = imported(config.spec.engines[name])
-    if name == "numba":
-        return lambda: build(config.part(config.spec.settings), to_arrays(network), workload)
-    return cache(lambda: build(network, workload))
+    def __init__(self) -> None:
+        self._traced: dict[object, Engine] = {}  # kept, so that a second call compiles nothing
+        self._modules: list[Any] = []  # which those were traced from
+
+    def __call__(self, config: Settings, network: Any, workload: Workload) -> Engine:
+        from pointer_tsp.methods.variables import to_arrays
+
+        name = choose_engine(config, workload.on_cpu, network)
+        if name == "numba":
+            return _opened(config, name, to_arrays(network), workload)
+        modules = [network, *network.submodules]
+        if list(map(id, modules)) != list(map(id, self._modules)):  # a layer was replaced
+            self._traced, self._modules = {}, modules
+        key = repr(config.part(config.spec.settings)), workload
+        if key not in self._traced:
+            self._traced[key] = _opened(config, name, network, workload)
+        return self._traced[key]
+
+
+def _opened(config: Settings, name: str, network: Any, workload: Workload) -> Engine:
+    spec = config.spec
+    return imported(spec.engines[name].open)(network, config.part(spec.settings), workload)

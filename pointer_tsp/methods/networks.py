@@ -1,5 +1,6 @@
 """Building the network that a configuration names, so that a checkpoint can hold all of it."""
 
+import inspect
 import random
 import threading
 from collections.abc import Callable
@@ -8,15 +9,21 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.config import Config
-from pointer_tsp.methods.registry import imported
+from pointer_tsp.methods.protocols import Settings
 from pointer_tsp.methods.variables import named_variables
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.parts import imported
 
 _seeding = threading.Lock()
 
 
-def build_network(config: Config, rng: np.random.Generator | None = None) -> Any:
+def in_mode(training: bool, method: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a network's method, with `training` if it has such a parameter."""
+    wanted = "training" in inspect.signature(method).parameters
+    return method(*arguments, training=training) if wanted else method(*arguments)
+
+
+def build_network(config: Settings, rng: np.random.Generator | None = None) -> Any:
     """With random weights."""
     spec, rng = config.spec, rng or np.random.default_rng(config.random_seed)
     settings = config if spec.whole_config else config.part(spec.settings)

@@ -1,23 +1,37 @@
 """All that the trainer knows of an objective: it makes batches, gives their loss, and validates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.config import Config
-from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.methods.engines import live_engine
-from pointer_tsp.methods.protocols import Workload
-from pointer_tsp.training.validation import Validator
+from pointer_tsp.methods.engines import LiveEngines
+from pointer_tsp.methods.protocols import Engine, Instances, Settings, Workload
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.groups import Group
 
 Batch = dict[str, np.ndarray]
 TensorBatch = Mapping[str, tf.Tensor]
 
 ROWS_PER_CORE = 32  # fewer are not worth a thread
+
+
+def flattened(parts: Mapping[int, Batch] | Sequence[Batch], prefix: str = "") -> Batch:
+    numbered = parts.items() if isinstance(parts, Mapping) else enumerate(parts)
+    return {f"{prefix}{k}/{name}": x for k, part in numbered for name, x in part.items()}
+
+
+def unflattened(arrays: Batch, prefix: str = "") -> list[Batch]:
+    parts: dict[int, Batch] = defaultdict(dict)
+    for key, array in arrays.items():
+        if key.startswith(prefix):
+            number, name = key.removeprefix(prefix).split("/", 1)
+            parts[int(number)][name] = array
+    return [parts[number] for number in sorted(parts)]
 
 
 @dataclass(frozen=True)
@@ -51,19 +65,22 @@ class Forward(NamedTuple):
 
 
 class Objective(ABC):
+    variant_of = "imitation"  # the built-in objective whose defaults a registered subclass has
+    method = ""  # the folder of the models that it trains, if not any
+    label_free = False  # if so, reference tours do not even decide which checkpoint is the best
     xla = False  # compile the gradient with XLA, once for each shape of part
     # Make each batch on a host thread, while the update before it runs. The calls are then
     # prepare(0), prepare(1), receive(0), prepare(2), receive(1) ..., and must not read the weights.
     prepares_ahead = False
-    host_metrics: tuple[str, ...] = ()  # those that `host_backward` sums
     # Whether `host_state` is the same on all workers. If not, only the chief's outlasts a restart.
     same_on_all_workers = False
 
-    def __init__(self, config: Config, network: Any, loader: TSPDataLoader) -> None:
+    def __init__(self, config: Settings, network: Any, loader: Instances) -> None:
         self.config, self.network, self.loader = config, network, loader
         self.helpers: dict[str, tf.Module] = {}  # trained too, each by an optimiser of its own
         self.kept: dict[str, tf.Module | tf.Variable] = {}  # only checkpointed
         self.share = Share()  # the trainer sets it, before it asks for a batch or restores
+        self._engines = LiveEngines()
 
     @abstractmethod
     def prepare(self, step: int) -> list[Batch]:
@@ -73,9 +90,14 @@ class Objective(ABC):
     def forward(self, part: TensorBatch) -> Forward:
         """Traced as a graph, of which the gradient is taken."""
 
-    def host_backward(self) -> Callable[[Batch], tuple[np.ndarray, Batch]] | None:
-        """What does the work of `Update.backward` for the present weights, if not TensorFlow."""
-        return None
+    @property
+    def on_host(self) -> bool:
+        """Whether `host_backward` takes the gradients, and not TensorFlow."""
+        return False
+
+    def host_backward(self) -> Callable[[Batch], tuple[Forward, np.ndarray]]:
+        """For the present weights: `forward` of a part, and its loss's gradient as one vector."""
+        raise NotImplementedError
 
     def receive(self, step: int, outputs: list[Batch]) -> None:  # noqa: B027
         """The `Forward.outputs` of each part that `prepare(step)` gave, if there are any."""
@@ -104,9 +126,17 @@ class Objective(ABC):
             for name, x in part.items()
         }
 
-    def validator(self) -> Validator:
-        engine = live_engine(self.config, self.network, Workload(self.loader.max_size))
-        return Validator(engine, self.loader)
+    def engine(self) -> Engine:
+        """What makes tours with the weights as they are now."""
+        return self._engines(self.config, self.network, Workload(self.loader.max_size))
+
+    def validation_losses(self, groups: list[Group], tours: list[Ints]) -> dict[str, float]:
+        """`loss` and `accuracy` on labelled instances, of which `tours` are the greedy ones."""
+        return {}
+
+    def validation_pictures(self, groups: list[Group]) -> dict[str, np.ndarray]:
+        """Each is (height, width, 3) bytes, for TensorBoard."""
+        return {}
 
     def close(self) -> None:  # noqa: B027
         """Stop any work in the background."""

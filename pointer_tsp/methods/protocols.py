@@ -1,20 +1,95 @@
-"""All that evaluation, solving and export know of a network. Nothing here imports TensorFlow.
+"""All that the rest of the package knows of a model. Nothing here imports TensorFlow or Numba.
 
-Points are (count, n, 2), in any unit, or for the matrix model costs (count, n, n). An order lists
-each city once. If it is `closed` it is a tour from city 0, and otherwise a path from the first city
-to the last.
+Points are a batch (count, n, ...) of the model's problem, in any unit. An order lists each city
+once. If it is `closed` it is a tour from city 0, and otherwise a path from the first city to the
+last.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.distances import distances
-from pointer_tsp.problem.instance import Instance
+from pointer_tsp.problem.base import Problem, View
+from pointer_tsp.problem.groups import Group, Row
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.parts import Part
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from pointer_tsp.problem.instance import Instance
+
+RUN = 32  # consecutive generated instances have one size, and so fill a decoding batch
+
+Dataclass = TypeVar("Dataclass")
+
+
+class EngineSpec(NamedTuple):
+    # (network, settings, workload) gives an `Engine`. One that is not "tensorflow" gets the
+    # network's arrays in its place.
+    open: Part
+    # Asked of a network, its class or the name of that: why it cannot run it, or "" if it can.
+    reason_against: Callable[[Any], str] = lambda network: ""
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """What one `--model` is made of. Its parts are named here, and imported when needed."""
+
+    # `network(settings, rng)` gives a tf.Module. `settings` is a dataclass whose fields are
+    # flags, and are stored with the weights.
+    network: Part
+    settings: Any
+    problem: Problem
+    method: str  # its folder
+    engines: Mapping[str, EngineSpec]  # always with "tensorflow"
+    objectives: Mapping[str, Part]  # each makes an `Objective`. The first is the default
+    flags: tuple[str, ...] = ()  # those it obeys, of the ones that not all models do
+    sizes: tuple[int, int] = (16, 100)  # cities to train on, unless the objective has its own
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # for any other flags
+    objective_defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    step_seconds: tuple[float, float] = (3e-4, 1e-8)  # greedy on one core: a * n + b * n * n
+    exports: bool = True  # whether its engine can `serve`, for a SavedModel
+    whole_config: bool = False  # whether `network` wants the Config, with `settings` among it
+    variant_of: str = ""  # the built-in model that a registered one subclasses
+
+    @property
+    def fields(self) -> dict[str, dataclasses.Field[Any]]:
+        return {item.name: item for item in dataclasses.fields(self.settings)}
+
+    def takes(self, name: str) -> bool:
+        return name in self.fields or name in self.flags
+
+    def adjusts(self, name: str) -> bool:
+        """Whether this setting may differ from what stored weights were trained with."""
+        return name in self.fields and bool(self.fields[name].metadata.get("adjustable"))
+
+
+class Settings(Protocol):
+    """A `Config`, as a method sees it: each flag by its name, or a dataclass of some of them."""
+
+    @property
+    def spec(self) -> ModelSpec: ...
+    def part(self, kind: type[Dataclass]) -> Dataclass: ...
+    def __getattr__(self, name: str) -> Any: ...
+
+
+class Instances(Protocol):
+    """A `TSPDataLoader`, as a method sees it. Training instances form an endless sequence."""
+
+    seed: int
+    mean_size: float
+    max_size: int
+
+    def train(self, first: int, count: int, labelled: bool = True) -> list[Group]:
+        """So many from this position on, in groups of one size."""
+
+    def interleaved(self, position: int, labelled: bool) -> Row:
+        """One of the same, in an order that mixes sizes. Only a user's own come `labelled`."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +128,6 @@ class Workload:
     largest: int  # cities in an instance
     long: bool = True  # whether there is enough work to repay seconds of compiling
     on_cpu: bool = False  # even where there is a GPU
-    eager: bool = False
 
 
 class Constraints(NamedTuple):
@@ -63,12 +137,12 @@ class Constraints(NamedTuple):
     fixed_edges: Sequence[tuple[int, int]] = ()
 
     @classmethod
-    def of(cls, instance: Instance, rows: Ints | None = None) -> "Constraints":
+    def of(cls, instance: "Instance", rows: Ints | None = None) -> "Constraints":
         """`rows` are the instance's cities in the order in which the network gets them."""
         cities = np.arange(instance.size) if rows is None else rows
-        numbers, metric = np.argsort(cities), int(instance.metric)
+        numbers = np.argsort(cities)
         return cls(
-            lambda first, second: distances(metric, instance.data, cities[first], cities[second]),
+            lambda first, second: instance.between(cities[first], cities[second]),
             [(int(numbers[a]), int(numbers[b])) for a, b in instance.fixed_edges],
         )
 
@@ -85,11 +159,15 @@ class Moves(NamedTuple):
 class Engine(Protocol):
     """Runs one network. Several threads may call it at once."""
 
+    problem: Problem
+    on_gpu: bool
+    views: str  # what `view` gives, for reports
+
     @property
     def open_paths(self) -> bool:
         """Whether it makes paths as well as tours, and can reconstruct."""
 
-    def constrained(self, terms: Constraints) -> "Engine":
+    def constrained(self, constraints: Constraints) -> "Engine":
         """For one instance: the engine that heeds them, or this one if its network cannot."""
 
     def full_batch(self, size: int, width: int) -> int:
@@ -112,6 +190,9 @@ class Engine(Protocol):
         `advanced` is told how many instances' worth of work has just been done.
         """
 
+    def view(self, points: Floats, closed: bool, number: int, count: int) -> View:
+        """One of `count` ways to look at the same instances. View 0 is the usual one."""
+
     def compile_reconstruction(self, count: int, size: int, closed: bool, seconds: float) -> None:
         """Do ahead whatever `reconstruct` would do only once."""
 
@@ -126,11 +207,11 @@ class Engine(Protocol):
     ) -> Iterator[Ints]:
         """Ever shorter orders (count, n), until OutOfTime. `seconds` is an instance's budget."""
 
-    def heatmap(self, points: Floats) -> Floats:
-        """For one instance (n, 2), the probability (n, n) that each edge is in the tour."""
+    def heatmap(self, points: Floats, fixed_edges: Ints) -> "csr_array":
+        """For one instance with these edges (k, 2), the probability (n, n) of each edge."""
 
     def moves(self, points: Floats, closed: bool, search: Search = GREEDY) -> Moves:
-        """For one instance (n, 2)."""
+        """For one instance."""
 
 
 class TensorFlowEngine(Engine, Protocol):

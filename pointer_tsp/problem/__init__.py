@@ -1,1 +1,1 @@
-"""Instances, distances, tour checks and generators. Nothing here imports TensorFlow."""
+"""Kinds of problem, instances, distances, tours and generators. None imports TensorFlow."""

@@ -1,10 +1,9 @@
 """Random instances. Each generator maps (rng, n) to (n, 2) float64 points."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.base import Distribution
 
 TEST_SEED = 1234
 
@@ -103,7 +102,7 @@ def _shares(rng: np.random.Generator, size: int, parts: int) -> list[int]:
     return [count for count in counts.tolist() if count]
 
 
-GENERATORS: dict[str, Callable[[np.random.Generator, int], Floats]] = {
+GENERATORS: dict[str, Distribution] = {
     place.__name__: place
     for place in (uniform, clustered, stretched, drilled, lattice, lines, nested, repeated)
 } | {"mixed": mixed, "varied": varied}

@@ -78,10 +78,14 @@ class Instance:
             return degrees + (self.data - degrees) * 5 / 3
         return self.data if self.metric in ON_GLOBE else self.locations
 
+    def between(self, origins: Ints, targets: Ints) -> Floats:
+        """The distance from each origin to the target beside it."""
+        return distances(int(self.metric), self.data, origins, targets)
+
     def legs(self, tour: Ints, closed: bool = True) -> Floats:
         """The length of each edge in order; a closed tour ends with the edge back to its start."""
         origins = np.ascontiguousarray(tour, dtype=np.int64)
-        legs = distances(int(self.metric), self.data, origins, np.roll(origins, -1))
+        legs = self.between(origins, np.roll(origins, -1))
         if self.strokes:
             legs[::2] = 0.0
         return legs if closed else legs[:-1]

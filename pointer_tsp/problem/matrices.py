@@ -3,14 +3,11 @@
 Row i, column j is the cost from i to j, and is that of the shortest way.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.base import Distribution
 from pointer_tsp.problem.generators import TEST_SEED, clustered, stretched, uniform
-
-Generator = Callable[[np.random.Generator, int], Floats]
 
 
 def matnet(rng: np.random.Generator, size: int) -> Floats:
@@ -54,10 +51,10 @@ def matrices(rng: np.random.Generator, size: int) -> Floats:
     return (times + times.T) / 2 if rng.random() < 0.1 else times
 
 
-def standard_matrices(make: Generator, count: int, size: int) -> Floats:
+def standard_matrices(make: Distribution, count: int, size: int) -> Floats:
     """Test instances. Never train or tune on them."""
     rng = np.random.default_rng(TEST_SEED)
     return np.stack([make(rng, size) for _ in range(count)])
 
 
-MATRICES: dict[str, Generator] = {make.__name__: make for make in (matnet, roads, matrices)}
+MATRICES: dict[str, Distribution] = {make.__name__: make for make in (matnet, roads, matrices)}

@@ -24,16 +24,17 @@ class PartialTour(NamedTuple):
         """So many cities, with these `edges` (k, 2) fixed."""
         partial = cls(np.arange(size), np.full((size, 2), NONE))
         if edges is not None:
+            if ((edges < 0) | (edges >= size)).any():  # compiled code would not notice
+                raise IndexError(f"an edge leaves the {size} cities")
             partial.fix(edges)
         return partial
 
     @classmethod
     def directed(cls, size: int, edges: Ints | None = None) -> "PartialTour":
         """City i as a fragment from node 2i to node 2i + 1, with these `edges` between cities."""
-        partial = cls.of(2 * size, np.arange(2 * size).reshape(-1, 2))
-        if edges is not None:
-            partial.fix(2 * edges + np.array([1, 0]))
-        return partial
+        within = np.arange(2 * size).reshape(-1, 2)
+        between = within[:0] if edges is None else 2 * edges + np.array([1, 0])
+        return cls.of(2 * size, np.concatenate([within, between]))
 
     def copy(self) -> "PartialTour":
         return PartialTour(self.mate.copy(), self.links.copy())

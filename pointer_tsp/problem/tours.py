@@ -1,7 +1,4 @@
-"""Checking and measuring batches of tours (count, n) of points (count, n, 2).
-
-Where it says so, a matrix (n, n) of costs may stand in place of an instance's points.
-"""
+"""Checking batches of tours (count, n), and measuring those of points (count, n, 2)."""
 
 import numpy as np
 
@@ -9,13 +6,9 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.errors import RunError
 
 
-def is_matrix(points: Floats) -> bool:
-    return points.shape[-1] > 2
-
-
-def as_nodes(orders: Ints) -> Ints:
+def as_nodes(order: Ints) -> Ints:
     """Directed tours as cycles in which city i is node 2i for arriving and 2i + 1 for leaving."""
-    return (2 * orders[..., None] + np.arange(2)).reshape(*orders.shape[:-1], -1)
+    return (2 * order[..., None] + np.arange(2)).reshape(*order.shape[:-1], -1)
 
 
 def as_cities(cycle: Ints) -> Ints:
@@ -46,11 +39,7 @@ def path_lengths(paths: Floats) -> Floats:
 
 
 def tour_lengths(points: Floats, tours: Ints) -> Floats:
-    """The float64 length of each tour, with the edge back to its start. Also of matrices."""
-    if is_matrix(points):
-        legs = tours.astype(np.int64) * tours.shape[-1] + np.roll(tours, -1, -1)
-        costs = np.take_along_axis(points.reshape(*points.shape[:-2], -1), legs, -1)
-        return costs.sum(axis=-1, dtype=np.float64)
+    """The float64 length of each tour, with the edge back to its start."""
     return path_lengths(in_order(points, np.concatenate([tours, tours[..., :1]], axis=-1)))
 
 
@@ -94,3 +83,9 @@ def turned(points: Floats, rng: np.random.Generator) -> Floats:
 def gaps(lengths: Floats, references: Floats) -> Floats:
     """The excess of each length over its reference, in percent; 0 where all cities coincide."""
     return 100 * (lengths - references) / np.where(references > 0, references, 1.0)
+
+
+def feasible_mean(values: Floats) -> float:
+    """Without the NaNs that stand for infeasible tours."""
+    kept = values[~np.isnan(values)]
+    return float(kept.mean()) if len(kept) else np.nan

@@ -7,13 +7,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pointer_tsp.config import OPTIONS, Config
+from pointer_tsp.config import Config
 from pointer_tsp.drawing.plot import check_plot, save_plot
 from pointer_tsp.formats.json_result import format_json
 from pointer_tsp.formats.reading import find_city, read_instance, read_tour
 from pointer_tsp.formats.writing import check_output, write_solution
 from pointer_tsp.methods.protocols import Constraints
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.kinds import MATRIX
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.solving.network_stage import USUAL_SHARE
@@ -86,14 +87,13 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
 def _network(config: Config, route: Route, greedy_suffices: bool) -> NetworkSolver:
     instance, closed = route.instance, not route.has_both_ends
     if instance.metric == Metric.MATRIX:
-        described = any(OPTIONS[name].group == "Model" for name in config.given - {"fix_share"})
-        network = NetworkSolver(config.suited_to(matrices=not described), closed)
+        network = NetworkSolver(config.suited_to(MATRIX), closed)
     else:
         network = NetworkSolver(config, closed, Constraints.of(instance, route.rows()))
     if "fix_share" not in config.given:
         limit = config.work_limit or config.time_limit or default_time_limit(instance.size)
         share = 0.5 if config.polish is False else 0.03 if greedy_suffices else USUAL_SHARE / 2
-        network.hurry(instance.size, share * limit)
+        network.fit_schedule(instance.size, share * limit)
     return network
 
 

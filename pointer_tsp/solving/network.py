@@ -9,12 +9,13 @@ from contextlib import suppress
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.cache import digest
 from pointer_tsp.checkpoints.finding import find_checkpoint
-from pointer_tsp.config import OPTIONS, Config
-from pointer_tsp.methods.decoder import Decoder, method_name
+from pointer_tsp.config import Config
+from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.engines import choose_engine, describe_engine, open_engine
-from pointer_tsp.methods.multifragment import FAST_SHARE, MultiFragmentConfig
+from pointer_tsp.methods.multifragment.settings import FAST_SHARE, MultiFragmentConfig
 from pointer_tsp.methods.protocols import Constraints, DecoderConfig, Engine, Moves, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.kinds import MATRIX
 from pointer_tsp.solving.network_stage import USUAL_SHARE
 from pointer_tsp.solving.pipeline import default_time_limit
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
@@ -28,13 +29,12 @@ log = logging.getLogger(__name__)
 # Kept, so that a second solve() compiles nothing. The key starts with the weights' digest.
 _engines: dict[tuple[object, ...], Engine] = {}
 _opening = threading.Lock()
-_shipped: dict[str, tuple[Checkpoint, str]] = {}  # reading takes longer than a small instance
+_shipped: dict[object, tuple[Checkpoint, str]] = {}  # reading takes longer than a small instance
 
 
 def _weights(config: Config) -> tuple[Checkpoint, str]:
     """With their digest."""
-    groups = ("Model", "Training")
-    key = repr(sorted(item for item in config.chosen.items() if OPTIONS[item[0]].group in groups))
+    key = config.model, config.load_path  # all that decides which shipped weights are found
     shipped = config.load_path in ("", "shipped")
     if shipped and key in _shipped:
         return _shipped[key]
@@ -46,17 +46,17 @@ def _weights(config: Config) -> tuple[Checkpoint, str]:
 class NetworkSolver:
     """What `solving.network_stage.Network` asks for, with the model that `--load_path` names."""
 
-    def __init__(self, config: Config, closed: bool, terms: Constraints | None = None) -> None:
-        config, self.terms = (
-            config.replace(polish=config.polish is not False),
-            terms or Constraints(),
-        )
+    def __init__(
+        self, config: Config, closed: bool, constraints: Constraints | None = None
+    ) -> None:
+        config = config.replace(polish=config.polish is not False)
+        self.constraints = constraints or Constraints()
         (self.checkpoint, self._digest), self.closed = _weights(config), closed
         self.config = config.with_architecture(
             self.checkpoint.meta["config"], self.checkpoint.source
         )
         self.engine_name = choose_engine(self.config, on_cpu=True)
-        self.matrices, self.prepared = self.config.spec.matrices, False
+        self.matrices, self.prepared = self.config.spec.problem is MATRIX, False
 
     def seconds_needed(self, size: int) -> float:
         step, scan = self.config.spec.step_seconds
@@ -66,8 +66,8 @@ class NetworkSolver:
             seconds *= (MultiFragmentConfig.fix_share + 0.02) / (share + 0.02)
         return seconds
 
-    def hurry(self, size: int, seconds: float) -> None:
-        """Take the faster setting if a greedy pass would need longer."""
+    def fit_schedule(self, size: int, seconds: float) -> None:
+        """Take the fast schedule if a greedy pass would need longer."""
         if self.config.spec.takes("fix_share") and self.seconds_needed(size) > seconds:
             self.config = self.config.replace(fix_share=FAST_SHARE)
 
@@ -77,9 +77,9 @@ class NetworkSolver:
         share = min(0.5, USUAL_SHARE * (config.time_limit or default_time_limit(size)))
         long = size * GRAPH_STEP_SECONDS > share or not (config.polish or only_greedy)
         # One instance cannot fill a GPU, whose compiling and large sweeps would use up the time.
-        workload = Workload(SMALL if size <= SMALL else USUAL, long, True, config.debug)
+        workload = Workload(SMALL if size <= SMALL else USUAL, long, on_cpu=True)
         engine = self._engine(workload)
-        log.info("The network runs on %s", describe_engine(config, on_cpu=True))
+        log.info("The network runs on %s", describe_engine(self.engine_name, engine))
         if not (self.closed or engine.open_paths):
             raise InputError(f"--start with --end does not work with --model={config.model}")
         if "decode" not in config.given and engine.open_paths:
@@ -89,7 +89,7 @@ class NetworkSolver:
         if rebuilds and config.work_limit and not config.spec.takes("fix_share"):
             raise InputError(f"--work_limit cannot limit reconstruction by --model={config.model}")
         self.decoder = Decoder(
-            engine.constrained(self.terms), config.part(DecoderConfig), self.closed
+            engine.constrained(self.constraints), config.part(DecoderConfig), self.closed
         )
         self.decoder.prepare(1, size)
         self.prepared = True
@@ -97,23 +97,28 @@ class NetworkSolver:
     def _engine(self, workload: Workload) -> Engine:
         config, weights = self.config, self._digest
         settings = repr(config.part(config.spec.settings))
-        key = (weights, config.model, settings, self.engine_name, workload)
+        key = (weights, config.spec.network, settings, self.engine_name, workload)
         with _opening:
             if key not in _engines:
                 if any(other[0] != weights for other in _engines):
                     _engines.clear()
-                _engines[key] = open_engine(config, self.checkpoint, workload)
+                _engines[key] = open_engine(
+                    config, self.checkpoint.part("model"), self.checkpoint.source, workload
+                )
             return _engines[key]
 
     def paths(self, points: Floats, closed: bool, deadline: float) -> Iterator[tuple[str, Ints]]:
         assert closed == self.closed  # what `prepare` compiled for
-        until, name = Deadline(deadline - time.monotonic()), method_name(self.decoder.config)
+        until, name = Deadline(deadline - time.monotonic()), self.decoder.method
         if work := self.config.work_limit:
             until = WorkLimit(work * (USUAL_SHARE if self.config.polish else 1), Deadline())
         with suppress(OutOfTime):
-            greedy = self.decoder.greedy(points[None], until)
-            yield "network: greedy", greedy[0]
-            for orders in self.decoder.improvements(points[None], greedy, until):
+            first = self.decoder.first(points[None], until)
+            yield (
+                f"network: {'one sample' if self.config.decode == 'sample' else 'greedy'}",
+                first[0],
+            )
+            for orders in self.decoder.improvements(points[None], first, until):
                 yield f"network: {name}", orders[0, 0].copy()
 
     def choices(self, points: Floats) -> Moves:

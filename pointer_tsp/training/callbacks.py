@@ -3,14 +3,32 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.model import Model
+from pointer_tsp.problem.arrays import Floats, Ints
 
-if TYPE_CHECKING:
-    from pointer_tsp.training.validation import Report
+
+@dataclass(frozen=True)
+class Sample:
+    points: Floats
+    predicted: Ints
+    reference: Ints | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """One validation."""
+
+    step: int
+    metrics: dict[str, float]  # the objective's losses, then reference_length, length and gap
+    samples: list[Sample]
+    gap_by_size: dict[int, float] = field(default_factory=dict)
+    pictures: dict[str, np.ndarray] = field(default_factory=dict)  # (height, width, 3) bytes
+    score: float = float("inf")  # lower is better: the gap, or without labels the length
 
 
 @dataclass
@@ -25,14 +43,14 @@ class Run:
     epoch: int = 0  # passes over the training instances done
     progress: float = 0.0  # from 0 to 1, by steps or by the clock
     metrics: dict[str, float] = field(default_factory=dict)  # of the last update
-    report: "Report | None" = None  # the last validation
-    best_gap: float = float("inf")
+    report: Report | None = None  # the last validation
+    best_score: float = float("inf")
     stale_reports: int = 0  # since the best
     stop_reason: str = ""
     signal: int = 0  # the one that interrupted the run, if any did
 
     @property
-    def fresh_report(self) -> "Report | None":
+    def fresh_report(self) -> Report | None:
         """The validation report, if it was made at this very step."""
         return self.report if self.report and self.report.step == self.step else None
 

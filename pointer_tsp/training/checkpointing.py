@@ -9,19 +9,26 @@ from pointer_tsp.training.callbacks import Callback, Run
 
 
 class Checkpointing(Callback):
-    """By seconds, steps or epochs; at the end; and as best.npz when validation improves."""
+    """By seconds, steps or epochs; at the end; and as best.npz when validation improves.
 
-    def __init__(self, folder: RunFolder, validation_key: str) -> None:
-        self.folder, self.saved_at, self.best_gap = folder, time.monotonic(), math.inf
+    A resumed run changes nothing in its folder, config.json included, until it has taken a step.
+    """
+
+    def __init__(self, folder: RunFolder, validation_key: str, resumed_step: int | None) -> None:
+        self.folder, self.resumed_step = folder, resumed_step
+        self.saved_at = time.monotonic()
+        self.best_score = math.inf
         best = folder.finest()  # after a crash it can be ahead of the checkpoint that was resumed
         if (
             best
             and best.source == str(folder.best)
             and best.meta["validation"]["key"] == validation_key
         ):
-            self.best_gap = best.meta["validation"]["gap"]
+            self.best_score = best.meta["validation"]["gap"]
 
     def on_train_begin(self, run: Run) -> None:
+        if self.resumed_step is None:
+            self.folder.write_settings(run.config)
         self.save_best(run)
 
     def on_step_end(self, run: Run) -> None:
@@ -39,10 +46,12 @@ class Checkpointing(Callback):
         self.save(run)
 
     def save(self, run: Run) -> None:
-        self.folder.save(run.checkpoint(), run.config.max_num_checkpoints)
+        if run.step != self.resumed_step:
+            self.folder.save(run.checkpoint(), run.config.max_num_checkpoints)
+            self.folder.write_settings(run.config)
         self.saved_at = time.monotonic()
 
     def save_best(self, run: Run) -> None:
-        if run.fresh_report and run.fresh_report.metrics["gap"] < self.best_gap:
+        if run.fresh_report and run.fresh_report.score < self.best_score:
             write_checkpoint(self.folder.best, run.checkpoint())
-            self.best_gap = run.fresh_report.metrics["gap"]
+            self.best_score = run.fresh_report.score

@@ -7,8 +7,7 @@ from tqdm import tqdm
 
 from pointer_tsp.problem.tours import same_cycle
 from pointer_tsp.support.terminal import progress_bar
-from pointer_tsp.training.callbacks import Callback, Run
-from pointer_tsp.training.validation import Report
+from pointer_tsp.training.callbacks import Callback, Report, Run
 
 log = logging.getLogger(__name__)
 
@@ -49,29 +48,23 @@ class ConsoleReport(Callback):
         if not (report := run.fresh_report) or self.printed == run.step:
             return
         self.printed, self.first = run.step, self.first if run.step else report
+        in_percent = ("gap", run.config.spec.problem.violation)
         metrics = (
-            f"{name.replace('_', ' ')} {value:.4f}" for name, value in report.metrics.items()
+            f"{name.replace('_', ' ')} {value:.4f}{'%' * (name in in_percent)}"
+            for name, value in report.metrics.items()
         )
-        log.info("step %d, validation: %s%%", run.step, ", ".join(metrics))
+        log.info("step %d, validation: %s", run.step, ", ".join(metrics))
         for sample in report.samples[: run.config.num_log_samples]:
-            match = same_cycle(sample.predicted, sample.reference)
             log.info("  predicted %s", " ".join(map(str, sample.predicted)))
-            log.info(
-                "  true      %s (%s)",
-                " ".join(map(str, sample.reference)),
-                "match" if match else "no match",
-            )
+            if sample.reference is not None:
+                match = "match" if same_cycle(sample.predicted, sample.reference) else "no match"
+                log.info("  true      %s (%s)", " ".join(map(str, sample.reference)), match)
 
     on_train_begin = on_step_end
 
     def on_train_end(self, run: Run) -> None:
         self.on_step_end(run)
-        if (
-            self.first
-            and run.report
-            and run.report.step
-            and self.first.metrics["gap"] <= run.best_gap
-        ):
+        if self.first and run.report and run.report.step and self.first.score <= run.best_score:
             log.warning(
                 "No report beat the starting weights, which best.npz still holds. Try a lower "
                 "--lr_start, more steps, or a larger --valid_num"

@@ -57,7 +57,7 @@ class Devices:
         """Every machine's arrays. Each adds its bytes to its own stretch of a sum."""
         if not self.clustered:
             return [arrays]
-        np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+        np.savez(file := io.BytesIO(), **arrays)  # type: ignore[arg-type]
         words = np.frombuffer(file.getvalue() + bytes(-file.tell() % 4), np.uint32)
         local = len(self.own_replicas)
         me = np.arange(self.replicas // local) == self.own_replicas.start // local

@@ -1,27 +1,11 @@
 """Between an objective and the update: batches one way, the network's outputs the other."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from pointer_tsp.methods.objective import Batch, Objective
+from pointer_tsp.methods.objective import Batch, Objective, flattened, unflattened
 from pointer_tsp.training.update import Update
-
-
-def flattened(parts: Mapping[int, Batch] | Sequence[Batch], prefix: str = "") -> Batch:
-    numbered = parts.items() if isinstance(parts, Mapping) else enumerate(parts)
-    return {f"{prefix}{k}/{name}": x for k, part in numbered for name, x in part.items()}
-
-
-def unflattened(arrays: Batch, prefix: str = "") -> list[Batch]:
-    parts: dict[int, Batch] = defaultdict(dict)
-    for key, array in arrays.items():
-        if key.startswith(prefix):
-            number, name = key.removeprefix(prefix).split("/", 1)
-            parts[int(number)][name] = array
-    return [parts[number] for number in sorted(parts)]
 
 
 class Feeder:

@@ -1,23 +1,50 @@
-"""Before the first step: where the weights come from, and whether the settings allow it."""
+"""Before the first step: where the weights come from, and which settings hold.
 
-import json
-import logging
+Nothing here imports TensorFlow, so that bad input is refused at once.
+"""
+
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
-from pointer_tsp.checkpoints.saved_model import NO_MATRICES, check_export_folder
-from pointer_tsp.config import OPTIONS, Config
+from pointer_tsp.config import OPTIONS, Config, as_json, shapes_training
+from pointer_tsp.formats.sets import read_set
 from pointer_tsp.formats.writing import check_writable
-from pointer_tsp.methods.autoregressive import SURE
-from pointer_tsp.methods.autoregressive.cascade import grow_weights
+from pointer_tsp.methods.registry import MODELS, OBJECTIVES
 from pointer_tsp.support.errors import InputError
 
 # These decide which variables a checkpoint holds, or how its unused examples are dealt out.
-FIXED = ("objective", "states", "baseline", "optimizer", "batch_size")
+FIXED = ("model", "objective", "states", "baseline", "optimizer", "batch_size")
+LIMITS = {"max_step", "max_minutes", "target_gap", "target_loss", "target_accuracy", "patience"}
+HABITS = {
+    "log_step",
+    "checkpoint_secs",
+    "checkpoint_steps",
+    "checkpoint_epochs",
+    "max_num_checkpoints",
+}
 
-log = logging.getLogger(__name__)
+
+class Start(NamedTuple):
+    config: Config  # to train with
+    weights: Checkpoint | None = None
+    resuming: bool = False
+    finished: bool = False  # whether the resumed run has no step left to take
+    warnings: tuple[str, ...] = ()
+
+
+def starting_point(config: Config) -> Start:
+    if config.model_dir and (newest := RunFolder(Path(config.model_dir)).newest()):
+        return _resumed(config, newest)
+    if config.train_data:
+        config = config.suited_to(read_set(config.train_data)[0].problem)
+    if config.load_path:
+        weights = find_checkpoint(config)
+        return Start(config.with_architecture(weights.meta["config"], weights.source), weights)
+    return Start(config.settled())
 
 
 def check_folders(config: Config) -> None:
@@ -26,50 +53,62 @@ def check_folders(config: Config) -> None:
     for folder in filter(None, (run, config.sample_model_dir)):
         check_writable(Path(folder, "config.json"), [])
     if config.export_dir:
-        if config.spec.matrices:
-            raise InputError(NO_MATRICES)
-        check_export_folder(Path(config.export_dir))
         for folder in filter(None, (run, config.sample_model_dir, config.data_dir)):
             if Path(folder).resolve().is_relative_to(Path(config.export_dir).resolve()):
                 raise InputError(f"--export_dir needs a folder of its own, but would hold {folder}")
 
 
-def starting_point(
-    config: Config, folder: RunFolder | None
-) -> tuple[Config, Checkpoint | None, bool]:
-    """The settings to train with, the weights to start from, and whether that is resuming."""
-    if folder and (newest := folder.newest()):
-        if config.load_path:
-            log.info("%s has a checkpoint, so --load_path is not needed", folder.path)
-        return _resumed_config(config, newest), newest, True
-    if config.load_path:
-        weights = find_checkpoint(config)
-        if config.model == "cascade" and weights.meta["config"]["model"] == "stepwise":
-            weights = _as_cascade(weights, config.window)
-        return config.with_architecture(weights.meta["config"], weights.source), weights, False
-    return config, None, False
+def _resumed(flags: Config, checkpoint: Checkpoint) -> Start:
+    """A run goes on with its own settings, but for the `flags` that are given now."""
+    before = _trained_with(checkpoint.meta, checkpoint.source)
+    flags.with_architecture(checkpoint.meta["config"], checkpoint.source)
+    given = {name: value for name, value in flags.chosen.items() if name != "load_path"}
+    kept = {k: v for k, v in before.chosen.items() if k not in LIMITS or not LIMITS & flags.given}
+    config = Config(**kept | given)
+    old, new = (as_json(settings.as_dict()) for settings in (before, config))
+    changed = [name for name in new if shapes_training(name) and new[name] != old.get(name)]
+    for name in filter(changed.__contains__, FIXED):
+        raise InputError(
+            f"{config.model_dir} was trained with --{name}={old[name]}, not {new[name]}. "
+            "To change that, start a new run from it with --load_path"
+        )
+    warnings = []
+    if flags.load_path not in ("", before.load_path):
+        warnings.append(f"--load_path has no effect: {config.model_dir} has a checkpoint")
+    if finished := checkpoint.meta["step"] >= config.step_limit:
+        reason = "the run has taken its steps. Raise --max_step, or name another --model_dir"
+        warnings += [f"--{name} has no effect: {reason}" for name in changed if name in given]
+        others = {name: value for name, value in given.items() if not shapes_training(name)}
+        config = Config(**before.chosen | others)
+    else:
+        changed = [name for name in changed if name not in LIMITS]
+        warnings += [f"--{name} was {old.get(name)}, and is now {new[name]}" for name in changed]
+    return Start(config, checkpoint, True, finished, tuple(warnings))
 
 
-def _as_cascade(stepwise: Checkpoint, window: int) -> Checkpoint:
-    stored = stepwise.meta["config"] | {"model": "cascade", "window": window, "sure": SURE}
-    weights = grow_weights(stepwise.part("model"), window, stored["num_layers"])
-    arrays = {f"model/{name}": array for name, array in weights.items()}
-    return Checkpoint(stepwise.meta | {"config": stored}, arrays, stepwise.source)
-
-
-def _resumed_config(config: Config, checkpoint: Checkpoint) -> Config:
-    """The settings to go on with: the checkpoint's architecture, and the given flags."""
-    stored = checkpoint.meta["config"]
-    config = config.with_architecture(stored, checkpoint.source)
-    now = json.loads(json.dumps(config.as_dict()))
-    for name in FIXED:
-        if now[name] != stored[name]:
-            raise InputError(
-                f"{config.model_dir} was trained with --{name}={stored[name]}, not {now[name]}. "
-                "To change that, start a new run from it with --load_path"
-            )
-    for name, value in now.items():
-        matters = OPTIONS[name].group in ("Data", "Optimiser") or name == "random_seed"
-        if matters and value != stored.get(name, value):
-            log.warning("--%s was %s, and is now %s", name, stored[name], value)
-    return config
+def _trained_with(meta: Mapping[str, Any], source: object) -> Config:
+    """The stored settings, in which only those count as given that are not the default."""
+    stored = meta["config"] | {"random_seed": meta["seed"]}
+    for flag, known in (
+        ("model", MODELS),
+        ("objective", OBJECTIVES),
+        ("distribution", OPTIONS["distribution"].choices),
+    ):
+        if stored[flag] not in known:
+            raise InputError(f"{source} needs register_{flag}({stored[flag]!r}, ...) first")
+    spec = MODELS[stored["model"]]
+    values = {
+        name: value
+        for name, value in stored.items()
+        if name in OPTIONS and (shapes_training(name) or name in HABITS)
+        if spec.takes(name) or not any(other.takes(name) for other in MODELS.values())
+    }
+    named = ("model", "objective", *spec.fields, *meta.get("given", ()))
+    chosen = {name: values[name] for name in named if name in values}
+    while True:  # as one setting can change the default of another
+        now = as_json(Config(**chosen).as_dict())
+        if not (
+            more := {k: v for k, v in values.items() if k not in chosen and now.get(k, v) != v}
+        ):
+            return Config(**chosen)
+        chosen |= more

@@ -14,7 +14,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.plugins.hparams import summary_v2 as hparams
 from tensorflow.python.ops.summary_ops_v2 import import_event
 
-from pointer_tsp.config import OPTIONS, Config
+from pointer_tsp.config import Config, shapes_training
 from pointer_tsp.drawing.tiles import pairs_picture
 from pointer_tsp.support.files import atomic_write
 from pointer_tsp.training.callbacks import Callback, Run
@@ -72,7 +72,7 @@ class Summaries(Callback):
             self.reported = run.step
             rows, columns = run.config.sample_image_grid
             pairs = [(s.points, s.predicted, s.reference) for s in report.samples[: rows * columns]]
-            picture = pairs_picture(pairs, rows, columns)
+            picture = pairs_picture(run.config.spec.problem, pairs, rows, columns)
             with self.writers["validation"].as_default(run.step):
                 for name, value in report.metrics.items():
                     tf.summary.scalar(name, value)
@@ -107,11 +107,10 @@ def _cut_after(file: Path, step: int) -> None:
 
 def _hyperparameters(config: Config) -> dict[str, Any]:
     """The settings that shape the result, as the plain values that HParams takes."""
-    headings = ("Data", "Model", "Training", "Optimiser")
     return {
         name: value if isinstance(value, int | float | str) else str(value)
         for name, value in config.as_dict().items()
-        if OPTIONS[name].group in headings or name in ("random_seed", "load_path")
+        if shapes_training(name)
     }
 
 

@@ -9,10 +9,10 @@ import tensorflow as tf
 from threadpoolctl import ThreadpoolController
 
 from pointer_tsp.config import Config
-from pointer_tsp.methods.objective import Batch, Objective, Share, TensorBatch
+from pointer_tsp.methods.objective import Batch, Forward, Objective, Share, TensorBatch
 from pointer_tsp.methods.variables import trainable
 from pointer_tsp.support.runtime import THREADS_PER_CORE
-from pointer_tsp.support.threads import thread_map
+from pointer_tsp.support.threads import thread_map, usable_cores
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig
 
@@ -37,6 +37,7 @@ class Update:
                 self.weights[name], config.part(OptimizerConfig), [role for _, role in pairs]
             )
         cores = tf.config.threading.get_inter_op_parallelism_threads() // THREADS_PER_CORE
+        cores = usable_cores() if objective.on_host else cores  # that needs none of those threads
         on_cpu = config.strategy == "auto" and not tf.config.list_logical_devices("GPU")
         self.cores = min(cores, objective.most_parts()) if on_cpu else 0
         self.share = Share(range(self.cores), self.cores)
@@ -101,8 +102,8 @@ class Update:
     def _on_cores(self, parts: list[Batch], rate: tf.Tensor) -> tuple[Tensors, list[Tensors]]:
         """Single operations are too small to share out, so each core gets part of the batch."""
         xla = self.objective.xla
-        if work := self.objective.host_backward():
-            self.metric_names = list(self.objective.host_metrics)
+        if self.objective.on_host:
+            work: Any = partial(self._on_host, self.objective.host_backward())
         else:
             signature = None if xla else [self.objective.signature(parts[0])]
             self.compiled = self.compiled or graph(self.backward, signature, jit_compile=xla)
@@ -113,6 +114,15 @@ class Update:
         return _in_order(self.compiled_apply, list(map(tf.convert_to_tensor, sums)), rate), list(
             outputs
         )
+
+    def _on_host(
+        self, backward: Callable[[Batch], tuple[Forward, np.ndarray]], part: Batch
+    ) -> tuple[np.ndarray, Tensors]:
+        """What `backward` gives, from the objective's own gradient."""
+        (loss, metrics, outputs), gradient = backward(part)
+        self.metric_names = list(metrics)
+        totals = [float(term) for pair in metrics.values() for term in pair]
+        return np.concatenate([[float(loss), *totals], gradient], dtype=np.float32), outputs
 
     def _on_devices(self, parts: list[Batch], rate: tf.Tensor) -> tuple[Tensors, list[Tensors]]:
         strategy, first = self.devices.strategy, self.share.parts.start

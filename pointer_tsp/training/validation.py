@@ -1,61 +1,30 @@
 """Measuring the model on the validation set, and stopping when it is good enough."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import math
 
 import numpy as np
 
-from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.formats.sets import Group
-from pointer_tsp.methods.protocols import GREEDY, Engine, Search
-from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.tours import from_city_zero, gaps, tour_lengths
+from pointer_tsp.methods.objective import Objective
+from pointer_tsp.methods.protocols import GREEDY, Search
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.groups import Group
+from pointer_tsp.problem.tours import feasible_mean, from_city_zero, gaps
 from pointer_tsp.support.threads import thread_map, usable_cores
-from pointer_tsp.training.callbacks import Callback, Run
+from pointer_tsp.training.callbacks import Callback, Report, Run, Sample
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Sample:
-    points: Floats
-    predicted: Ints
-    reference: Ints
-
-
-@dataclass(frozen=True)
-class Report:
-    step: int
-    metrics: dict[str, float]  # the validator's losses, then reference_length, length and gap
-    samples: list[Sample]
-    gap_by_size: dict[int, float] = field(default_factory=dict)
-    pictures: dict[str, np.ndarray] = field(default_factory=dict)  # (height, width, 3) bytes
 
 
 class Validator(Callback):
     """Sets `run.report` every `--log_step` steps, at the end, and before fine-tuning begins.
 
-    It measures greedy tours. A model's own validator adds `losses` and `pictures`.
+    It measures greedy tours. The objective adds its losses and pictures.
     """
 
-    def __init__(self, engine: Callable[[], Engine], loader: TSPDataLoader) -> None:
-        self.engine, self.loader = engine, loader
-        self.search = GREEDY if loader.config.both_ends else Search()
-
-    @property
-    def groups(self) -> list[Group]:
-        return self.loader.valid
-
-    def losses(self, tours: list[Ints]) -> dict[str, float]:
-        """`loss` and `accuracy`, which early stopping can use. `tours` are the greedy ones."""
-        return {}
-
-    def pictures(self, engine: Engine) -> dict[str, np.ndarray]:
-        return {}
-
-    def references(self) -> list[Ints]:
-        return [from_city_zero(np.asarray(group.tours)) for group in self.groups]
+    def __init__(self, objective: Objective, groups: list[Group], both_ends: bool) -> None:
+        self.objective, self.groups = objective, groups
+        self.search = GREEDY if both_ends else Search()
 
     def on_train_begin(self, run: Run) -> None:
         if run.step == 0 and run.config.load_path:  # the weights to beat
@@ -71,32 +40,46 @@ class Validator(Callback):
 
     def validate(self, run: Run) -> None:
         run.report = self.report(run.step)
-        gap = run.report.metrics["gap"]
-        run.stale_reports = 0 if gap < run.best_gap else run.stale_reports + 1
-        run.best_gap = min(run.best_gap, gap)
+        run.stale_reports = 0 if run.report.score < run.best_score else run.stale_reports + 1
+        run.best_score = min(run.best_score, run.report.score)
 
     def report(self, step: int) -> Report:
-        engine = self.engine()
+        engine, problem = self.objective.engine(), self.groups[0].problem
 
         def greedy(group: Group) -> Ints:
             return engine.construct(group.points, True, self.search)[:, 0]
 
         found = thread_map(usable_cores(), greedy, self.groups[::-1])[::-1]
         lengths, references, by_size, samples = [], [], {}, {}
-        for group, tours, labels in zip(self.groups, found, self.references(), strict=True):
-            lengths.append(tour_lengths(group.points, tours))
-            references.append(tour_lengths(group.points, labels))
-            by_size[tours.shape[1]] = float(gaps(lengths[-1], references[-1]).mean())
-            for k, row in enumerate(zip(group.points, tours, labels, strict=True)):
-                samples[k, tours.shape[1]] = Sample(*row)  # sorted, these keys take sizes in turn
-        length, reference = np.concatenate(lengths), np.concatenate(references)
-        metrics = self.losses(found) | {
-            "reference_length": float(reference.mean()),
-            "length": float(length.mean()),
-            "gap": float(gaps(length, reference).mean()),
-        }
+        for group, tours in zip(self.groups, found, strict=True):
+            lengths.append(problem.scored(group.points, tours))
+            labels = None if group.tours is None else from_city_zero(group.tours)
+            if labels is not None:
+                references.append(problem.lengths(group.points, labels))
+                by_size[group.size] = feasible_mean(gaps(lengths[-1], references[-1]))
+            for k, tour in enumerate(tours):  # sorted, these keys take the sizes in turn
+                samples[k, group.size] = Sample(
+                    group.points[k], tour, None if labels is None else labels[k]
+                )
+
+        length = np.concatenate(lengths)
+        metrics = {"length": feasible_mean(length)}
+        if references:
+            reference = np.concatenate(references)
+            metrics = {
+                **self.objective.validation_losses(self.groups, found),
+                "reference_length": float(reference.mean()),
+                **metrics,
+                "gap": feasible_mean(gaps(length, reference)),
+            }
+        score = metrics["length" if self.objective.label_free else "gap"]
+        if problem.violation:
+            metrics[problem.violation] = 100 * float(np.isnan(length).mean())
+            score = math.inf if math.isnan(score) else score + metrics[problem.violation]
         in_turn = [samples[key] for key in sorted(samples)]
-        return Report(step, metrics, in_turn, by_size, self.pictures(engine))
+        return Report(
+            step, metrics, in_turn, by_size, self.objective.validation_pictures(self.groups), score
+        )
 
 
 class EarlyStopping(Callback):
@@ -108,7 +91,7 @@ class EarlyStopping(Callback):
             if (target := getattr(config, f"target_{name}")) is None:
                 continue
             if name not in metrics:
-                log.warning("--target_%s has no effect: this objective reports none", name)
+                log.warning("--target_%s has no effect: this run reports none", name)
             elif sign * metrics[name] <= sign * target:
                 run.stop(f"--target_{name} is reached")
         if config.patience is not None and run.stale_reports >= config.patience:

@@ -13,7 +13,7 @@ from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEn
 from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.protocols import Search
 from pointer_tsp.model import Model
-from pointer_tsp.problem.slots import as_orders, as_problems
+from pointer_tsp.methods.autoregressive.slots import as_orders, as_problems
 from pointer_tsp.problem.tours import canonical
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.errors import InputError

@@ -1,10 +1,13 @@
 """The networks that point at one city at a time, and the settings that each is built from.
 
-They are decoded by `decoding/rollouts/`, and trained by `training/trajectories/`.
+`interface.py` says what such a network is. `rollouts/` decodes it, and `objectives/` trains it.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
+from pointer_tsp.methods.protocols import EngineSpec, ModelSpec
+from pointer_tsp.problem.kinds import POINTS
 from pointer_tsp.support.options import setting
 
 SURE = 0.998  # the default of --sure, and what checkpoints that do not store it were made with
@@ -35,3 +38,40 @@ class AttentionConfig:
     hidden_dim: int = 128
     num_layers: int = 3
     num_heads: int = setting(8, "Attention heads.", least=1, most=64)
+
+
+_HERE = "methods.autoregressive"
+_TRAINING_FLAGS = ("states", "regret_weight", "entropy_weight", "baseline")
+
+
+def _model(network: str, settings: Any, turns: bool, **more: Any) -> ModelSpec:
+    """One that `turns` can go on from either end of its path."""
+    return ModelSpec(
+        f"{_HERE}.{network}",
+        settings,
+        POINTS,
+        "autoregressive",
+        {"tensorflow": EngineSpec(f"{_HERE}.rollouts.rollout_engine:open_rollout_engine")},
+        {
+            "imitation": f"{_HERE}.objectives.dagger:imitation",
+            "reinforce": f"{_HERE}.objectives.reinforce:reinforce",
+            "actor_critic": f"{_HERE}.objectives.reinforce:ActorCritic",
+            "self_improve": f"{_HERE}.objectives.imitation:SelfImprovement",
+        },
+        (*_TRAINING_FLAGS, "both_ends") if turns else _TRAINING_FLAGS,
+        **more,
+    )
+
+
+MODELS = {
+    "stepwise": _model("stepwise:Stepwise", StepwiseConfig, turns=True),
+    "cascade": _model("cascade:Cascade", CascadeConfig, turns=True),
+    "lstm": _model("lstm:ClassicPointer", LSTMConfig, turns=False, sizes=(5, 10)),
+    "attention": _model(
+        "attention:AttentionModel",
+        AttentionConfig,
+        turns=False,
+        sizes=(20, 20),
+        defaults={"objective": "reinforce", "entropy_weight": 0.0, "batch_size": 256},
+    ),
+}

@@ -13,7 +13,7 @@ import tensorflow as tf
 from pointer_tsp.layers import MASKED, FeedForward, Linear, Role, take
 from pointer_tsp.methods.autoregressive import AttentionConfig
 from pointer_tsp.methods.autoregressive.interface import Choices, Network, Problems, State
-from pointer_tsp.problem.slots import DESTINATION
+from pointer_tsp.methods.autoregressive.slots import DESTINATION
 from pointer_tsp.support.errors import InputError
 
 CLIP = 10.0  # logits are CLIP * tanh(compatibility)

@@ -6,7 +6,6 @@ Shapes: R states, W cities to choose from.
 """
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 import tensorflow as tf
@@ -15,17 +14,16 @@ from pointer_tsp.layers import MASKED
 from pointer_tsp.methods.autoregressive import CascadeConfig, StepwiseConfig, features
 from pointer_tsp.methods.autoregressive.interface import Choices, Network, Problems, State
 from pointer_tsp.methods.autoregressive.stepwise import Encoding, Stepwise, by_problem
-from pointer_tsp.problem.slots import FIRST_CITY
 
 GLANCE_WINDOW, GLANCE_LAYERS = 10, 3
-UNIT_CITIES = 14  # the same for both networks, so that either can start from a step-wise model
+UNIT_CITIES = 14  # the same for both networks, whatever their windows
 GROUPS = 8  # a group, which gets its wide looks together, is at most this part of the states
 
 
 class Cascade(Network):
     def __init__(self, config: CascadeConfig, rng: np.random.Generator) -> None:
-        small = _glance_shape(config.window, config.num_layers)
-        self.glance = Stepwise(StepwiseConfig(config.hidden_dim, **small), rng, UNIT_CITIES)
+        layers, window = min(config.num_layers, GLANCE_LAYERS), min(config.window, GLANCE_WINDOW)
+        self.glance = Stepwise(StepwiseConfig(config.hidden_dim, layers, window), rng, UNIT_CITIES)
         self.wide = Stepwise(config, rng, UNIT_CITIES)
         self.threshold = config.sure
 
@@ -86,22 +84,3 @@ class Cascade(Network):
         """(R,). A finished path has no choice to make."""
         unsure = tf.reduce_max(log_probs, -1) < math.log(self.threshold)
         return unsure & tf.reduce_any(observation.unvisited, -1)
-
-
-def _glance_shape(window: int, layers: int) -> dict[str, int]:
-    return {"window": min(window, GLANCE_WINDOW), "num_layers": min(layers, GLANCE_LAYERS)}
-
-
-def grow_weights(
-    weights: Mapping[str, np.ndarray], window: int, layers: int
-) -> dict[str, np.ndarray]:
-    """A cascade's first weights, from a step-wise model's. The glance gets its first layers."""
-    wide = {"window": window, "num_layers": layers}
-    result = {}
-    for part, shape in ("glance", _glance_shape(window, layers)), ("wide", wide):
-        for name, array in weights.items():
-            if not name.startswith("blocks/") or int(name.split("/")[1]) < shape["num_layers"]:
-                result[f"{part}/{name}"] = array
-        tokens = np.arange(FIRST_CITY + shape["window"])
-        result[f"{part}/roles"] = weights["roles"].take(tokens, axis=0, mode="clip")
-    return result

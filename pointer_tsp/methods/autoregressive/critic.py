@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from pointer_tsp.layers import MASKED, AttentionBlock, FeedForward, Linear, Role
 from pointer_tsp.methods.autoregressive.interface import Problems
-from pointer_tsp.problem.slots import DESTINATION
+from pointer_tsp.methods.autoregressive.slots import DESTINATION
 
 NEIGHBOURS = 6
 WIDTH = 32

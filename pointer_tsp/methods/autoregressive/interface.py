@@ -1,18 +1,17 @@
 """The step interface: all that a decoder or an objective knows of a network.
 
-A network finds a path from slot START to slot DESTINATION through the rest: see problem/slots.py.
+A network finds a path from slot START to slot DESTINATION through the rest: see slots.py.
 
 Shapes: B problems, padded to N slots; S states of each (samples, beams); W cities to choose from.
 """
 
-import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from pointer_tsp.problem.slots import DESTINATION, FIRST_CITY, START
+from pointer_tsp.methods.autoregressive.slots import DESTINATION, FIRST_CITY, START
+from pointer_tsp.methods.networks import in_mode
 
 
 class Problems(NamedTuple):
@@ -51,12 +50,6 @@ class Choices(NamedTuple):
     cities: tf.Tensor  # (B, S, W) int32
     log_probs: tf.Tensor  # (B, S, W); about layers.MASKED where the city cannot be next
     memory: tf.Tensor  # (B, S, M)
-
-
-def in_mode(training: bool, method: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a network's method, with `training` if it has such a parameter."""
-    wanted = "training" in inspect.signature(method).parameters
-    return method(*arguments, training=training) if wanted else method(*arguments)
 
 
 class Network(tf.Module, ABC):

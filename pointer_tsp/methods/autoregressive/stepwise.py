@@ -9,8 +9,9 @@ import tensorflow as tf
 from pointer_tsp.layers import MASKED, AttentionBlock, FeedForward, Linear, Role, normalise, weight
 from pointer_tsp.methods.autoregressive import StepwiseConfig, features
 from pointer_tsp.methods.autoregressive.blocks import EXACT_SLOTS, Blocks, blocks_of, coarsen
-from pointer_tsp.methods.autoregressive.interface import Choices, Network, Problems, State, in_mode
-from pointer_tsp.problem.slots import FIRST_CITY
+from pointer_tsp.methods.autoregressive.interface import Choices, Network, Problems, State
+from pointer_tsp.methods.autoregressive.slots import FIRST_CITY
+from pointer_tsp.methods.networks import in_mode
 
 Encoding = tuple[tf.Tensor, Blocks]
 

@@ -1,13 +1,14 @@
 """What the decoders need of whatever runs the multi-fragment network."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import Observation, StepRule
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.multifragment.state import FragmentState
-from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline
 
 DIVERGED = "the network's output is NaN, or too large to use: its weights have diverged"
@@ -16,6 +17,7 @@ DIVERGED = "the network's output is NaN, or too large to use: its weights have d
 class Backend(Protocol):
     workers: int  # how many threads should call it at once
     batch_cities: int  # how many cities it wants in one call
+    on_gpu: bool
 
     def logits(self, graphs: Sequence[Observation]) -> list[Floats]:
         """The score of each edge of each graph."""
@@ -48,4 +50,24 @@ def complete_on_host(
         graphs = [state.observe() for state in states]
         for state, graph, logits in zip(states, graphs, backend.logits(graphs), strict=True):
             chosen = state.choose(logits, rule, rng)
-            advanced(int(state.fix(state.cities[graph.ends[chosen]]).sum()))
+            advanced(int(state.fix(state.ends[graph.ends[chosen]]).sum()))
+
+
+class Step(NamedTuple):
+    """Its edges are pairs of cities."""
+
+    candidates: Ints  # (E, 2)
+    probabilities: Floats  # (E,)
+    fixed: Ints  # (k, 2)
+
+
+def greedy_steps(backend: Backend, state: FragmentState, share: float) -> Iterator[Step]:
+    """Complete the state, and tell what the network thought on the way."""
+    while state.edges_left:
+        graph = state.observe()
+        (logits,) = backend.logits([graph])
+        edges = state.ends[graph.ends]
+        chosen = edges[state.choose(logits, StepRule.of(share))]
+        fixed = chosen[state.fix(chosen)]
+        probabilities = np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
+        yield Step(state.city_of(edges), probabilities, state.city_of(fixed))

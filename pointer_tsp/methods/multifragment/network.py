@@ -1,41 +1,53 @@
 """A gated graph network (Bresson and Laurent) that scores the candidate edges of a partial tour.
 
-A change here must be made in decoding/fragments/cpu/forward.py too.
-Shapes: M open ends, E edges.
+To try another network, subclass it. An edit to this file also takes effect: the Numba engine in
+cpu/, which is a copy of it, then stands aside. Shapes: M open ends, E edges.
 """
 
 import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.layers import FeedForward, Linear, Role, normalise, weight
-from pointer_tsp.methods.multifragment import (
-    EDGE_FEATURES,
-    EDGE_WIDTH,
-    NODE_FEATURES,
-    MultiFragmentConfig,
-    Observation,
-)
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH, MultiFragmentConfig
 
 
 class MultiFragment(tf.Module):
     def __init__(self, settings: MultiFragmentConfig, rng: np.random.Generator) -> None:
-        self.settings, width = settings, settings.hidden_dim
-        self.embed_nodes = FeedForward(rng, NODE_FEATURES, width, width)
-        self.embed_edges = FeedForward(rng, EDGE_FEATURES, EDGE_WIDTH, EDGE_WIDTH)
-        self.layers = [GraphLayer(rng, width) for _ in range(settings.num_layers)]
+        self.settings = settings
+        width, seen = settings.hidden_dim, settings.observation
+        self.embed_nodes = FeedForward(rng, len(seen.node_features), width, width)
+        self.embed_edges = FeedForward(rng, len(seen.edge_features), EDGE_WIDTH, EDGE_WIDTH)
+        self.layers = [self.make_layer(rng, width) for _ in range(settings.num_layers)]
         self.point_nodes = Linear(rng, width, EDGE_WIDTH, gain=0.5)
         self.point_edges = Linear(rng, EDGE_WIDTH, EDGE_WIDTH, bias=True)
         self.point = Linear(rng, EDGE_WIDTH, 1, gain=0.3, role=Role.PROJECTION)
         self.embed_nodes.expand.kernel.role = self.embed_edges.expand.kernel.role = Role.PROJECTION
 
+    def make_layer(self, rng: np.random.Generator, width: int) -> "GraphLayer":
+        return GraphLayer(rng, width)
+
     def __call__(self, graph: Observation) -> tf.Tensor:
         """(E,) logits: the odds that each edge is in the shortest tour that is still possible."""
-        nodes, edges = self.embed_nodes(graph.nodes), self.embed_edges(graph.edges)
+        nodes, edges = self.embed(graph)
         for layer in self.layers:
             nodes, edges = layer(nodes, edges, graph)
+        return self.logits(nodes, edges, graph)
+
+    def embed(self, graph: Observation) -> tuple[tf.Tensor, tf.Tensor]:
+        """(M, hidden_dim) and (E, EDGE_WIDTH)."""
+        return self.embed_nodes(graph.nodes), self.embed_edges(graph.edges)
+
+    def logits(self, nodes: tf.Tensor, edges: tf.Tensor, graph: Observation) -> tf.Tensor:
         first, second = at_ends(self.point_nodes(normalise(nodes)), graph)
         hidden = tf.nn.relu(self.point_edges(normalise(edges)) + first + second)
         return 3 * self.point(hidden)[:, 0] - 1.5
+
+    def warm_up(self) -> None:
+        """Score one edge, so that layers which make their variables when first called have them."""
+        seen = self.settings.observation
+        features = tf.ones([2, len(seen.node_features)]), tf.ones([1, len(seen.edge_features)])
+        self(seen(tf.constant([[0, 1]]), tf.range(2), *features, tf.ones([1, 2])))
 
 
 class GraphLayer(tf.Module):
@@ -60,13 +72,17 @@ class GraphLayer(tf.Module):
         context = key_a + key_b + from_a * from_b
         edges += self.edge_out(tf.nn.relu(self.edge_in(normalise(edges)) + context))
 
-        gate = tf.sigmoid(edges - 1)
+        gate = self.gates(edges)
         to_a = tf.concat([gate * from_b, gate], 1)
         to_b = tf.concat([gate * from_a, gate], 1)
         heard, degree = tf.split(at_nodes(to_a, to_b, graph), 2, 1)
-        mate = of_mates(own, graph) * (graph.nodes[:, :1] + 1) / 2
+        mate = of_mates(own, graph) * (graph.feature("is_fragment_end")[:, None] + 1) / 2
         news = tf.concat([own, mate, heard / (degree + 0.3), degree / 2 - 1], 1)
         return nodes + self.node_update(news), edges
+
+    def gates(self, edges: tf.Tensor) -> tf.Tensor:
+        """(E, EDGE_WIDTH): how much an end hears along each edge that this layer has updated."""
+        return tf.sigmoid(edges - 1)
 
 
 # Gathering and summing are each other's gradients. Saying so spares TensorFlow's general ones,

@@ -1,6 +1,6 @@
 """The multi-fragment decoding loop in TensorFlow, for a batch of instances of any sizes.
 
-It serves a GPU and the exported model. decoding/fragments/state.py takes the same steps on the
+It serves a GPU and the exported model, for points in a plane. state.py takes the same steps on the
 host. Shapes: N cities of B instances, side by side; M of them are open ends; K edges.
 """
 
@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from pointer_tsp.methods.multifragment import CURVES, GRID, SPREAD, Observation, StepRule
+from pointer_tsp.methods.multifragment.features.points import CURVES, GRID, SPREAD
 from pointer_tsp.methods.multifragment.features.points.graph import observe
 from pointer_tsp.methods.multifragment.network import MultiFragment
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.problem.partial_tour import NONE
 
 

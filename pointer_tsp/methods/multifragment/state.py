@@ -1,56 +1,65 @@
-"""One rollout of the multi-fragment network, on the host: what it sees, and what a step fixes."""
+"""One rollout, on the host: what the network sees, and what a step fixes.
+
+This is all that decoding and training know of a problem. Its folder in features/ has a subclass
+of each class here. The nodes of a partial tour are the cities, unless the subclass says otherwise.
+"""
 
 import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Self
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import CURVES, GRID, SPREAD, Observation, StepRule
-from pointer_tsp.methods.multifragment.cpu.observe import observe
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.partial_tour import NONE, PartialTour
-from pointer_tsp.problem.tours import normalised
+from pointer_tsp.support.parts import imported
+
+NO_EDGES = np.empty((0, 2), np.int64)
 
 
-class FragmentState:
-    """A partial tour of `points` (n, 2), with its open ends in order along each curve."""
+class FragmentState(ABC):
+    """A `partial` tour of `points`. Its mask is the edges that `observe` offers and `fix` takes."""
 
-    def __init__(self, points: Floats, partial: PartialTour | None = None) -> None:
-        self.points = np.round(normalised(points) * GRID)
-        self.partial = partial or PartialTour.of(len(points))
-        cells = self.points.astype(np.int64) + np.arange(CURVES)[:, None, None] * (GRID // CURVES)
-        for bits, mask in SPREAD:
-            cells = (cells | cells << bits) & mask
-        self._curves = np.argsort(2 * cells[..., 1] + cells[..., 0], kind="stable")
-        self._numbers = np.empty(len(points), np.int64)  # of the open ends, as nodes
-        self._drop_inner_cities()
+    problem: ClassVar[Problem]
+    nodes_per_city: ClassVar[int] = 1
+    ends: Ints  # the open ones, in the order of an observation's nodes
 
-    @property
-    def cities(self) -> Ints:
-        """The open ends, in the order of an observation's nodes."""
-        return self._curves[0]
+    def __init__(self, points: Floats, partial: PartialTour) -> None:
+        self.points, self.partial = points, partial
+        self._drop_inner_nodes()
+
+    @classmethod
+    def of(cls, points: Floats, edges: Ints = NO_EDGES) -> Self:
+        """An instance with only these `edges` (k, 2) fixed, each from one city to another."""
+        return cls(points, PartialTour.of(len(points), edges))
+
+    @abstractmethod
+    def observe(self) -> Observation: ...
+
+    @classmethod
+    @abstractmethod
+    def areas(cls, points: Floats) -> "Areas": ...
+
+    @classmethod
+    @abstractmethod
+    def lessons(
+        cls, points: Floats, tour: Ints, rng: np.random.Generator
+    ) -> list[tuple[Self, Ints]]:
+        """States to learn in, each with its best cycle of nodes, from an instance and its tour."""
 
     @property
     def edges_left(self) -> int:
         """How many edges the network has yet to choose. The one that closes the tour is forced."""
         return self._fragments - 1
 
-    def copy(self) -> "FragmentState":
+    def copy(self) -> Self:
         twin = copy.copy(self)
-        twin.partial, twin._numbers = self.partial.copy(), self._numbers.copy()
+        twin.partial = self.partial.copy()
         return twin
-
-    def observe(self) -> Observation:
-        cities, numbers = self.cities, self._numbers
-        numbers[cities] = np.arange(len(cities))
-        mates = numbers[self.partial.mate[cities]]
-        return observe(self.points[cities], mates, numbers[self._curves])
-
-    def city_of(self, nodes: Ints) -> Ints:
-        """In the plane, each node of the partial tour is a city."""
-        return nodes
-
-    def order_of(self, tour: Ints) -> Ints:
-        return tour
 
     def choose(
         self, logits: Floats, rule: StepRule, rng: np.random.Generator | None = None
@@ -65,12 +74,71 @@ class FragmentState:
         return ranking[wanted]
 
     def fix(self, edges: Ints) -> np.ndarray:
-        """Fix those of `edges` (k, 2), between cities, that keep a tour possible. Returns which."""
+        """Fix those of `edges` (k, 2), between nodes, that keep a tour possible. Returns which."""
         added = self.partial.fix(edges)
-        self._drop_inner_cities()
+        self._drop_inner_nodes()
         return added
 
-    def _drop_inner_cities(self) -> None:
-        mates = self.partial.mate[self._curves]
-        self._fragments = int(np.count_nonzero(mates[0] >= self._curves[0]))
-        self._curves = self._curves[mates != NONE].reshape(CURVES, -1)
+    def order(self) -> Ints:
+        """The cities along the finished tour, from city 0."""
+        return self.order_of(self.partial.tour())
+
+    def _drop_inner_nodes(self) -> None:
+        self.ends = self._open_ends()
+        self._fragments = int(np.count_nonzero(self.partial.mate[self.ends] >= self.ends))
+
+    def _open_ends(self) -> Ints:
+        return np.flatnonzero(self.partial.mate != NONE)
+
+    @classmethod
+    def city_of(cls, nodes: Ints) -> Ints:
+        return nodes // cls.nodes_per_city
+
+    @staticmethod
+    def order_of(cycle: Ints) -> Ints:
+        """From nodes to cities."""
+        return cycle
+
+    @staticmethod
+    def cycle_of(order: Ints) -> Ints:
+        return order
+
+    @staticmethod
+    def packed(instances: Sequence[Floats]) -> dict[str, np.ndarray]:
+        """The `points` of several states, for a checkpoint."""
+        return {"points": np.concatenate(instances)}
+
+    @staticmethod
+    def unpacked(arrays: Mapping[str, np.ndarray], cities: Ints) -> list[Floats]:
+        return np.split(arrays["points"], np.cumsum(cities)[:-1])
+
+
+class Areas(ABC):
+    """How reconstruction cuts one instance. All numbers are of nodes."""
+
+    @abstractmethod
+    def pick(self, cycle: Ints, size: int, rng: np.random.Generator) -> Ints:
+        """The nodes of about so many cities that are near each other."""
+
+    @abstractmethod
+    def state(
+        self, ends: Ints, partial: PartialTour, rng: np.random.Generator
+    ) -> tuple[FragmentState, Ints]:
+        """What `cut` left, as an instance of its own; and which of `ends` each of its nodes is."""
+
+    @abstractmethod
+    def lengths(self, first: Ints, second: Ints) -> Floats:
+        """Of the edges between these nodes."""
+
+    def allows(self, cycle: Ints) -> bool:
+        """Whether the tour may become this one, if it is shorter."""
+        return True
+
+
+def state_class(problem: Problem) -> type[FragmentState]:
+    return imported(f"methods.multifragment.features.{problem.name}.state:STATE")
+
+
+def area_size(size: int, rng: np.random.Generator) -> int:
+    """Half of the larger instances also teach an area of so many cities; the others give 0."""
+    return int(rng.integers(10, min(size // 2, 120))) if size >= 30 and rng.random() < 0.5 else 0

@@ -6,25 +6,31 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.methods.multifragment import EDGE_FEATURES, NODE_FEATURES, Observation, StepRule
 from pointer_tsp.methods.multifragment.backend import DIVERGED, complete_on_host
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
-from pointer_tsp.methods.multifragment.features.matrix.state import MatrixState
 from pointer_tsp.methods.multifragment.network import MultiFragment
+from pointer_tsp.methods.multifragment.observation import Observation, side_by_side
 from pointer_tsp.methods.multifragment.rollout import greedy_tours, rollout, start
+from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig, StepRule
 from pointer_tsp.methods.multifragment.state import FragmentState
 from pointer_tsp.methods.protocols import Workload
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.kinds import POINTS
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.errors import RunError
 
 CPU_CITIES, GPU_CITIES = 2_000, 100_000  # in one call; a city takes about 20 kB
-OBSERVATION = Observation(
-    tf.TensorSpec([None, 2], tf.int32),
-    tf.TensorSpec([None], tf.int32),
-    *(tf.TensorSpec([None, width]) for width in (NODE_FEATURES, EDGE_FEATURES, 2)),
-)
+
+
+def signature_of(seen: type[Observation]) -> Observation:
+    """For graphs of any size."""
+    widths = len(seen.node_features), len(seen.edge_features), 2
+    return seen(
+        tf.TensorSpec([None, 2], tf.int32),
+        tf.TensorSpec([None], tf.int32),
+        *(tf.TensorSpec([None, width]) for width in widths),
+    )
 
 
 class TensorFlowBackend:
@@ -32,9 +38,13 @@ class TensorFlowBackend:
 
     workers = 1
 
-    def __init__(self, network: MultiFragment) -> None:
-        self.batch_cities = GPU_CITIES if tf.config.list_logical_devices("GPU") else CPU_CITIES
-        self._network = tf.function(network.__call__, [OBSERVATION], autograph=False)
+    def __init__(self, network: MultiFragment, seen: type[Observation], on_cpu: bool) -> None:
+        self.on_gpu = not on_cpu and bool(tf.config.list_logical_devices("GPU"))
+        self.device = "/GPU:0" if self.on_gpu else "/CPU:0"
+        self.batch_cities = GPU_CITIES if self.on_gpu else CPU_CITIES
+        self._network = tf.function(
+            lambda *arrays: network(seen(*arrays)), list(signature_of(seen)), autograph=False
+        )
         cities, whole = tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
         rule = StepRule(tf.TensorSpec([], tf.float64), tf.TensorSpec([]), tf.TensorSpec([]))
         self._rollout = tf.function(
@@ -46,7 +56,8 @@ class TensorFlowBackend:
         )
 
     def logits(self, graphs: Sequence[Observation]) -> list[Floats]:
-        logits = self._network(Observation.side_by_side(graphs)).numpy()
+        with tf.device(self.device):
+            logits = self._network(*side_by_side(graphs)).numpy()
         if not np.isfinite(logits).all():
             raise RunError(DIVERGED)
         return np.split(logits, np.cumsum([len(graph.ends) for graph in graphs[:-1]], dtype=int))
@@ -59,7 +70,7 @@ class TensorFlowBackend:
         deadline: Deadline,
         advanced: Callable[[int], object],
     ) -> None:
-        if isinstance(states[0], MatrixState):  # whose features exist only on the host
+        if states[0].problem is not POINTS:  # whose features exist only on the host
             return complete_on_host(self, states, rule, rng, deadline, advanced)
         sizes = [len(state.points) for state in states]
         points = np.concatenate([state.points for state in states])
@@ -70,8 +81,10 @@ class TensorFlowBackend:
             deadline.check()
             mates = np.concatenate([state.partial.mate for state in states], dtype=np.int32)
             mates = np.where(mates == NONE, mates, mates + firsts[owners])
+            seed = int(rng.integers(2**31))
             try:
-                edges = self._rollout(points, mates, owners, rule, int(rng.integers(2**31)), steps)
+                with tf.device(self.device):
+                    edges = self._rollout(points, mates, owners, rule, seed, steps)
             except tf.errors.InvalidArgumentError as error:
                 raise RunError(DIVERGED) from error
             edges = edges.numpy()[np.argsort(edges.numpy()[:, 0])]
@@ -81,9 +94,13 @@ class TensorFlowBackend:
             advanced(len(edges))
 
 
-class ExportableEngine(FragmentEngine):
-    def __init__(self, network: MultiFragment, workload: Workload) -> None:
-        super().__init__(TensorFlowBackend(network), network.settings)
+class TensorFlowFragmentEngine(FragmentEngine):
+    def __init__(
+        self, network: MultiFragment, settings: MultiFragmentConfig, workload: Workload
+    ) -> None:
+        super().__init__(
+            TensorFlowBackend(network, settings.observation, workload.on_cpu), settings
+        )
         self.network = network
 
     def serve(self, points: tf.Tensor) -> tf.Tensor:

@@ -1,1 +1,1 @@
-"""Training `models/autoregressive/` on the states along paths."""
+"""Training these networks on the states along paths."""

@@ -9,17 +9,15 @@ import tensorflow as tf
 
 from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.classical.search.regrets import regrets_along
-from pointer_tsp.config import Config
-from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.formats.sets import Group
 from pointer_tsp.layers import MASKED
 from pointer_tsp.methods.autoregressive.interface import Choices, Network
 from pointer_tsp.methods.autoregressive.objectives.examples import augment_with_tours, label_paths
 from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
 from pointer_tsp.methods.autoregressive.objectives.rounds import RoundObjective
+from pointer_tsp.methods.autoregressive.slots import as_problems
 from pointer_tsp.methods.objective import Batch, TensorBatch
-from pointer_tsp.methods.protocols import Search
-from pointer_tsp.problem.slots import as_problems
+from pointer_tsp.methods.protocols import Instances, Search, Settings
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.tours import in_order, path_lengths
 
 ROUND_STEPS = 32
@@ -33,7 +31,7 @@ UNPRICED = 1.0
 SHARPNESS = 8.0  # the target gives each city a probability in proportion to exp(-this * regret)
 
 
-def imitation(config: Config, network: Network, loader: TSPDataLoader) -> RoundObjective:
+def imitation(config: Settings, network: Network, loader: Instances) -> RoundObjective:
     own = config.states == "own" and not network.whole_paths
     return (DAgger if own else Imitation)(config, network, loader)
 

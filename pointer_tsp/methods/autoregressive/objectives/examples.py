@@ -21,10 +21,11 @@ import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.layers import MASKED, take
-from pointer_tsp.methods.autoregressive.interface import Choices, Network, Problems, State, in_mode
+from pointer_tsp.methods.autoregressive.interface import Choices, Network, Problems, State
+from pointer_tsp.methods.autoregressive.slots import as_paths, as_problems
+from pointer_tsp.methods.networks import in_mode
 from pointer_tsp.methods.objective import Batch, TensorBatch
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import as_paths, as_problems
 from pointer_tsp.problem.tours import in_order, rolled
 
 

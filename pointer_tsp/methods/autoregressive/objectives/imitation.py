@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from pointer_tsp.formats.sets import Group
 from pointer_tsp.methods.autoregressive.objectives.examples import (
     augment_with_tours,
     join_batches,
@@ -10,9 +9,10 @@ from pointer_tsp.methods.autoregressive.objectives.examples import (
 )
 from pointer_tsp.methods.autoregressive.objectives.rounds import RoundObjective
 from pointer_tsp.methods.autoregressive.rollouts import reconstruction
+from pointer_tsp.methods.autoregressive.slots import as_orders, as_problems
 from pointer_tsp.methods.objective import Batch
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import as_orders, as_problems
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.support.errors import InputError
 
 ROUND_STEPS = 16
@@ -44,6 +44,8 @@ class Imitation(RoundObjective):
 
 class SelfImprovement(RoundObjective):
     """The tours are the network's own, shortened by reconstruction. No solver is involved."""
+
+    variant_of = "self_improve"
 
     def plan(self) -> tuple[int, int]:
         if not self.network.open_paths:

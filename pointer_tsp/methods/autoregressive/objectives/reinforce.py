@@ -5,9 +5,6 @@ from abc import abstractmethod
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.config import Config
-from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.formats.sets import Group
 from pointer_tsp.methods.autoregressive.critic import Critic
 from pointer_tsp.methods.autoregressive.interface import Network, Problems
 from pointer_tsp.methods.autoregressive.objectives.examples import augment, label_paths, share_rows
@@ -15,15 +12,16 @@ from pointer_tsp.methods.autoregressive.objectives.rounds import RoundObjective,
 from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEngine
 from pointer_tsp.methods.networks import build_network
 from pointer_tsp.methods.objective import Batch, Forward, TensorBatch
-from pointer_tsp.methods.protocols import Search
+from pointer_tsp.methods.protocols import Instances, Search, Settings
 from pointer_tsp.methods.variables import restore, to_arrays
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.tours import in_order, path_lengths
 from pointer_tsp.support.seeds import Stream, generator
 
 STATES_PER_TOUR = 3  # how many of a tour's states an update uses, where it can choose
 RAREST = 0.01  # the probability that stands for any smaller one in the entropy bonus
-CHALLENGE_STEPS = 25  # between two challenges to the rollout baseline
+BASELINE_STEPS = 25  # between two comparisons with the baseline policy
 
 Policy = Network | RolloutEngine
 
@@ -33,6 +31,7 @@ def lengths_of(problems: Floats, paths: Ints) -> Floats:
 
 
 class PolicyGradient(RoundObjective):
+    variant_of = "reinforce"
     on_policy = True
     samples = 1  # tours of each instance
 
@@ -93,7 +92,7 @@ class SharedBaseline(PolicyGradient):
 class ExponentialBaseline(PolicyGradient):
     """A moving average of earlier lengths, which are taken to grow as the root of the size."""
 
-    def __init__(self, config: Config, policy: Policy, loader: TSPDataLoader) -> None:
+    def __init__(self, config: Settings, policy: Policy, loader: Instances) -> None:
         super().__init__(config, policy, loader)
         self.average = self.kept["average"] = tf.Variable(0.0, trainable=False)
 
@@ -113,24 +112,26 @@ class RolloutBaseline(PolicyGradient):
     It is not sampled, so it gets no entropy bonus: any baseline leaves the gradient unbiased.
     """
 
-    def __init__(self, config: Config, policy: Policy, loader: TSPDataLoader) -> None:
+    def __init__(self, config: Settings, policy: Policy, loader: Instances) -> None:
         super().__init__(config, policy, loader)
-        self.kept["champion"] = build_network(config)
-        self.champion = training_runner(self.kept["champion"], config, loader)
+        frozen = self.kept["champion"] = build_network(config)  # under its name in checkpoints
+        self.baseline_policy = training_runner(frozen, config, loader)
 
     def baseline(self, problems: Floats, lengths: Floats) -> Floats:
-        return _greedy_lengths(self.champion, problems)[:, None]
+        return _greedy_lengths(self.baseline_policy, problems)[:, None]
 
     def collect(self, number: int, rng: np.random.Generator) -> Batch:
-        if number % CHALLENGE_STEPS == 0 and (number == 0 or self.challenger_wins(number, rng)):
-            restore(self.champion.network, to_arrays(self.network), "the network")
+        if number % BASELINE_STEPS == 0 and (number == 0 or self.policy_wins(number, rng)):
+            restore(self.baseline_policy.network, to_arrays(self.network), "the network")
         return super().collect(number, rng)
 
-    def challenger_wins(self, number: int, rng: np.random.Generator) -> bool:
+    def policy_wins(self, number: int, rng: np.random.Generator) -> bool:
         gain = 0.0
         for group in self.loader.train(number * self.round_instances, 128, labelled=False):
             problems, _ = augment(group.points, rng)
-            lengths = [_greedy_lengths(runner, problems) for runner in (self.champion, self.runner)]
+            lengths = [
+                _greedy_lengths(runner, problems) for runner in (self.baseline_policy, self.runner)
+            ]
             gain += float((lengths[0] - lengths[1]).sum())
         return gain > 0
 
@@ -138,7 +139,9 @@ class RolloutBaseline(PolicyGradient):
 class ActorCritic(PolicyGradient):
     """A second network's prediction of the length, as in Bello et al. (2016)."""
 
-    def __init__(self, config: Config, policy: Policy, loader: TSPDataLoader) -> None:
+    variant_of = "actor_critic"
+
+    def __init__(self, config: Settings, policy: Policy, loader: Instances) -> None:
         super().__init__(config, policy, loader)
         self.critic = self.helpers["critic"] = Critic(generator(loader.seed, Stream.WEIGHTS, 1))
         shapes = Problems(tf.TensorSpec([None, None, 2]), tf.TensorSpec([None], tf.int32))
@@ -167,5 +170,5 @@ BASELINES: dict[str, type[PolicyGradient]] = {
 }
 
 
-def reinforce(config: Config, network: Network, loader: TSPDataLoader) -> PolicyGradient:
+def reinforce(config: Settings, network: Network, loader: Instances) -> PolicyGradient:
     return BASELINES[config.baseline](config, network, loader)

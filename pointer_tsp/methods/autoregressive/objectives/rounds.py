@@ -2,49 +2,56 @@
 
 from abc import abstractmethod
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.classical.labels import label
-from pointer_tsp.config import Config
-from pointer_tsp.data_loader import RUN, TSPDataLoader
-from pointer_tsp.formats.sets import Group
 from pointer_tsp.methods.autoregressive.interface import Choices, Network
 from pointer_tsp.methods.autoregressive.objectives import examples
-from pointer_tsp.methods.autoregressive.objectives.validation import TeacherForcingValidator
+from pointer_tsp.methods.autoregressive.objectives.validation import TeacherForcing
 from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEngine
 from pointer_tsp.methods.engines import LONG_STEPS
 from pointer_tsp.methods.networks import build_network
-from pointer_tsp.methods.objective import Batch, Forward, TensorBatch
+from pointer_tsp.methods.objective import (
+    Batch,
+    Forward,
+    Objective,
+    TensorBatch,
+    flattened,
+    unflattened,
+)
+from pointer_tsp.methods.protocols import RUN, Instances, Settings
 from pointer_tsp.methods.variables import restore, to_arrays
+from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.support.threads import thread_map, usable_cores
-from pointer_tsp.training.feeder import flattened, unflattened
-from pointer_tsp.training.objectives import protocol
 
 ACTOR = "actor/"  # in the host state, before the names of the weights that collect a round
 
 
-def training_runner(network: Network, config: Config, loader: TSPDataLoader) -> RolloutEngine:
+def training_runner(network: Network, config: Settings, loader: Instances) -> RolloutEngine:
     """An update needs about one rollout, so a trial of a few small ones is quicker without XLA."""
     xla = config.step_limit * loader.max_size >= LONG_STEPS
     return RolloutEngine(network, loader.max_size, xla, split=False)
 
 
-class RoundObjective(protocol.Objective):
+class RoundObjective(Objective):
     """A subclass gives a `plan` and `examples`, and may change the loss in a state.
 
     The gradient is a graph but not XLA: on a CPU, oneDNN's kernels take it faster, there is nothing
     to wait for, and one graph serves every problem size.
     """
 
+    method = "autoregressive"
     needs_labels = False
     on_policy = False  # if so, the examples say nothing of parts that did not make the choices
     same_on_all_workers = True
 
     def __init__(
-        self, config: Config, policy: Network | RolloutEngine, loader: TSPDataLoader
+        self, config: Settings, policy: Network | RolloutEngine, loader: Instances
     ) -> None:
         if isinstance(policy, Network):
             policy = training_runner(policy, config, loader)
@@ -59,6 +66,7 @@ class RoundObjective(protocol.Objective):
         self._host = ThreadPoolExecutor(1, "rounds")
         self._coming: Future[Batch] | None = None
         self._actor: Batch = {}
+        self._teacher_forcing: TeacherForcing | None = None
 
     @abstractmethod
     def plan(self) -> tuple[int, int]:
@@ -82,7 +90,7 @@ class RoundObjective(protocol.Objective):
         def made(k: int) -> Batch:
             run = runs[k]
             if self.needs_labels and run.tours is None:
-                run = Group(run.rows, run.points, np.stack([label(x) for x in run.points]))
+                run = replace(run, tours=np.stack([label(x) for x in run.points]))
             return self.examples(run, rngs[k])
 
         mine = range(share.worker, len(runs), share.workers)
@@ -151,8 +159,12 @@ class RoundObjective(protocol.Objective):
     def signature(self, part: Batch) -> dict[str, tf.TensorSpec]:
         return examples.signature(part)
 
-    def validator(self) -> TeacherForcingValidator:
-        return TeacherForcingValidator(self.learner, self.loader)
+    def engine(self) -> RolloutEngine:
+        return self.learner
+
+    def validation_losses(self, groups: list[Group], tours: list[Ints]) -> dict[str, float]:
+        self._teacher_forcing = self._teacher_forcing or TeacherForcing(self.network, groups)
+        return self._teacher_forcing.losses(tours)
 
     def host_state(self) -> Batch:
         return self.pool | {ACTOR + name: array for name, array in self._actor.items()}

@@ -3,35 +3,31 @@
 import numpy as np
 import tensorflow as tf
 
-from pointer_tsp.data_loader import TSPDataLoader
+from pointer_tsp.methods.autoregressive.interface import Network
 from pointer_tsp.methods.autoregressive.objectives import examples
-from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEngine
+from pointer_tsp.methods.autoregressive.slots import as_paths, as_problems
 from pointer_tsp.methods.objective import Batch, TensorBatch
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import as_orders, as_paths, as_problems
-from pointer_tsp.training.validation import Validator
+from pointer_tsp.problem.groups import Group
+from pointer_tsp.problem.tours import from_city_zero
 
 LOSS_STATES = 1024  # for a network that learns from single states; any other gets them all
 ROWS = 256  # in one call
 
 
-class TeacherForcingValidator(Validator):
-    def __init__(self, runner: RolloutEngine, loader: TSPDataLoader) -> None:
-        super().__init__(lambda: runner, loader)
-        self.runner, self.network = runner, runner.network
-        self.problems = [as_problems(group.points) for group in self.groups]
+class TeacherForcing:
+    def __init__(self, network: Network, groups: list[Group]) -> None:
+        self.network = network
+        self.problems = [as_problems(group.points) for group in groups]
         self.paths = [
-            examples.anticlockwise(problems, as_paths(tours))
-            for problems, tours in zip(self.problems, super().references(), strict=True)
+            examples.anticlockwise(problems, as_paths(from_city_zero(np.asarray(group.tours))))
+            for problems, group in zip(self.problems, groups, strict=True)
         ]
         forced = examples.join_batches(list(map(examples.label_paths, self.problems, self.paths)))
         if not self.network.whole_paths:
             forced = examples.sample_states(forced, LOSS_STATES, np.random.default_rng(0))
         self.forced = forced
         self.sums = tf.function(self._sums, [examples.signature(forced)], autograph=False)
-
-    def references(self) -> list[Ints]:
-        return list(map(as_orders, self.paths))
 
     def losses(self, tours: list[Ints]) -> dict[str, float]:
         loss, accuracy = self.means(self.forced)

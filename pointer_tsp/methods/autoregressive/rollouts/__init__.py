@@ -1,1 +1,1 @@
-"""Decoding one city at a time, in TensorFlow: the engine of `models/autoregressive/`."""
+"""Decoding one city at a time, in TensorFlow."""

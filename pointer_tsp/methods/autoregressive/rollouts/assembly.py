@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pointer_tsp.methods.autoregressive.rollouts.steps import TURN, Trace
+from pointer_tsp.methods.autoregressive.slots import DESTINATION
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import DESTINATION
 from pointer_tsp.problem.tours import are_permutations
 from pointer_tsp.support.errors import RunError
 

@@ -31,12 +31,10 @@ class AnyRows:
 
 
 class CompiledLoop:
-    def __init__(self, network: Network, xla: bool, eager: bool = False) -> None:
+    def __init__(self, network: Network, xla: bool) -> None:
         compiled = partial(tf.function, autograph=False, jit_compile=True) if xla else AnyRows
-        self._start: Any = lambda problems, width: network.start(problems, width)
-        self._advance: Any = partial(advance, network)
-        if not eager:
-            self._start, self._advance = compiled(self._start), compiled(self._advance)
+        self._start = compiled(lambda problems, width: network.start(problems, width))
+        self._advance = compiled(partial(advance, network))
 
     def start(
         self, points: Floats, carry: Floats, temperature: float, beam: bool, shape: tuple[int, int]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pointer_tsp.methods.autoregressive.rollouts.runner import RolloutRunner
+from pointer_tsp.methods.autoregressive.slots import as_orders, as_problems
 from pointer_tsp.methods.protocols import Search
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import as_orders, as_problems
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import kernel
 

@@ -1,36 +1,42 @@
-"""Rollouts behind the protocol of `decoding/engine.py`: from cities to slots, and back."""
+"""Rollouts behind the protocol of `methods/protocols.py`: from cities to slots, and back."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from scipy.sparse import csr_array
 
 from pointer_tsp.layers import MASKED
 from pointer_tsp.methods.autoregressive.interface import Network, Problems, State
 from pointer_tsp.methods.autoregressive.rollouts import reconstruction, steps
 from pointer_tsp.methods.autoregressive.rollouts.runner import RolloutRunner
+from pointer_tsp.methods.autoregressive.slots import as_cities, as_orders, as_problems
 from pointer_tsp.methods.protocols import GREEDY, Constraints, Moves, Search, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.slots import as_cities, as_orders, as_problems
-from pointer_tsp.problem.tours import normalised
+from pointer_tsp.problem.base import View
+from pointer_tsp.problem.kinds import POINTS
+from pointer_tsp.problem.tours import from_city_zero, normalised
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.errors import InputError
 
 HEATMAP_SAMPLES = 256
+MAX_HEATMAP_CITIES = 5_000
 
 
-def open_rollout_engine(network: Network, workload: Workload) -> "RolloutEngine":
-    return RolloutEngine(
-        network, workload.largest, workload.long, on_cpu=workload.on_cpu, eager=workload.eager
-    )
+def open_rollout_engine(network: Network, settings: Any, workload: Workload) -> "RolloutEngine":
+    return RolloutEngine(network, workload.largest, workload.long, on_cpu=workload.on_cpu)
 
 
 class RolloutEngine(RolloutRunner):
+    problem = POINTS
+    views = "starts and reflections"
+
     @property
     def open_paths(self) -> bool:
         return self.network.open_paths
 
-    def constrained(self, terms: Constraints) -> "RolloutEngine":
+    def constrained(self, constraints: Constraints) -> "RolloutEngine":
         return self
 
     def full_batch(self, size: int, width: int) -> int:
@@ -51,6 +57,15 @@ class RolloutEngine(RolloutRunner):
         problems = as_problems(points, closed)
         return as_orders(self.rollout(problems, search, rng, deadline, advanced).paths, closed)
 
+    def view(self, points: Floats, closed: bool, number: int, count: int) -> View:
+        """Odd views are mirrored. Each begins a tour at its own city, or a path at either end."""
+        cities, step = np.arange(points.shape[1]), -1 if number & 2 else 1
+        cities = np.roll(cities, -(number * len(cities) // count)) if closed else cities[::step]
+        return View(
+            points[:, cities] * [(-1.0) ** number, 1.0],
+            lambda found: from_city_zero(cities[found]) if closed else cities[found][..., ::step],
+        )
+
     def compile_reconstruction(self, count: int, size: int, closed: bool, seconds: float) -> None:
         longest = min(reconstruction.longest_stretch(size, seconds), size + closed)
         reconstruction.prepare(self, count, longest)
@@ -70,13 +85,18 @@ class RolloutEngine(RolloutRunner):
             reconstruction.sweep(self, points, orders, rng, deadline, closed, longest=longest)
             yield orders
 
-    def heatmap(self, points: Floats) -> Floats:
+    def heatmap(self, points: Floats, fixed_edges: Ints) -> csr_array:
         """The network gives no probability to an edge as such, so this counts sampled tours."""
+        if len(fixed_edges) or len(points) > MAX_HEATMAP_CITIES:
+            raise InputError(
+                f"this model's heatmap takes up to {MAX_HEATMAP_CITIES:,} cities, and no partial "
+                "tour; --model=multifragment takes both"
+            )
         copies = np.repeat(points[None], HEATMAP_SAMPLES, axis=0)
         tours = self.construct(copies, True, Search(temperature=1.0), np.random.default_rng(0))
-        used = np.zeros((len(points), len(points)))
-        np.add.at(used, (tours, np.roll(tours, -1, -1)), 1 / HEATMAP_SAMPLES)
-        return np.minimum(used + used.T, 1 - np.eye(len(points)))
+        edges = tours.ravel(), np.roll(tours, -1, -1).ravel()
+        used = csr_array(((edges[0] != edges[1]) / HEATMAP_SAMPLES, edges), (len(points),) * 2)
+        return (used + used.T).minimum(1)
 
     def moves(self, points: Floats, closed: bool, search: Search = GREEDY) -> Moves:
         found = self.rollout(as_problems(points[None], closed), search)

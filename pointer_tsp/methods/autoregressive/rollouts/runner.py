@@ -50,14 +50,12 @@ class RolloutRunner:
         largest: int,
         xla: bool = True,
         split: bool = True,
-        native: bool = False,
         on_cpu: bool = False,
-        eager: bool = False,
     ) -> None:
         """`largest` is the most cities expected. It only affects the padding.
 
         `split` cuts batches up where cores would be idle. A caller with its own threads says no.
-        `on_cpu` keeps off any GPU. `native` has no effect: these networks run in TensorFlow alone.
+        `on_cpu` keeps off any GPU.
         """
         self.network, self.split = network, split
         self.least_slots = SMALL_SLOTS if largest < SMALL_SLOTS else USUAL_SLOTS
@@ -68,7 +66,7 @@ class RolloutRunner:
         cpu_states = CHEAP_STATES if network.encodes_once else CPU_STATES
         self.states = GPU_STATES if self.on_gpu else cpu_states
         self.workers = 1 if self.on_gpu else usable_cores()
-        self._graph = CompiledLoop(network, xla, eager)
+        self._graph = CompiledLoop(network, xla)
         self._ready: set[tuple[int, int, int, bool]] = set()
         self._lock = threading.Lock()
 

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from pointer_tsp.layers import MASKED, take
 from pointer_tsp.methods.autoregressive.interface import Choices, Network, State
-from pointer_tsp.problem.slots import START
+from pointer_tsp.methods.autoregressive.slots import START
 
 CHUNK = 32  # the most steps in one call; between calls come progress, deadlines and Ctrl-C
 OPTIONS = 4  # how many of the likeliest cities of each step are reported

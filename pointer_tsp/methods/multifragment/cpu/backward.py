@@ -6,7 +6,6 @@ input of their update (`news`), and both hidden layers. `d_x` is the loss's grad
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import EDGE_WIDTH
 from pointer_tsp.methods.multifragment.cpu.lanes import LANES, load, spread, store, total
 from pointer_tsp.methods.multifragment.cpu.operations import (
     CHUNK,
@@ -20,6 +19,7 @@ from pointer_tsp.methods.multifragment.cpu.operations import (
     normalise,
     product,
 )
+from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import kernel
 

@@ -1,11 +1,10 @@
-"""The forward pass of models/multifragment/graph_network.py.
+"""The forward pass of network.py.
 
 Edges and nodes go through a layer in chunks that stay in the processor's first cache.
 """
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import EDGE_WIDTH, Observation
 from pointer_tsp.methods.multifragment.cpu.lanes import (
     LANES,
     load,
@@ -25,6 +24,8 @@ from pointer_tsp.methods.multifragment.cpu.operations import (
     product,
 )
 from pointer_tsp.methods.multifragment.cpu.weights import Weights
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
 from pointer_tsp.problem.arrays import Floats, Ints
 
 

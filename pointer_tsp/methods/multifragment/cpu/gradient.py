@@ -1,29 +1,30 @@
-"""The multi-fragment network's gradient without TensorFlow, for `--is_train --engine=numba`.
+"""The stock network's gradient without TensorFlow, for any loss of its logits.
 
-On a CPU it takes half of XLA's time, which matters in a long run. The network in
-models/multifragment/ is the definition, and a test holds this to its gradient. The layers are in
-`backward.py`; the little before and after them is plain NumPy.
+On a CPU it takes half of XLA's time. network.py is the definition, and a test holds this to its
+gradient. The layers are in `backward.py`; the little before and after them is plain NumPy.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import expit
 
-from pointer_tsp.methods.multifragment import EDGE_WIDTH, Observation
 from pointer_tsp.methods.multifragment.cpu.backward import layers_backward, layers_forward
 from pointer_tsp.methods.multifragment.cpu.lanes import LANES, zeros
 from pointer_tsp.methods.multifragment.cpu.operations import ROWS
 from pointer_tsp.methods.multifragment.cpu.weights import aligned, laid_out
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.support.errors import InputError
 
 LAYER_PARTS = ("send", "compass", "edge_in", "edge_out", "node_in", "node_out")
 
 
 class NumbaGradient:
-    """Weights come, and gradients go, as one vector of the variables in the order of `shapes`."""
+    """Weights come, and gradients go, as one vector of the variables in the order of `shapes`.
+
+    LANES must divide the width of a node.
+    """
 
     def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         borders = np.cumsum([1, *(np.prod(shape) for shape in shapes.values())])
@@ -35,8 +36,6 @@ class NumbaGradient:
             )
         }
         layout = laid_out(self.places)
-        if layout.width % LANES:
-            raise InputError(f"--engine=numba trains only with a --hidden_dim divisible by {LANES}")
         self.stacked = [getattr(layout, name).astype(np.intp) for name in LAYER_PARTS]
         self.transposed = [_transposed(places) for places in self.stacked if places.ndim == 4]
         self.width, self.depth = layout.width, len(layout.send)
@@ -47,8 +46,8 @@ class NumbaGradient:
         self.weights = [aligned(self.vector[places]) for places in self.stacked]
         self.back = [aligned(self.vector[places]) for places in self.transposed]
 
-    def __call__(self, graph: Observation, labels: Floats) -> tuple[Floats, Floats]:
-        """The logits, and the gradient of their summed cross-entropy."""
+    def __call__(self, graph: Observation, slopes_of: Callable[[Floats], Floats]) -> Floats:
+        """The gradient of a loss, whose gradient by the logits is `slopes_of(logits)`."""
         gradient, (first, second) = np.zeros_like(self.vector), graph.ends.T
         count, edge_count = len(graph.nodes), len(graph.edges)
 
@@ -78,7 +77,7 @@ class NumbaGradient:
         hidden = np.maximum(linear("point_edges", scaled) + sent[first] + sent[second], 0)
         logits = 3 * linear("point", hidden)[:, 0] - 1.5
 
-        slope = linear_back("point", hidden, 3 * (expit(logits) - labels)[:, None]) * (hidden > 0)
+        slope = linear_back("point", hidden, 3 * slopes_of(logits)[:, None]) * (hidden > 0)
         incidence = csc_array(
             (
                 np.ones(2 * edge_count, np.float32),
@@ -102,7 +101,7 @@ class NumbaGradient:
             slope = linear_back(f"{name}/contract", x, slope[: len(x)]) * (x > 0)
             linear_back(f"{name}/expand", inputs[name], slope)
         self._memories.append(memory)
-        return logits, gradient[1:]
+        return gradient[1:]
 
     def _tape(self, count: int, edge_count: int) -> tuple[Floats, list[Floats]]:
         """Memory that no other thread has, and the arrays in it that `layers_forward` fills."""

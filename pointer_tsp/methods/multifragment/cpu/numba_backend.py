@@ -4,11 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import Observation, StepRule
 from pointer_tsp.methods.multifragment.backend import DIVERGED, complete_on_host
 from pointer_tsp.methods.multifragment.cpu.forward import forward
 from pointer_tsp.methods.multifragment.cpu.weights import laid_out
+from pointer_tsp.methods.multifragment.engine import FragmentEngine
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig, StepRule
 from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.protocols import Workload
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.errors import RunError
@@ -19,6 +22,7 @@ class NumbaBackend:
     """See `backend.Backend`. It holds a copy of the weights."""
 
     batch_cities = 1
+    on_gpu = False
 
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         self.weights, self.workers = laid_out(weights), usable_cores()
@@ -39,3 +43,9 @@ class NumbaBackend:
     ) -> None:
         for state in states:
             complete_on_host(self, [state], rule, rng, deadline, advanced)
+
+
+def open_engine(
+    weights: Mapping[str, np.ndarray], settings: MultiFragmentConfig, workload: Workload
+) -> FragmentEngine:
+    return FragmentEngine(NumbaBackend(weights), settings)

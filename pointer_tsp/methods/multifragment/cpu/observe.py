@@ -1,19 +1,17 @@
-"""The graph and its features, as models/multifragment/observation.py defines them."""
+"""The graph and its features, as features/points/graph.py defines them."""
 
 import math
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import (
+from pointer_tsp.methods.multifragment.features.points import (
     CURVES,
-    EDGE_FEATURES,
     NEAREST,
-    NODE_FEATURES,
     POINTERS,
     QUADRANTS,
     WINDOW,
-    Observation,
 )
+from pointer_tsp.methods.multifragment.observation import Edge, Node, Observation
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.support.kernels import inner_loop
@@ -31,8 +29,8 @@ def observe(points: Floats, mates: Ints, curves: Ints) -> Observation:
     graph = Observation(
         ends,
         mates.astype(np.int32),
-        np.empty((count, NODE_FEATURES), np.float32),
-        np.empty((len(ends), EDGE_FEATURES), np.float32),
+        np.empty((count, len(Node)), np.float32),
+        np.empty((len(ends), len(Edge)), np.float32),
         np.empty((len(ends), 2), np.float32),
     )
     scales = np.empty((3, count))
@@ -136,15 +134,16 @@ def _describe_nodes(
         scales[2, a] = (lengths[a, free] + lengths[a, free + 1]) / 4
         span = _distance(points, a, mate)
         far = math.log(1 + span / spacing)
-        nodes[a, 0] = 1 - 2 * free
+        nodes[a, Node.is_fragment_end.value] = 1 - 2 * free
         for slot in range(3):
-            nodes[a, 1 + slot] = 2 * min(lengths[a, slot] / spacing, 4.0) - 1.6
-        nodes[a, 4] = far
+            nodes[a, Node.nearest.value + slot] = 2 * min(lengths[a, slot] / spacing, 4.0) - 1.6
+        nodes[a, Node.mate_distance.value] = far
         for axis in range(2):
-            nodes[a, 5 + axis] = (points[mate, axis] - points[a, axis]) * far / max(span, 1.0)
-        nodes[a, 7] = 16 / (count + 8)
-        nodes[a, 8] = 3 * max(math.log(scales[0, a] / spacing), -2.0)
-        nodes[a, 9] = 2 * max(-2.0, min(math.log(spacing / unit), 2.0))
+            offset = points[mate, axis] - points[a, axis]
+            nodes[a, Node.mate_x.value + axis] = offset * far / max(span, 1.0)
+        nodes[a, Node.ends_left.value] = 16 / (count + 8)
+        nodes[a, Node.crowding.value] = 3 * max(math.log(scales[0, a] / spacing), -2.0)
+        nodes[a, Node.spacing.value] = 2 * max(-2.0, min(math.log(spacing / unit), 2.0))
     return unit
 
 
@@ -172,14 +171,15 @@ def _describe_edges(
                 detour = min(detour, lengths[a, slot] + _distance(points, c, b))
             if d != NONE and d != a:
                 detour = min(detour, lengths[b, slot] + _distance(points, d, a))
-        edges[e, 0] = 2 * min(length / spacing, 5.0) - 2.4
-        edges[e, 1] = min(math.log(length / spacing + 0.05), 6.0)
-        edges[e, 2] = 2 * min((length - scales[2, a] - scales[2, b]) / spacing, 4.0) - 0.5
-        edges[e, 3] = 1.5 * min(length / unit, 6.0) - 2
-        edges[e, 4] = (min(rank_a, rank_b) - 2) / 2
-        edges[e, 5] = (max(rank_a, rank_b) - 3) / 2
-        edges[e, 6] = 3 * min((detour - length) / spacing, 1.5) - 1
-        edges[e, 7] = 2 * abs(scales[1, a] - scales[1, b]) / spacing
-        edges[e, 8] = min(rank_a, rank_b) == 0
+        edges[e, Edge.length.value] = 2 * min(length / spacing, 5.0) - 2.4
+        edges[e, Edge.log_length.value] = min(math.log(length / spacing + 0.05), 6.0)
+        reduced = length - scales[2, a] - scales[2, b]
+        edges[e, Edge.reduced_length.value] = 2 * min(reduced / spacing, 4.0) - 0.5
+        edges[e, Edge.global_length.value] = 1.5 * min(length / unit, 6.0) - 2
+        edges[e, Edge.low_rank.value] = (min(rank_a, rank_b) - 2) / 2
+        edges[e, Edge.high_rank.value] = (max(rank_a, rank_b) - 3) / 2
+        edges[e, Edge.detour.value] = 3 * min((detour - length) / spacing, 1.5) - 1
+        edges[e, Edge.spacing_contrast.value] = 2 * abs(scales[1, a] - scales[1, b]) / spacing
+        edges[e, Edge.is_nearest.value] = min(rank_a, rank_b) == 0
         for axis in range(2):
             directions[e, axis] = 2 * (points[b, axis] - points[a, axis]) / (length + spacing)

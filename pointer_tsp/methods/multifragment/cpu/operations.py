@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import EDGE_WIDTH
 from pointer_tsp.methods.multifragment.cpu.lanes import (
     LANES,
     ROUNDER,
@@ -21,6 +20,7 @@ from pointer_tsp.methods.multifragment.cpu.lanes import (
     store,
     total,
 )
+from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import inner_loop
 

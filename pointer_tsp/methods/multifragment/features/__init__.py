@@ -1,1 +1,4 @@
-"""Training the multi-fragment network, which learns which edges are in the best tour."""
+"""What the network sees of each kind of problem, in a folder with the problem's name.
+
+Its `__init__.py` gives `MODELS`, and must be quick to import. Its `state.py` gives `STATE`.
+"""

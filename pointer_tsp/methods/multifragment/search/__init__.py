@@ -1,1 +1,1 @@
-"""Decoding with the multi-fragment network."""
+"""More than one greedy tour, by the network alone, on either backend."""

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import Observation, StepRule
 from pointer_tsp.methods.multifragment.backend import Backend
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.multifragment.state import FragmentState
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline
@@ -28,7 +29,7 @@ class _Branch(NamedTuple):
 def beam_search(
     backend: Backend, state: FragmentState, rule: StepRule, width: int, deadline: Deadline
 ) -> list[Ints]:
-    """Distinct tours, at least `width` if the branches allow. Width 1 gives the greedy tour."""
+    """Distinct orders, at least `width` if the branches allow. Width 1 gives the greedy tour."""
     branches, tours = [_Branch(0.0, state, np.empty((0, 2), np.int64))], {}
     while branches:
         deadline.check()
@@ -41,7 +42,7 @@ def beam_search(
             if after.edges_left:
                 beams.setdefault(key, (score, after))
             else:
-                tour = after.partial.tour()
+                tour = after.order()
                 tours[tour.tobytes()] = tour
             if len(kept) == width:
                 break
@@ -59,7 +60,7 @@ def beam_search(
 def _branches(
     score: float, state: FragmentState, graph: Observation, logits: Floats, rule: StepRule
 ) -> Iterator[_Branch]:
-    edges, log_probabilities = state.cities[graph.ends], -np.logaddexp(0, -logits)
+    edges, log_probabilities = state.ends[graph.ends], -np.logaddexp(0, -logits)
     chosen = state.choose(logits, rule)
     chosen = chosen[state.partial.copy().fix(edges[chosen])]
     settled, last = chosen[:-1], chosen[-1]

@@ -28,9 +28,16 @@ class BestTour:
     `lengths(a, b)` measures the edges from the cities `a` to the cities `b`.
     """
 
-    def __init__(self, order: Ints, lengths: Callable[[Ints, Ints], Floats], fixed: Ints) -> None:
-        """`fixed` (n, 2) is as the links of a `PartialTour`."""
-        self._lengths, self._fixed, self._lock = lengths, fixed, threading.Lock()
+    def __init__(
+        self,
+        order: Ints,
+        lengths: Callable[[Ints, Ints], Floats],
+        fixed: Ints,
+        allows: Callable[[Ints], bool] = lambda order: True,
+    ) -> None:
+        """`fixed` (n, 2) is as the links of a `PartialTour`. `allows` can veto a new order."""
+        self._lengths, self._fixed, self._allows = lengths, fixed, allows
+        self._lock = threading.Lock()
         self._become(order)
 
     def _become(self, order: Ints) -> None:
@@ -46,7 +53,7 @@ class BestTour:
         return order, positions[(self._fixed[order[positions]] != following[:, None]).all(axis=1)]
 
     def copy(self) -> "BestTour":
-        return BestTour(self.order, self._lengths, self._fixed)
+        return BestTour(self.order, self._lengths, self._fixed, self._allows)
 
     def merge(self, old: Ints, new: Ints, slack: float = 0.0) -> None:
         """Take each part in which the cycle `new` is shorter than `old`, if one tour remains.
@@ -115,7 +122,9 @@ class BestTour:
             piece = twice[start : start + (stop - start) % size + 1]
             pieces.append(piece if end <= other else piece[::-1])
             k += 1 + (end != other)
-        self._become(np.concatenate(pieces))
+        if not self._allows(order := np.concatenate(pieces)):
+            return False
+        self._become(order)
         return True
 
 

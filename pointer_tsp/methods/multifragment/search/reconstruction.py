@@ -1,44 +1,70 @@
 """Reconstruction: cut the edges in an area, let the network join the ends again, keep what gains.
 
 Every new edge is the network's choice. No classical move takes part. Keeping only gains stalls
-within a second, so the areas are cut from a copy of each tour, its walker, which also takes parts
-that are a little longer. The tour itself takes only those parts of its walker that are shorter.
+within a second, so the areas are cut from a copy of each tour, the current tour, which also takes
+parts that are a little longer. The best tour takes only those parts of it that are shorter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from pointer_tsp.methods.multifragment import StepRule
 from pointer_tsp.methods.multifragment.backend import Backend
-from pointer_tsp.methods.multifragment.features.matrix.state import area_state
 from pointer_tsp.methods.multifragment.search.merging import BestTour
-from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.multifragment.settings import StepRule
+from pointer_tsp.methods.multifragment.state import Areas, FragmentState
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import cut
-from pointer_tsp.problem.tours import as_nodes, is_matrix, normalised, turned
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
 AREA = (20, 120)  # the fewest and the most cities in an area
 SHARE = 0.4  # of an area's missing edges, that a step fixes
 TEMPERATURE = 0.2  # on average
-SLACK = 0.3  # edges by which a part may lengthen a walker, on average
+SLACK = 0.3  # edges by which a part may lengthen the current tour, on average
 SECONDS_PER_END = 1e-4  # of one core, about
-SCATTERED = 0.25  # the chance that an area is several patches, at the ends of long edges
+
+
+@dataclass
+class _Instance:
+    areas: Areas
+    best: BestTour
+    current: BestTour
+    rounds: int = 0
 
 
 class Reconstruction:
-    """Shortens `tours` in place, each of its own `points` (n, 2) or costs (n, n)."""
+    """Shortens the tours that are added to it."""
 
     def __init__(
-        self, backend: Backend, points: Floats, tours: Sequence[BestTour], rng: np.random.Generator
+        self, backend: Backend, state_class: type[FragmentState], rng: np.random.Generator
     ) -> None:
-        self.backend, self.points, self.tours, self.rng = backend, points, tours, rng
-        self.walkers, self.rounds = [tour.copy() for tour in tours], [0] * len(tours)
-        self.trees = [] if is_matrix(points) else [KDTree(cities) for cities in normalised(points)]
+        self.backend, self.state_class, self.rng = backend, state_class, rng
+        self.instances: list[_Instance] = []
+        self.cities = 0
+
+    def add(
+        self,
+        points: Floats,
+        order: Ints,
+        fixed: Ints,
+        lengths: Callable[[Ints, Ints], Floats] | None = None,
+    ) -> None:
+        """`fixed` is the links of the edges to keep. `lengths` measures in another metric."""
+        areas = self.state_class.areas(points.astype(np.float64))
+        cycle = self.state_class.cycle_of(order)
+        lengths = lengths if lengths and len(cycle) == len(order) else areas.lengths
+        best = BestTour(cycle, lengths, fixed, areas.allows)
+        self.instances.append(_Instance(areas, best, best.copy()))
+        self.cities += len(points)
+
+    def orders(self) -> list[Ints]:
+        """The best so far."""
+        for instance in self.instances:
+            instance.best.merge(instance.best.order, instance.current.order)
+        return [self.state_class.order_of(instance.best.order) for instance in self.instances]
 
     def run(self, deadline: Deadline, pause: Deadline) -> None:
         """Work until the deadline; or until the `pause`, and finish what is begun.
@@ -47,62 +73,37 @@ class Reconstruction:
         """
         stop = Deadline(whole=deadline.clock)
         workers = 1 if isinstance(deadline, WorkLimit) else self.backend.workers
+        batch = 1 + min(self.backend.batch_cities, 4 * self.cities) // AREA[1]
 
         def work(rng: np.random.Generator) -> None:
             with suppress(OutOfTime):
                 while not (stop.passed or pause.passed):
-                    pause.spend(SECONDS_PER_END * (1 + self.round(rng, stop)))
+                    owners = rng.integers(len(self.instances), size=batch)
+                    pause.spend(SECONDS_PER_END * (1 + self.round(owners, rng, stop)))
 
         thread_map(workers, work, self.rng.spawn(workers), on_error=stop.cancel)
-        for best, walker in zip(self.tours, self.walkers, strict=True):
-            best.merge(best.order, walker.order)
 
-    def round(self, rng: np.random.Generator, deadline: Deadline) -> int:
-        """Rebuild one batch of areas, and count their ends. Other threads may change the tours."""
-        cities, jobs = self.points[..., 0].size, []
-        for _ in range(1 + min(self.backend.batch_cities, 4 * cities) // AREA[1]):
-            owner = int(rng.integers(len(self.tours)))
-            tour, size = self.walkers[owner], round(np.exp(rng.uniform(*np.log(AREA))))
-            if self.trees:
-                inside = _area(self.trees[owner], tour.order, size, rng)
-            else:
-                inside = _matrix_area(self.points[owner], size, rng)
-            order, positions = tour.edges_at(inside)
-            if len(positions) <= (1 if self.trees else 2):
-                continue
-            ends, partial = cut(order, positions)
-            if self.trees:
-                state = FragmentState(turned(self.trees[owner].data[ends], rng), partial)
-            else:
-                state, ends = area_state(self.points[owner], ends, rng.random() < 0.5)
-            jobs.append((owner, ends, state))
+    def round(self, owners: Ints, rng: np.random.Generator, deadline: Deadline) -> int:
+        """Rebuild an area of each of these instances, and count their ends.
+
+        Other threads may change the tours meanwhile.
+        """
+        jobs = []
+        for instance in map(self.instances.__getitem__, owners):
+            size = round(np.exp(rng.uniform(*np.log(AREA))))
+            inside = instance.areas.pick(instance.current.order, size, rng)
+            cycle, positions = instance.current.edges_at(inside)
+            if len(positions) > self.state_class.nodes_per_city:  # or there is no choice
+                jobs.append((instance, *instance.areas.state(*cut(cycle, positions), rng)))
         if jobs:
             rule = StepRule.of(SHARE, TEMPERATURE * rng.random() * 2)
             self.backend.complete(
-                [state for *_, state in jobs], rule, rng, deadline, lambda _: None
+                [state for _, state, _ in jobs], rule, rng, deadline, lambda _: None
             )
-        for owner, ends, state in jobs:
-            best, walker = self.tours[owner], self.walkers[owner]
-            walker.merge(ends, ends[state.partial.tour()], SLACK * rng.exponential())
-            self.rounds[owner] += 1
-            if self.rounds[owner] % (1 + len(best.order) // 25) == 0:
-                best.merge(best.order, walker.order)
-        return sum(len(ends) for _, ends, _ in jobs)
-
-
-def _matrix_area(costs: Floats, size: int, rng: np.random.Generator) -> Ints:
-    """Both nodes of the cities that are nearest to a random one, there and back."""
-    centre = rng.integers(len(costs))
-    return as_nodes(np.argsort(costs[centre] + costs[:, centre])[: min(size, len(costs) - 1)])
-
-
-def _area(tree: KDTree, order: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """The cities round a random one; or round both ends of a few edges, most likely long ones."""
-    centres = tree.data[rng.integers(tree.n, size=1)]
-    if rng.random() < SCATTERED:
-        first = rng.integers(tree.n)
-        some = tree.data[order[np.arange(first, first + min(tree.n, 500) + 1) % tree.n]]
-        squares = np.square(np.diff(some, axis=0)).sum(axis=1)
-        picks = np.argsort(-squares / rng.exponential(size=len(squares)))[: rng.integers(1, 5)]
-        centres = np.concatenate([some[picks], some[picks + 1]])
-    return tree.query(centres, min(tree.n, max(2, size // len(centres))))[1].ravel()
+        for instance, state, ends in jobs:
+            best, current = instance.best, instance.current
+            current.merge(ends, ends[state.partial.tour()], SLACK * rng.exponential())
+            instance.rounds += 1
+            if instance.rounds % (1 + len(best.order) // 25) == 0:
+                best.merge(best.order, current.order)
+        return sum(len(ends) for *_, ends in jobs)

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment import EDGE_FEATURES, NODE_FEATURES, Observation
+from pointer_tsp.methods.multifragment.features.matrix import Edge, MatrixObservation, Node
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.support.kernels import inner_loop
@@ -22,7 +22,7 @@ ROUNDS = 4  # of raising prices
 inner = inner_loop(error_model="numpy")
 
 
-def observe_costs(costs: Floats) -> Observation:
+def observe_costs(costs: Floats) -> MatrixObservation:
     """`costs` (F, F) is from each fragment's last city to each one's first, its own included."""
     count, reduced = len(costs), costs.copy()
     np.fill_diagonal(reduced, np.inf)
@@ -41,19 +41,23 @@ def observe_costs(costs: Floats) -> Observation:
     partners += 1 - np.arange(2 * count)[:, None] % 2
     spacing = (spread + spread[partners].sum(axis=1)) / (1 + CHEAPEST)
     span = np.maximum(costs.diagonal(), 0).repeat(2)
-    nodes = np.ones((2 * count, NODE_FEATURES), np.float32)
-    nodes[::2, 1] = -1
-    nodes[:, 2] = np.where(span > 0, 1, -1)
-    nodes[:, 3:6] = 2 * np.clip(values[:, :3] / spacing[:, None], -4, 4)
-    nodes[:, 6] = np.minimum(np.log1p(span / spacing), 6)
-    nodes[:, 7] = 16 / (count + 8)
-    nodes[:, 8] = 2 * np.maximum(np.log(spread / spacing), -2)
-    nodes[:, 9] = 2 * np.clip(np.log(spacing / unit), -2, 2)
+    nodes = np.ones((2 * count, len(Node)), np.float32)
+    nodes[::2, Node.is_leaving] = -1
+    nodes[:, Node.has_span] = np.where(span > 0, 1, -1)
+    nodes[:, Node.cheapest : Node.third_cheapest + 1] = 2 * np.clip(
+        values[:, :3] / spacing[:, None], -4, 4
+    )
+    nodes[:, Node.span] = np.minimum(np.log1p(span / spacing), 6)
+    nodes[:, Node.fragments_left] = 16 / (count + 8)
+    nodes[:, Node.spread] = 2 * np.maximum(np.log(spread / spacing), -2)
+    nodes[:, Node.spacing] = 2 * np.clip(np.log(spacing / unit), -2, 2)
 
-    edges = np.empty((len(ends), EDGE_FEATURES), np.float32)
+    edges = np.empty((len(ends), len(Edge)), np.float32)
     directions = np.ones((len(ends), 2), np.float32)
     _describe_edges(costs, reduced, ends, pointers, values, spacing, unit, edges, directions)
-    return Observation(ends, np.arange(2 * count, dtype=np.int32) ^ 1, nodes, edges, directions)
+    return MatrixObservation(
+        ends, np.arange(2 * count, dtype=np.int32) ^ 1, nodes, edges, directions
+    )
 
 
 @inner
@@ -148,13 +152,13 @@ def _describe_edges(
             for h in (pointers[a - 1, slot], pointers[b + 1, slot]):
                 if h != NONE:
                     loop = min(loop, reduced[g, h] + reduced[h, f])
-        edges[e, 0] = 2 * max(-3.0, min(extra / scale, 4.0)) - 1
-        edges[e, 1] = 1.5 * max(-3.0, min(extra / unit, 6.0)) - 1
-        edges[e, 2] = _squashed(costs[f, g] / scale) - 1.5
-        edges[e, 3] = (rank_a - 2.5) / 2
-        edges[e, 4] = (rank_b - 2.5) / 2
-        edges[e, 5] = 1.5 * _squashed(reduced[g, f] / scale) - 1.5
-        edges[e, 6] = 1.5 * _squashed((detour - extra) / scale) - 1
-        edges[e, 7] = 1.5 * _squashed(loop / scale) - 1.5
-        edges[e, 8] = 2 * _squashed(2 * (reduced[g, f] - extra) / scale)
+        edges[e, Edge.reduced_cost.value] = 2 * max(-3.0, min(extra / scale, 4.0)) - 1
+        edges[e, Edge.global_reduced_cost.value] = 1.5 * max(-3.0, min(extra / unit, 6.0)) - 1
+        edges[e, Edge.plain_cost.value] = _squashed(costs[f, g] / scale) - 1.5
+        edges[e, Edge.leaving_rank.value] = (rank_a - 2.5) / 2
+        edges[e, Edge.arriving_rank.value] = (rank_b - 2.5) / 2
+        edges[e, Edge.way_back.value] = 1.5 * _squashed(reduced[g, f] / scale) - 1.5
+        edges[e, Edge.detour.value] = 1.5 * _squashed((detour - extra) / scale) - 1
+        edges[e, Edge.loop.value] = 1.5 * _squashed(loop / scale) - 1.5
+        edges[e, Edge.asymmetry.value] = 2 * _squashed(2 * (reduced[g, f] - extra) / scale)
         directions[e, 1] = _squashed((costs[g, f] - costs[f, g]) / scale) / 2

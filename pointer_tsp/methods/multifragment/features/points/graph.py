@@ -6,7 +6,7 @@ never joined to its mate. Neighbours are sought in a window along each of a few 
 the cost is linear in the ends; two close points are close on at least one curve (Chan 2002).
 
 Lengths are in units of the local spacing, so that scale and density need no learning.
-A change here must be made in decoding/fragments/cpu/observe.py too.
+A change here must be made in cpu/observe.py too, which is what training sees on any engine.
 Shapes: M open ends of any number of instances, side by side; E edges; C candidates.
 """
 
@@ -14,14 +14,14 @@ import numpy as np
 import tensorflow as tf
 
 from pointer_tsp.layers import take
-from pointer_tsp.methods.multifragment import (
+from pointer_tsp.methods.multifragment.features.points import (
     CURVES,
     NEAREST,
     POINTERS,
     QUADRANTS,
     WINDOW,
-    Observation,
 )
+from pointer_tsp.methods.multifragment.observation import Edge, Node, Observation
 from pointer_tsp.problem.partial_tour import NONE
 
 FAR = 1e30
@@ -66,17 +66,20 @@ def observe(
 
     free, span = mates == own, distance(own, mates)
     far = tf.math.log1p(span / spacing)
-    nodes = [
-        1 - 2 * number(free),
-        *tf.unstack(2 * tf.minimum(radii[:, :3] / spacing[:, None], 4) - 1.6, 3, 1),
-        far,
-        *tf.unstack(
-            (tf.gather(points, mates) - points) * (far / tf.maximum(span, 1))[:, None], 2, 1
-        ),
-        16 / (size + 8),
-        3 * tf.maximum(tf.math.log(crowding / spacing), -2),
-        2 * tf.clip_by_value(tf.math.log(spacing / unit), -2, 2),
-    ]
+    nearest = 2 * tf.minimum(radii[:, :3] / spacing[:, None], 4) - 1.6
+    to_mate = (tf.gather(points, mates) - points) * (far / tf.maximum(span, 1))[:, None]
+    nodes = {
+        Node.is_fragment_end: 1 - 2 * number(free),
+        Node.nearest: nearest[:, 0],
+        Node.second_nearest: nearest[:, 1],
+        Node.third_nearest: nearest[:, 2],
+        Node.mate_distance: far,
+        Node.mate_x: to_mate[:, 0],
+        Node.mate_y: to_mate[:, 1],
+        Node.ends_left: 16 / (size + 8),
+        Node.crowding: 3 * tf.maximum(tf.math.log(crowding / spacing), -2),
+        Node.spacing: 2 * tf.clip_by_value(tf.math.log(spacing / unit), -2, 2),
+    }
 
     # Half of what an end must expect to pay for its edge: an edge is cheap if it costs less.
     potential = (radii[:, 1] + tf.where(free, radii[:, 2], radii[:, 0])) / 4
@@ -86,19 +89,24 @@ def observe(
     third, other = tf.gather(near, ends), ends[:, ::-1, None]
     usable = tf.gather(present, ends) & (third != other)
     detour = tf.reduce_min(tf.where(usable, their_radii + distance(third, other), FAR), [1, 2])
-    edges = [
-        2 * tf.minimum(length / scale, 5) - 2.4,
-        tf.minimum(tf.math.log(length / scale + 0.05), 6),
-        2 * tf.minimum((length - tf.reduce_sum(tf.gather(potential, ends), 1)) / scale, 4) - 0.5,
-        1.5 * tf.minimum(length / tf.gather(unit, ends[:, 0]), 6) - 2,
-        (tf.reduce_min(ranks, 1) - 2) / 2,
-        (tf.reduce_max(ranks, 1) - 3) / 2,
-        3 * tf.minimum((detour - length) / scale, 1.5) - 1,
-        2 * abs(spacings[:, 0] - spacings[:, 1]) / scale,
-        number(tf.reduce_min(ranks, 1) == 0),
-    ]
+    reduced = length - tf.reduce_sum(tf.gather(potential, ends), 1)
+    edges = {
+        Edge.length: 2 * tf.minimum(length / scale, 5) - 2.4,
+        Edge.log_length: tf.minimum(tf.math.log(length / scale + 0.05), 6),
+        Edge.reduced_length: 2 * tf.minimum(reduced / scale, 4) - 0.5,
+        Edge.global_length: 1.5 * tf.minimum(length / tf.gather(unit, ends[:, 0]), 6) - 2,
+        Edge.low_rank: (tf.reduce_min(ranks, 1) - 2) / 2,
+        Edge.high_rank: (tf.reduce_max(ranks, 1) - 3) / 2,
+        Edge.detour: 3 * tf.minimum((detour - length) / scale, 1.5) - 1,
+        Edge.spacing_contrast: 2 * abs(spacings[:, 0] - spacings[:, 1]) / scale,
+        Edge.is_nearest: number(tf.reduce_min(ranks, 1) == 0),
+    }
     offsets = tf.gather(points, ends[:, 1]) - tf.gather(points, ends[:, 0])
-    features = tf.stack(nodes, 1), tf.stack(edges, 1), 2 * offsets / (length + scale)[:, None]
+    features = (
+        tf.stack([nodes[name] for name in Node], 1),
+        tf.stack([edges[name] for name in Edge], 1),
+        2 * offsets / (length + scale)[:, None],
+    )
     return Observation(ends, mates, *(tf.cast(x, tf.float32) for x in features))
 
 

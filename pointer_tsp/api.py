@@ -1,0 +1,64 @@
+"""The commands as functions. Their settings are the flags, under the same names."""
+
+import logging
+import os
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pointer_tsp.config import COMPARE, DECODE_SETTINGS, OPTIONS, SOLVE, Config
+from pointer_tsp.support.errors import InputError
+
+if TYPE_CHECKING:
+    from pointer_tsp.evaluation.compare import Comparison
+    from pointer_tsp.model import Model
+    from pointer_tsp.problem.solution import Solution
+
+log = logging.getLogger(__name__)
+
+
+def solve(points_or_path: Any, **settings: Any) -> "Solution":
+    """Find a short tour of a file's cities, of (n, 2) points, or of an (n, n) distance matrix.
+
+    The settings are the flags of the `solve` command, such as `time_limit=10`, `polish=False`,
+    `exact=True`, `start=3`, `end=7`, `open=True`, `decode="beam"` or `output="tour.csv"`.
+    The result has `.tour`, `.length`, `.lower_bound` and `.stages`. Bad input raises InputError.
+    """
+    from pointer_tsp.solving.command import solve_source
+
+    config = Config(**settings)
+    config.warn_of_unused(SOLVE)
+    _warn_of(config.given & {"json", "log_level", "is_train"}, "solve()")
+    return solve_source(points_or_path, config)
+
+
+def load(path: str | os.PathLike[str] = "shipped", **settings: Any) -> "Model":
+    """The model that `--load_path` would name. The settings are flags, as `model="cascade"`."""
+    from pointer_tsp.support.runtime import start_tensorflow
+
+    config = Config(**settings)
+    if config.polish or config.exact:
+        raise InputError("a Model makes tours by the network alone: for polish or exact, use solve")
+    if config.load_path and path != "shipped":
+        raise InputError("give the weights once: as the path, or as load_path")
+    used = {*DECODE_SETTINGS, "polish", "load_path", "log_dir", "gpu_memory_fraction", "debug"}
+    _warn_of([name for name in config.given - used if OPTIONS[name].group != "Model"], "load()")
+    start_tensorflow(config, own_threads=False)
+    from pointer_tsp.model import Model
+
+    return Model.load(config.load_path or path, config)
+
+
+def compare(runs: Sequence[str | os.PathLike[str]], **settings: Any) -> "Comparison":
+    """Print the table of `main.py compare`. The result's `as_dict()` has its figures."""
+    from pointer_tsp.evaluation.compare import compare
+
+    if isinstance(runs, str | os.PathLike):
+        raise InputError("compare takes a list of runs")
+    config = Config(**settings)
+    config.warn_of_unused(COMPARE)
+    return compare(list(map(os.fspath, runs)), config)
+
+
+def _warn_of(idle: Collection[str], call: str) -> None:
+    for name in sorted(idle):
+        log.warning("%s has no effect: it does not apply to %s", name, call)

@@ -1,0 +1,240 @@
+"""The `compare` command: runs that differ only in their seed are one group, and groups are paired.
+
+One run's error bar says how its mean would vary with other instances. Training it again from
+another seed can move it much more, so only several seeds can tell two settings apart.
+"""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from pointer_tsp.checkpoints.archive import Checkpoint
+from pointer_tsp.checkpoints.run_folder import RunFolder
+from pointer_tsp.config import OPTIONS, Config, as_json, check_problem, shapes_training
+from pointer_tsp.evaluation import test_set
+from pointer_tsp.evaluation.evaluate import reference_of, scored
+from pointer_tsp.evaluation.result import FORMAT_VERSION, aligned, finite, standard_error
+from pointer_tsp.methods.registry import MODELS
+from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.tours import feasible_mean, gaps
+from pointer_tsp.support.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class RunGroup:
+    """Runs with the same `settings`. Its arrays are (runs, instances)."""
+
+    settings: dict[str, Any]
+    runs: list[str] = field(default_factory=list)
+    seeds: list[int] = field(default_factory=list)
+    lengths: Floats = field(default_factory=lambda: np.empty(0))
+    values: Floats = field(default_factory=lambda: np.empty(0))  # gaps; without references, lengths
+
+    @property
+    def means(self) -> Floats:
+        """Of each run."""
+        return np.array(list(map(feasible_mean, self.values)))
+
+    @property
+    def deviation(self) -> float:
+        """The standard deviation over seeds."""
+        return float(self.means.std(ddof=1)) if len(self.runs) > 1 else np.nan
+
+    @property
+    def by_instance(self) -> Floats:
+        """The mean over seeds."""
+        return np.array(list(map(feasible_mean, self.values.T)))
+
+
+class Difference(NamedTuple):
+    mean: float
+    half_width: float  # of the 95% interval; NaN where a group has only one seed
+    paired_seeds: bool
+
+
+def difference(group: RunGroup, first: RunGroup) -> Difference:
+    """All runs decode the same instances. Where both groups have the same seeds, those pair too.
+
+    The variance is that of the seeds and that of the instances together, and the degrees of freedom
+    are Welch and Satterthwaite's.
+    """
+    if paired := sorted(group.seeds) == sorted(first.seeds):
+        samples = [group.means[np.argsort(group.seeds)] - first.means[np.argsort(first.seeds)]]
+    else:
+        samples = [group.means, first.means]
+    if group.values.shape[1] > 1:
+        samples.append(group.by_instance - first.by_instance)
+    variances = np.square(list(map(standard_error, samples)))
+    half = total = float(variances.sum())
+    if total > 0:
+        freedom = total**2 / sum(
+            v**2 / (len(x) - 1) for v, x in zip(variances, samples, strict=True)
+        )
+        half = float(stdtrit(freedom, 0.975)) * total**0.5
+    return Difference(float(group.means.mean() - first.means.mean()), half, paired)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    groups: list[RunGroup]  # in the order in which their first runs were named
+    method: str
+    reference: str | None
+
+    def differing(self, group: RunGroup) -> dict[str, Any]:
+        """The settings of a group that not all groups share."""
+        return {
+            name: value
+            for name, value in group.settings.items()
+            if any(other.settings.get(name) != value for other in self.groups)
+        }
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints. `gap_sd` is over the seeds, and `gap_se` over the instances."""
+        groups = []
+        for group in self.groups:
+            lengths = np.array(list(map(feasible_mean, group.lengths)))
+            figures = {
+                "gap": group.means.mean(),
+                "gap_sd": group.deviation,
+                "gap_se": standard_error(group.by_instance),
+            }
+            entry = {"settings": self.differing(group), "runs": group.runs, "seeds": group.seeds}
+            entry |= {name: finite(x) if self.reference else None for name, x in figures.items()}
+            entry["gaps"] = list(map(finite, group.means)) if self.reference else None
+            entry["length"] = finite(lengths.mean())
+            entry["length_sd"] = finite(lengths.std(ddof=1)) if len(lengths) > 1 else None
+            if group is not self.groups[0]:
+                mean, half, paired = difference(group, self.groups[0])
+                entry |= {
+                    "difference": finite(mean),
+                    "half_width": finite(half),
+                    "paired_seeds": paired,
+                }
+            groups.append(entry)
+        return {
+            "format_version": FORMAT_VERSION,
+            "method": self.method,
+            "reference": self.reference,
+            "instances": self.groups[0].values.shape[1],
+            "groups": groups,
+        }
+
+    def report(self) -> str:
+        what, digits = ("gap, %", ".3f") if self.reference else ("length", ".5g")
+
+        def number(value: float, sign: str = "") -> str:
+            return "" if np.isnan(value) else format(value, sign + digits)
+
+        table = [
+            (
+                "group",
+                "seeds",
+                what,
+                "sd, seeds",
+                "se, instances",
+                "less the first",
+                "95% interval",
+                "",
+            )
+        ]
+        for group in self.groups:
+            name = " ".join(f"--{name}={value}" for name, value in self.differing(group).items())
+            figures = group.means.mean(), group.deviation, standard_error(group.by_instance)
+            against = ["", "", ""]
+            if group is not self.groups[0]:
+                mean, half, _ = difference(group, self.groups[0])
+                against = [number(mean, "+"), "needs two seeds each", ""]
+                if not np.isnan(half):
+                    verdict = (
+                        "no clear difference"
+                        if abs(mean) <= half
+                        else "worse"
+                        if mean > 0
+                        else "better"
+                    )
+                    against[1:] = (
+                        f"{number(mean - half, '+')} to {number(mean + half, '+')}",
+                        verdict,
+                    )
+            table.append(
+                (
+                    name or "the other settings",
+                    str(len(group.runs)),
+                    *map(number, figures),
+                    *against,
+                )
+            )  # type: ignore[arg-type]
+        lines = [
+            f"{self.groups[0].values.shape[1]} instances; {self.method}",
+            "sd is the standard deviation of the runs' means. se is the standard error over the "
+            "instances. The interval covers both",
+        ]
+        return "\n".join(
+            aligned(table) + lines + [f"reference: {self.reference}"] * bool(self.reference)
+        )
+
+
+def compare(runs: Sequence[str], config: Config) -> Comparison:
+    """Evaluate each run's best checkpoint on `--test_data`, and print the groups' figures."""
+    if not runs:
+        raise InputError("compare takes one or more runs, as in: compare logs/a logs/b")
+    models, groups = {}, []
+    for run in runs:
+        if any(Path(run).resolve() == Path(other).resolve() for other in models):
+            raise InputError(f"{run} is named twice")
+        try:
+            models[run] = test_set.decoding_alike(config, run, config.spec.problem)
+        except InputError as error:
+            raise InputError(str(error).replace("--load_path", "compare")) from error
+        settings, seed = _experiment(run, models[run][1])
+        group = next((x for x in groups if x.settings == settings), None)
+        if group is None:
+            groups.append(group := RunGroup(settings))
+        if seed in group.seeds:
+            twin = group.runs[group.seeds.index(seed)]
+            raise InputError(
+                f"{run} and {twin} have the same settings and the same seed, so they are no two "
+                "samples. Name one of them, or register changed code under a name of its own"
+            )
+        group.runs.append(run)
+        group.seeds.append(seed)
+    for name in sorted(config.given):
+        idle = [
+            run for run, (own, _) in models.items() if getattr(own, name) != getattr(config, name)
+        ]
+        if idle and (name == "model" or any(spec.takes(name) for spec in MODELS.values())):
+            log.warning("--%s has no effect on %s", name, ", ".join(idle))
+
+    instances = test_set.load(models[runs[0]][0].replace(**dict.fromkeys(_ONE_MODELS_OUTPUTS)))
+    for run, (own, _) in models.items():
+        check_problem(own, instances[0].problem, f"the test set of {run}")
+    scores = {run: scored(*model, instances)[1] for run, model in models.items()}
+    reference = reference_of(instances, config) if config.references else None
+    for group in groups:
+        group.lengths = np.stack([scores[run].lengths for run in group.runs])
+        group.values = gaps(group.lengths, reference.lengths) if reference else group.lengths
+    result = Comparison(groups, scores[runs[0]].method, reference.method if reference else None)
+    print(json.dumps(result.as_dict()) if config.json else result.report())
+    return result
+
+
+_ONE_MODELS_OUTPUTS = ("tours_out", "results_out", "compare_with", "plot")
+
+
+def _experiment(run: str, best: Checkpoint) -> tuple[dict[str, Any], int]:
+    """The settings that a run was last trained with, and apart from them its seed."""
+    meta = ((Path(run).is_dir() and RunFolder(Path(run)).newest()) or best).meta
+    if Path(run).is_dir() and not meta.get("ended", True):
+        log.warning("%s has not ended: it is at step %d", run, meta["step"])
+    stored = as_json(meta["config"])
+    settings = {k: v for k, v in stored.items() if k not in OPTIONS or shapes_training(k)}
+    seed = settings.pop("random_seed")
+    return settings, meta.get("seed", seed)

@@ -1,0 +1,152 @@
+"""What this network's objectives share: a loss of the logits, on either engine, and validation."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+import tensorflow as tf
+
+from pointer_tsp.drawing.tiles import heatmaps_picture
+from pointer_tsp.layers import MASKED
+from pointer_tsp.methods.multifragment import cpu
+from pointer_tsp.methods.multifragment.batches import PADDING
+from pointer_tsp.methods.multifragment.cpu.gradient import NumbaGradient
+from pointer_tsp.methods.multifragment.cpu.lanes import LANES
+from pointer_tsp.methods.multifragment.engine import FragmentEngine
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.pool import Example
+from pointer_tsp.methods.multifragment.state import NO_EDGES, state_class
+from pointer_tsp.methods.multifragment.tensorflow_backend import signature_of
+from pointer_tsp.methods.networks import in_mode
+from pointer_tsp.methods.objective import Batch, Forward, Objective, TensorBatch
+from pointer_tsp.methods.protocols import Instances, Settings
+from pointer_tsp.methods.variables import named_variables
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.groups import Group, as_rows
+from pointer_tsp.support.errors import InputError
+
+SCORED_INSTANCES, PICTURES = 256, 4
+
+
+class EdgeObjective(Objective):
+    """A part is the arrays of an `Observation`, and some `vectors` of its own."""
+
+    method = "multifragment"
+    vectors: tuple[str, ...] = ("labels",)
+
+    def __init__(self, config: Settings, network: Any, loader: Instances) -> None:
+        super().__init__(config, network, loader)
+        self.settings = config.part(config.spec.settings)
+        self.state_class = state_class(self.settings.problem)
+
+    @abstractmethod
+    def terms(self, logits: tf.Tensor, graph: Observation, part: TensorBatch) -> Forward: ...
+
+    def forward(self, part: TensorBatch) -> Forward:
+        graph = self.graph_of(part)
+        return self.terms(in_mode(True, self.network.__call__, graph), graph, part)
+
+    def graph_of(self, part: Any) -> Observation:
+        return self.settings.observation(*(part[name] for name in Observation._fields))
+
+    def engine(self) -> FragmentEngine:
+        return cast(FragmentEngine, super().engine())
+
+    @cached_property
+    def on_host(self) -> bool:
+        """Numba takes the network's gradient where it can. The loss stays TensorFlow's."""
+        engine = self.config.engine
+        if engine == "tensorflow" or (engine == "auto" and self.config.debug):
+            return False
+        reason = self._reason_against_numba()
+        if reason and engine == "numba":
+            raise InputError(f"--engine=numba cannot train this run: {reason}. Use tensorflow")
+        return not reason
+
+    def _reason_against_numba(self) -> str:
+        if reason := cpu.reason_against(self.network):
+            return reason
+        if self.config.strategy != "auto" or tf.config.list_logical_devices("GPU"):
+            return "it trains on the CPU of one machine, with no GPU"
+        if self.settings.hidden_dim % LANES:
+            return f"it needs a --hidden_dim that {LANES} divides"
+        own_pass = type(self).forward is not EdgeObjective.forward or self.helpers
+        if own_pass or self._traced_slopes().get_concrete_function().variables:
+            return f"the loss of {type(self).__name__} depends on more than the network's logits"
+        return ""
+
+    @cached_property
+    def _slopes(self) -> Any:
+        return self._traced_slopes()  # anew, as the loss depends on the `share`, which is set late
+
+    def _traced_slopes(self) -> Any:
+        """From logits and a part to their `Forward`, and its loss's gradient by them."""
+
+        def slopes(logits: tf.Tensor, part: TensorBatch) -> tuple[Forward, tf.Tensor]:
+            with tf.GradientTape() as tape:
+                tape.watch(logits)
+                forward = self.terms(logits, self.graph_of(part), part)
+            return forward, tape.gradient(forward.loss, logits, unconnected_gradients="zero")
+
+        part = signature_of(self.settings.observation)._asdict()
+        part |= {name: tf.TensorSpec([None]) for name in self.vectors}
+        return tf.function(slopes, [tf.TensorSpec([None]), part], autograph=False)
+
+    @cached_property
+    def _numba(self) -> tuple[NumbaGradient, Callable[[], tf.Tensor]]:
+        variables = dict(named_variables(self.network))
+        gradient = NumbaGradient({name: tuple(v.shape) for name, v in variables.items()})
+        return gradient, tf.function(
+            lambda: tf.concat([tf.reshape(v, [-1]) for v in variables.values()], 0),
+            autograph=False,
+        )
+
+    def host_backward(self) -> Callable[[Batch], tuple[Forward, np.ndarray]]:
+        gradient, weights = self._numba
+        gradient.load(weights().numpy())
+
+        def backward(part: Batch) -> tuple[Forward, np.ndarray]:
+            forwards = []
+
+            def slopes_of(logits: Floats) -> Floats:
+                forward, slopes = self._slopes(logits, part)
+                forwards.append(forward)
+                return tf.convert_to_tensor(slopes).numpy()
+
+            vector = gradient(self.graph_of(part), slopes_of)
+            return forwards[0], vector
+
+        return backward
+
+    def validation_losses(self, groups: list[Group], tours: list[Ints]) -> dict[str, float]:
+        """Of each instance's first step. The loss is the plain cross-entropy, for any objective."""
+        backend, totals = self.engine().backend, np.zeros(3)
+        for points, tour in as_rows(groups)[:SCORED_INSTANCES]:
+            cycle = self.state_class.cycle_of(np.asarray(tour))
+            example = Example(self.state_class.of(points), cycle, 0.0)
+            (logits,) = backend.logits([example.graph])
+            labels = example.labels.astype(np.float32)
+            loss = tf.reduce_sum(tf.nn.sigmoid_cross_entropy_with_logits(labels, logits))
+            totals += [loss, *ends_right(logits, labels, example.graph)]
+        return {"loss": float(totals[0] / totals[2]), "accuracy": float(totals[1] / totals[2])}
+
+    def validation_pictures(self, groups: list[Group]) -> dict[str, np.ndarray]:
+        engine = self.engine()
+        shown = [group.points[0] for group in groups[:: -(-len(groups) // PICTURES)]]
+        heatmaps = [(points, engine.heatmap(points, NO_EDGES).toarray()) for points in shown]
+        return {"edge_probabilities": heatmaps_picture(engine.problem, heatmaps)}
+
+
+def ends_right(
+    logits: tf.Tensor, labels: tf.Tensor, graph: Observation
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """How many ends point at a partner that they have in the label, and how many there are."""
+    scores, count = tf.stop_gradient(tf.stack([logits, logits], 1)), tf.shape(graph.mates)[0]
+    best, best_right = (
+        tf.math.unsorted_segment_max(tf.where(among[:, None], scores, MASKED), graph.ends, count)
+        for among in (labels != PADDING, labels > 0)
+    )
+    ends = tf.cast(best > MASKED, tf.float32)  # not the padding
+    return tf.reduce_sum(ends * tf.cast(best_right >= best, tf.float32)), tf.reduce_sum(ends)

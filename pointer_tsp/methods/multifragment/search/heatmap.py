@@ -1,0 +1,42 @@
+"""The probability of each edge, as a search that follows the network wants it.
+
+The first step scores only each city's near neighbours, and the few long edges of a good tour are
+often not among them. They become candidates later, once the cities between have dropped out. So
+an edge gets its probability from the first step that offers it, and the mean over a few views.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pointer_tsp.methods.multifragment.backend import Backend, greedy_steps
+from pointer_tsp.methods.multifragment.settings import FAST_SHARE
+from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.threads import thread_map
+
+VIEWS, OF = (0, 2, 4), 24  # even ones keep the cities' numbers; in a plane, 30 degrees apart
+
+
+def heatmap(
+    backend: Backend, state_class: type[FragmentState], points: Floats, fixed_edges: Ints
+) -> csr_array:
+    """(n, n), with 1 for a fixed edge. For a matrix, row i and column j is from i to j."""
+    problem, size = state_class.problem, len(points)
+
+    def from_view(view: int) -> tuple[Ints, Floats]:
+        state = state_class.of(problem.view(points[None], view, OF).points[0], fixed_edges)
+        steps = list(greedy_steps(backend, state, FAST_SHARE))
+        closing = state.city_of(state.ends[None, ::-1]) if size > 1 else fixed_edges  # it is forced
+        edges = np.concatenate([fixed_edges, *(step.candidates for step in steps), closing])
+        certain = np.ones(len(fixed_edges))
+        probabilities = np.concatenate([certain, *(x.probabilities for x in steps), [not steps]])
+        edges = edges if problem.directed else np.sort(edges)
+        keys, firsts = np.unique(edges @ [size, 1], return_index=True)
+        return keys, probabilities[firsts]
+
+    found = thread_map(backend.workers, from_view, VIEWS)
+    keys, probabilities = map(np.concatenate, zip(*found, strict=True))
+    keys, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    means = np.bincount(places, probabilities) / counts
+    heat = csr_array((means, np.divmod(keys, size)), (size, size))
+    return heat if problem.directed else heat + heat.T
