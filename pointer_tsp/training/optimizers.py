@@ -1,4 +1,4 @@
-"""Optimisers. Each is a rule that turns gradients into steps; the learning rate is an argument.
+"""Keras's optimisers, with clipping, weight decay by role, and the learning rate as an argument.
 
 The rate is never stored, so a resumed run obeys its flags and not its checkpoint.
 """
@@ -6,12 +6,16 @@ The rate is never stored, so a resumed run obeys its flags and not its checkpoin
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
+import keras
 import tensorflow as tf
 
 from pointer_tsp.layers import Role
+from pointer_tsp.support.errors import InputError
 
 Tensors = Sequence[tf.Tensor]
+Weights = Sequence[tf.Variable]
 
 
 @dataclass(frozen=True)
@@ -24,83 +28,78 @@ class Optimizer(tf.Module):
     """Plain SGD, and the base of the others. `--weight_decay` is an L2 penalty unless decoupled."""
 
     decoupled = False
+    slots: ClassVar[dict[str, str]] = {}  # a checkpoint's name for each kind of state, and Keras's
 
     def __init__(
-        self, weights: Sequence[tf.Variable], config: OptimizerConfig, roles: Sequence[Role] = ()
+        self, weights: Weights, config: OptimizerConfig, roles: Sequence[Role] = ()
     ) -> None:
         """Without `roles`, every weight is decayed, and every matrix is a hidden one."""
+        if (backend := keras.config.backend()) != "tensorflow":
+            raise InputError(f"Keras runs on {backend}: to train, set KERAS_BACKEND=tensorflow")
         self.config = config
         plain = [Role.HIDDEN if weight.shape.rank == 2 else Role.PROJECTION for weight in weights]
         self._roles = list(roles) or plain
-        self._shapes = [weight.shape for weight in weights]
-        self.updates = tf.Variable(0.0, trainable=False)
-        self.build()
+        self._rule = self.rule()
+        self._rule.build(list(weights))
+        self.updates = self._rule.iterations.value
+        for name, keras_name in self.slots.items():
+            found = (slot for slot in self._rule.variables if slot.name.endswith(keras_name))
+            setattr(self, name, [slot.value for slot in found])
 
-    def build(self) -> None:
-        """Create the optimiser's own variables."""
+    def rule(self) -> keras.Optimizer:
+        return keras.optimizers.SGD()
 
     def resumed(self) -> None:
         """Mend a restored state, if it was stored by other rules."""
 
-    def slots(self, value: float = 0.0) -> list[tf.Variable]:
-        return [tf.Variable(tf.fill(shape, value), trainable=False) for shape in self._shapes]
-
-    def directions(self, gradients: Tensors) -> Tensors:
-        return gradients
-
-    def apply(
-        self, weights: Sequence[tf.Variable], gradients: Tensors, rate: tf.Tensor
-    ) -> tf.Tensor:
+    def apply(self, weights: Weights, gradients: Tensors, rate: tf.Tensor) -> tf.Tensor:
         """Update the weights, and return the norm that the gradients had before clipping."""
-        norm, decayed = tf.linalg.global_norm(gradients), (Role.HIDDEN, Role.PROJECTION)
+        norm = tf.linalg.global_norm(gradients)
         if self.config.max_grad_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, self.config.max_grad_norm, norm)
-
-        def with_decay(terms: Tensors) -> Tensors:
-            decay, rows = self.config.weight_decay, zip(terms, weights, self._roles, strict=True)
-            return [x + decay * w if decay and role in decayed else x for x, w, role in rows]
-
-        self.updates.assign_add(1.0)
-        if self.decoupled:
-            directions = with_decay(self.directions(gradients))
-        else:
-            directions = self.directions(with_decay(gradients))
-        for weight, direction in zip(weights, directions, strict=True):
-            weight.assign_sub(rate * direction)
+        gradients, decay = list(gradients), self.config.weight_decay
+        shrinkage = rate * decay
+        for index, (weight, role) in enumerate(zip(weights, self._roles, strict=True)):
+            if decay and role in (Role.HIDDEN, Role.PROJECTION):
+                if self.decoupled:
+                    weight.assign_sub(shrinkage * weight)
+                else:
+                    gradients[index] += decay * weight
+        self.step(weights, gradients, rate)
+        self.updates.assign_add(1)
         return norm
+
+    def step(self, weights: Weights, gradients: Tensors, rate: tf.Tensor) -> None:
+        # Not Keras's `apply`, which would sum the gradients over the replicas a second time.
+        for weight, gradient in zip(weights, gradients, strict=True):
+            self._rule.update_step(gradient, weight, rate)
 
 
 class Momentum(Optimizer):
-    def build(self) -> None:
-        self.velocities = self.slots()
+    """Keras's step puts the rate into the velocity, so it cannot go on from a stored one."""
 
-    def directions(self, gradients: Tensors) -> Tensors:
-        return [v.assign(0.9 * v + g) for v, g in zip(self.velocities, gradients, strict=True)]
+    slots: ClassVar = {"velocities": "momentum"}
+
+    def rule(self) -> keras.Optimizer:
+        return keras.optimizers.SGD(momentum=0.9)
+
+    def step(self, weights: Weights, gradients: Tensors, rate: tf.Tensor) -> None:
+        for weight, gradient, velocity in zip(weights, gradients, self.velocities, strict=True):
+            weight.assign_sub(rate * velocity.assign(0.9 * velocity + gradient))
 
 
 class Adagrad(Optimizer):
-    def build(self) -> None:
-        self.squares = self.slots(0.1)
+    slots: ClassVar = {"squares": "accumulator"}
 
-    def directions(self, gradients: Tensors) -> Tensors:
-        pairs = zip(self.squares, gradients, strict=True)
-        return [g * tf.math.rsqrt(total.assign_add(g * g)) for total, g in pairs]
+    def rule(self) -> keras.Optimizer:
+        return keras.optimizers.Adagrad(initial_accumulator_value=0.1)
 
 
 class Adam(Optimizer):
-    def build(self) -> None:
-        self.means, self.squares = self.slots(), self.slots()
+    slots: ClassVar = {"means": "momentum", "squares": "velocity"}
 
-    def direction(self, index: int, gradient: tf.Tensor) -> tf.Tensor:
-        mean, square = self.means[index], self.squares[index]
-        first = mean.assign(0.9 * mean + 0.1 * gradient) / (1 - 0.9**self.updates)
-        second = square.assign(0.99 * square + 0.01 * tf.square(gradient)) / (
-            1 - 0.99**self.updates
-        )
-        return first / (tf.sqrt(second) + 1e-8)
-
-    def directions(self, gradients: Tensors) -> Tensors:
-        return [self.direction(index, gradient) for index, gradient in enumerate(gradients)]
+    def rule(self) -> keras.Optimizer:
+        return keras.optimizers.Adam(beta_2=0.99, epsilon=1e-8)
 
 
 class AdamW(Adam):
@@ -108,7 +107,11 @@ class AdamW(Adam):
 
 
 class Muon(AdamW):
-    """Orthogonalised momentum for the hidden matrices, and AdamW for all else."""
+    """Orthogonalised momentum for the hidden matrices, and AdamW for all else.
+
+    Keras's Muon orthogonalises one matrix at a time. On the default network its step takes
+    31 ms against 14 for this one, and tracing it 10 s against 3.
+    """
 
     def resumed(self) -> None:
         """A checkpoint may have Muon's momentum, and no second moment, for one of AdamW's."""
@@ -117,21 +120,21 @@ class Muon(AdamW):
                 square.assign(tf.square(mean.numpy()) * (1 - 0.95**2))
                 mean.assign(mean.numpy() * (1 - 0.95))
 
-    def directions(self, gradients: Tensors) -> Tensors:
-        result: dict[int, tf.Tensor] = {}
-        alike: dict[tuple[int, ...], list[int]] = defaultdict(list)
-        for index, gradient in enumerate(gradients):
-            if self._roles[index] == Role.HIDDEN:
-                momentum = self.means[index]
-                result[index] = gradient + 0.95 * momentum.assign(0.95 * momentum + gradient)
-                alike[tuple(gradient.shape)].append(index)
+    def step(self, weights: Weights, gradients: Tensors, rate: tf.Tensor) -> None:
+        alike = defaultdict(list)  # matrices of one shape share their multiplications
+        rows = zip(weights, gradients, self._roles, self.means, strict=True)
+        for weight, gradient, role, momentum in rows:
+            if role == Role.HIDDEN:
+                ahead = gradient + 0.95 * momentum.assign(0.95 * momentum + gradient)
+                alike[tuple(weight.shape)].append((weight, ahead))
             else:
-                result[index] = self.direction(index, gradient)
-        for shape, indices in alike.items():  # matrices of one shape share their multiplications
-            stack = orthogonalised(tf.stack([result[index] for index in indices]))
+                self._rule.update_step(gradient, weight, rate)
+        for shape, pairs in alike.items():
+            matrices, momenta = zip(*pairs, strict=True)
             # This factor gives a step the size of Adam's, so that one learning rate serves both.
-            result.update(zip(indices, tf.unstack(0.2 * max(shape) ** 0.5 * stack), strict=True))
-        return [result[index] for index in range(len(gradients))]
+            steps = rate * 0.2 * max(shape) ** 0.5 * orthogonalised(tf.stack(momenta))
+            for matrix, step in zip(matrices, tf.unstack(steps), strict=True):
+                matrix.assign_sub(step)
 
 
 def orthogonalised(matrices: tf.Tensor) -> tf.Tensor:

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import keras
 import numpy as np
@@ -7,33 +9,103 @@ import tensorflow as tf
 
 from pointer_tsp.config import Config
 from pointer_tsp.layers import Linear, Role, weight
-from pointer_tsp.methods.variables import trainable
+from pointer_tsp.methods.variables import restore, to_arrays, trainable
+from pointer_tsp.support.errors import InputError
 from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig, orthogonalised
 from pointer_tsp.training.schedules import learning_rate
+from tests.support import ROOT
 
-ADAM = {"beta_2": 0.99, "epsilon": 1e-8}
-KERAS = {
-    "sgd": lambda: keras.optimizers.SGD(0.1),
-    "momentum": lambda: keras.optimizers.SGD(0.1, momentum=0.9),
-    "adagrad": lambda: keras.optimizers.Adagrad(0.1),
-    "adam": lambda: keras.optimizers.Adam(0.1, **ADAM),
-    "adamw": lambda: keras.optimizers.AdamW(0.1, weight_decay=0.02, **ADAM),
-}
+RATES = (0.1, 0.05, 0.2, 0.1)
 
 
-@pytest.mark.parametrize("name", KERAS)
-def test_steps_equal_those_of_keras(name):
+def by_the_book(name, weight, gradients, decay):
+    velocity, total, mean, square = 0, 0.1, 0, 0
+    for step, (rate, gradient) in enumerate(zip(RATES, gradients, strict=True), 1):
+        g = gradient if name == "adamw" else gradient + decay * weight
+        velocity, total = 0.9 * velocity + g, total + g**2
+        mean, square = 0.9 * mean + 0.1 * g, 0.99 * square + 0.01 * g**2
+        adam = mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.99**step))
+        directions = {"sgd": g, "momentum": velocity, "adagrad": g / np.sqrt(total), "adam": adam}
+        weight = weight - rate * directions.get(name, adam + decay * weight)
+    return weight
+
+
+@pytest.mark.parametrize("name", ["sgd", "momentum", "adagrad", "adam", "adamw"])
+def test_steps_at_a_changing_rate_follow_the_textbook(name):
+    start, *gradients = np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32)
+    weight = tf.Variable(start)
+    optimizer = OPTIMIZERS[name]([weight], OptimizerConfig(weight_decay=0.1))
+    for rate, gradient in zip(RATES, gradients, strict=True):
+        optimizer.apply([weight], [tf.constant(gradient)], tf.constant(rate))
+    assert weight.numpy() == pytest.approx(by_the_book(name, start, gradients, 0.1), abs=1e-5)
+
+
+def test_muons_steps_equal_those_of_keras():
     rng = np.random.default_rng(0)
-    ours, theirs = tf.Variable([1.0, -2.0, 3.0]), keras.Variable([1.0, -2.0, 3.0])
-    optimizer, peer = (
-        OPTIMIZERS[name]([ours], Config(optimizer=name, max_grad_norm=0)),
-        KERAS[name](),
-    )
-    for _ in range(5):
-        gradient = tf.constant(rng.normal(size=3), tf.float32)
-        optimizer.apply([ours], [gradient], 0.1)
-        peer.apply([gradient], [theirs])
-    assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-4)
+    starts = [rng.normal(size=shape).astype(np.float32) for shape in [(4, 6), (6, 4), (4, 6), (5,)]]
+    ours, theirs = list(map(tf.Variable, starts)), list(map(keras.Variable, starts))
+    optimizer = OPTIMIZERS["muon"](ours, OptimizerConfig(weight_decay=0.1))
+    peer = keras.optimizers.Muon(0.1, adam_beta_2=0.99, weight_decay=0.1, adam_weight_decay=0.1)
+    for _ in range(3):
+        gradients = [tf.constant(rng.normal(size=x.shape), tf.float32) for x in starts]
+        optimizer.apply(ours, gradients, 0.1)
+        peer.apply(gradients, theirs)
+    for mine, other in zip(ours, theirs, strict=True):
+        assert mine.numpy() == pytest.approx(other.numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_a_restored_optimiser_goes_on_exactly(name):
+    def step(weights, optimizer):
+        optimizer.apply(weights, [tf.sin(weight) for weight in weights], 0.1)
+
+    rng = np.random.default_rng(0)
+    weights = [tf.Variable(rng.normal(size=shape), dtype=tf.float32) for shape in [(4, 6), (6,)]]
+    first = OPTIMIZERS[name](weights, OptimizerConfig())
+    step(weights, first)
+    copies = list(map(tf.Variable, weights))
+    second = OPTIMIZERS[name](copies, OptimizerConfig())
+    restore(second, to_arrays(first), "the first")
+    second.resumed()
+    step(weights, first)
+    step(copies, second)
+    assert all(map(np.array_equal, weights, copies))
+
+
+ON_TWO_REPLICAS = """
+import numpy as np, tensorflow as tf
+cpu = tf.config.list_physical_devices("CPU")[0]
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig
+
+def trained(kind, strategy):
+    with strategy.scope():
+        weights = [tf.Variable([[1.0, 2.0], [3.0, 5.0]]), tf.Variable([1.0, 2.0])]
+        optimizer = kind(weights, OptimizerConfig(weight_decay=0.1))
+    def step(rate):
+        optimizer.apply(weights, [tf.sin(weight) for weight in weights], rate)
+    run = tf.function(lambda rate: strategy.run(step, (rate,)), autograph=False)
+    for rate in (0.1, 0.2):
+        run(tf.constant(rate))
+    copies = zip(*map(strategy.experimental_local_results, weights))
+    return np.array([np.concatenate(copy, axis=None) for copy in copies])
+
+one, two = tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+for name, kind in OPTIMIZERS.items():
+    np.testing.assert_allclose(trained(kind, two), trained(kind, one)[[0, 0]], 1e-5, err_msg=name)
+"""
+
+
+def test_each_replica_takes_the_step_of_one_device_from_gradients_that_are_summed_already():
+    command = [sys.executable, "-c", ON_TWO_REPLICAS]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_keras_on_another_backend_is_refused(monkeypatch):
+    monkeypatch.setattr(keras.config, "backend", lambda: "jax")
+    with pytest.raises(InputError, match="KERAS_BACKEND=tensorflow"):
+        OPTIMIZERS["adam"]([tf.Variable([1.0])], OptimizerConfig())
 
 
 def test_clipping_then_l2_decay():
