@@ -1,19 +1,21 @@
-"""`kernel`, the decorator of all compiled code, and the cache that keeps that code between runs.
+"""`kernel`, the decorator of all compiled code, and the folders where Numba caches that code.
 
-Numba's own cache misses a change in a function that a kernel calls from another file, fails where
-no folder is writable, and crashes on a damaged file. This one has a file for each compiled
-function, named after everything that went into it, and leaves Numba's settings as they are.
+Numba compiles a function again only when its own file changes. It misses a change in a function or
+a constant from another file, and NUMBA_BOUNDSCHECK. So each module's kernels get a folder that is
+named after all of these.
 """
 
 import ast
+import atexit
 import hashlib
 import logging
 import os
 import pickle
+import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from importlib.util import resolve_name
@@ -23,16 +25,20 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
+import platformdirs
+from numba.core import event
 
-from pointer_tsp.support.files import atomic_write
+from pointer_tsp.support.threads import process_settings
 
 STALE_SECONDS = 30 * 24 * 3600  # code compiled from another source is deleted at this age
-_CHECKSUM_BYTES = 32
 
 log = logging.getLogger(__name__)
+_notices: dict[Any, tuple[int, str]] = {}  # what to log when a kernel is compiled
+_KEPT = logging.INFO, "Compiling for this machine. Only a first run waits for this."
+_NOT_KEPT = (
+    logging.WARNING,
+    "No folder can keep the compiled code, so every run compiles it: set NUMBA_CACHE_DIR.",
+)
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -43,100 +49,90 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     if function is None:
         return partial(kernel, **options)
     options = {"nogil": True, "no_cfunc_wrapper": True} | options
-    cached = options.pop("cache", True)
+    wants_cache = options.pop("cache", True)
     compiled: Any = numba.njit(**options)(function)
-    if cached and compiled is not function:  # NUMBA_DISABLE_JIT leaves the function as it is
-        compiled._cache = _KernelCache(function, options)
+    # NUMBA_DISABLE_JIT leaves the function as it is, and one typed at a prompt has no file.
+    if not wants_cache or compiled is function or not Path(function.__code__.co_filename).is_file():
+        return compiled
+    with process_settings:
+        folder, kept = _cache_folder(function.__module__)
+        if not (folder and _cache_in(folder, compiled)):
+            compiled, kept = numba.njit(**options)(function), False
+    _notices[compiled] = _KEPT if kept else _NOT_KEPT
     return compiled
 
 
-# For loops that allocate nothing: without Numba's reference counts they run much faster.
+# For loops that allocate nothing. `_nrt` is private, but no public option turns Numba's reference
+# counts off, and with them labelling 100 cities takes 12 ms in place of 8.
 inner_loop = kernel(_nrt=False)
 
 
-def cache_folders(writing: bool = False) -> Iterator[Path]:
-    """Where compiled code is looked for. It is written to the first that allows it."""
-    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        yield Path(chosen, "pointer_tsp")
-    else:
-        yield Path(__file__).parents[1] / "__pycache__" / "kernels"
-        with suppress(RuntimeError):  # there is no home folder
-            yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pointer_tsp")
-    if hasattr(os, "getuid"):
-        with suppress(OSError):
-            folder = Path(tempfile.gettempdir(), f"pointer_tsp-{os.getuid()}")
-            # Code from the cache is run, so nobody else may be able to put any there.
-            if writing:
-                folder.mkdir(mode=0o700, exist_ok=True)
-            status = folder.lstat()
-            if status.st_uid == os.getuid() and not status.st_mode & 0o077:
-                yield folder
-
-
-class _KernelCache(NullCache):
-    """What a Numba dispatcher asks for compiled code, and hands new code to."""
-
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        self._name = f"{function.__module__}.{function.__name__}"
-        self._source = _source_digest(function.__module__)  # now, as the files may change later
-        self._function, self._options = function, options
-
-    def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
-        target_context.refresh()
-        name = self._file_name(sig, target_context.codegen())
-        for folder in cache_folders():
-            with suppress(OSError):
-                content = (folder / name).read_bytes()
-                checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-                if hashlib.sha256(payload).digest() == checksum:
-                    return CompileResult._rebuild(target_context, *pickle.loads(payload))
-        _say_once(logging.INFO, "Compiling for this machine. Only a first run waits for this.")
-        return None
-
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:  # it holds addresses that only this process has
-            return
-        name, payload = self._file_name(sig, cres.codegen), dumps(cres._reduce())
-        for folder in cache_folders(writing=True):
-            with suppress(OSError):
-                with atomic_write(folder / name, durable=False) as file:
-                    file.write(hashlib.sha256(payload).digest() + payload)
-                self._delete_stale(folder)
-                return
-        _say_once(
-            logging.WARNING,
-            "No folder can keep the compiled code, so every run compiles it: set NUMBA_CACHE_DIR.",
-        )
-
-    def _file_name(self, signature: Any, codegen: Any) -> str:
-        function = self._function
-        closure = [cell.cell_contents for cell in function.__closure__ or ()]
-        options = {k: sorted(v) if isinstance(v, set) else v for k, v in self._options.items()}
-        variant = _digest(
-            (function.__qualname__, function.__code__.co_firstlineno, closure and dumps(closure)),
-            (str(signature), sorted(options.items())),
-            (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__),
-            (codegen.magic_tuple(), os.environ.get("NUMBA_BOUNDSCHECK")),
-        )
-        return f"{self._name}-{self._source}-{variant}.bin"
-
-    def _delete_stale(self, folder: Path) -> None:
-        for path in folder.glob(f"{self._name}-*.bin"):
-            with suppress(OSError):
-                old = time.time() - path.stat().st_mtime > STALE_SECONDS
-                if old and self._source not in path.name:
-                    path.unlink()
+def _cache_in(folder: Path, compiled: Any) -> bool:
+    """Whether Numba took the folder. It reads the setting now, so a host program's is put back."""
+    settings: Any = numba.config
+    before, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # it found no folder
+        return False
+    finally:
+        settings.CACHE_DIR = before
+    return Path(compiled.stats.cache_path).is_relative_to(folder)
 
 
 @cache
-def _source_digest(module: str) -> str:
+def _cache_folder(module: str) -> tuple[Path | None, bool]:
+    """Where a module's compiled code goes, and whether that outlasts the process."""
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    root = Path(chosen or platformdirs.user_cache_dir(), "pointer_tsp")
+    folder = root / f"{module}-{_digest_of_inputs(module)}"
+    if chosen or root.is_absolute():  # or there is no home folder
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=folder) as probe:
+                probe.write(b"the disk is not full")
+            _delete_cut_off(folder)
+            _delete_stale(folder, module)
+            return folder.absolute(), True
+    # Numba does not read a folder that it cannot write to, as in a read-only image: give it a copy.
+    try:
+        scratch = Path(tempfile.mkdtemp(prefix="pointer_tsp-"))
+    except OSError:
+        return None, False
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    with suppress(OSError):
+        for path in folder.glob("*/*.nb[ic]"):
+            (scratch / path.parent.name).mkdir(exist_ok=True)
+            shutil.copyfile(path, scratch / path.relative_to(folder))
+    _delete_cut_off(scratch)
+    return scratch, False
+
+
+def _delete_cut_off(folder: Path) -> None:
+    """A power cut can leave half a file, on which Numba would fail in every later run."""
+    for path in folder.glob("*/*.nb[ic]"):
+        with suppress(FileNotFoundError):
+            if not path.read_bytes().endswith(pickle.STOP):
+                path.unlink()
+
+
+def _delete_stale(folder: Path, module: str) -> None:
+    for other in folder.parent.glob(f"{module}-*"):
+        with suppress(OSError):
+            if other != folder and time.time() - other.stat().st_mtime > STALE_SECONDS:
+                shutil.rmtree(other)
+
+
+def _digest_of_inputs(module: str) -> str:
     """Changes with the module's source, and with that of all it imports from its own package."""
-    digests, waiting = {}, [module]
+    sources, waiting = {__name__: _read_module(__name__)[0]}, [module]
     while waiting:
-        if (name := waiting.pop()) not in digests:
-            digests[name], imported = _read_module(name)
+        if (name := waiting.pop()) not in sources:
+            sources[name], imported = _read_module(name)
             waiting += imported
-    return _digest(sorted(digests.items()))
+    versions = numba.__version__, llvmlite.__version__, np.__version__
+    checks = os.environ.get("NUMBA_BOUNDSCHECK"), vars(numba.config)["BOUNDSCHECK"]
+    return _digest(repr((sorted(sources.items()), versions, checks)).encode())
 
 
 @cache
@@ -145,7 +141,7 @@ def _read_module(name: str) -> tuple[str, list[str]]:
     module = sys.modules[name]
     try:
         source = Path(module.__file__ or "").read_bytes()
-    except (AttributeError, OSError):  # typed at a prompt: it may differ in every run
+    except (AttributeError, OSError):  # it may differ in every run
         return os.urandom(16).hex(), []
     names = []
     for statement in ast.parse(source).body:
@@ -158,14 +154,27 @@ def _read_module(name: str) -> tuple[str, list[str]]:
             parts = [f"{base}.{alias.name}" for alias in statement.names]
             names += [part if part in sys.modules else base for part in parts]
     package = name.partition(".")[0]
-    own = [other for other in names if other.partition(".")[0] == package and other != __name__]
-    return _digest(source), own
+    return _digest(source), [other for other in names if other.partition(".")[0] == package]
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+class _ExplainTheWait(event.Listener):
+    """Numba announces each function that it compiles, and none that it finds in its cache."""
+
+    def on_start(self, event: Any) -> None:
+        if notice := _notices.get(event.data["dispatcher"]):
+            _say_once(*notice)
+
+    def on_end(self, event: Any) -> None:
+        pass
 
 
 @cache
 def _say_once(level: int, message: str) -> None:
     log.log(level, message)
+
+
+event.register("numba:compile", _ExplainTheWait())
