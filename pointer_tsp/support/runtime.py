@@ -6,15 +6,12 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.threads import usable_cores
-
-if TYPE_CHECKING:
-    from pointer_tsp.config import Config
 
 # A graph that runs in order (see training/update.py) holds one of TensorFlow's threads for each
 # loop or branch that it is inside, and hangs if there is none left.
@@ -23,6 +20,22 @@ THREADS_PER_CORE = 4
 log = logging.getLogger(__name__)
 _starting = threading.RLock()
 _commands: list[None] = []  # one entry while the command line runs
+
+
+class RuntimeSettings(Protocol):
+    """The flags that decide how TensorFlow starts. A `Config` has them."""
+
+    @property
+    def debug(self) -> bool: ...
+    @property
+    def gpu_memory_fraction(self) -> float: ...
+    @property
+    def log_level(self) -> str: ...
+    @property
+    def strategy(self) -> str: ...
+    @property
+    def given(self) -> Container[str]:
+        """The names of those that the user set."""
 
 
 @contextmanager
@@ -37,7 +50,10 @@ def owning_the_process() -> Iterator[None]:
 
 @contextmanager
 def _native_stderr_muted() -> Iterator[None]:
-    """TensorFlow's C++ banners ignore every log setting, and go straight to the descriptor."""
+    """With oneDNN on, importing TensorFlow writes four lines of banners to the descriptor.
+
+    They come before it has read TF_CPP_MIN_LOG_LEVEL, so no setting silences them.
+    """
     sys.stderr.flush()
     saved = os.dup(2)
     try:
@@ -49,7 +65,7 @@ def _native_stderr_muted() -> Iterator[None]:
         os.close(saved)
 
 
-def start_tensorflow(config: "Config", own_threads: bool = True) -> None:
+def start_tensorflow(config: RuntimeSettings, own_threads: bool = True) -> None:
     """Import TensorFlow and set it up. Call this before any module that imports it.
 
     Without `own_threads`, thread pools and graph optimisations are left alone; outside the command
@@ -62,7 +78,7 @@ def start_tensorflow(config: "Config", own_threads: bool = True) -> None:
             _start_as_guest(config)
 
 
-def _start_as_guest(config: "Config") -> None:
+def _start_as_guest(config: RuntimeSettings) -> None:
     first, before = "tensorflow" not in sys.modules, set(os.environ)
     import tensorflow  # noqa: F401
 
@@ -74,7 +90,7 @@ def _start_as_guest(config: "Config") -> None:
         _limit_gpu_memory(config)
 
 
-def _start_as_owner(config: "Config", own_threads: bool) -> None:
+def _start_as_owner(config: RuntimeSettings, own_threads: bool) -> None:
     verbose, first = config.log_level == "DEBUG", "tensorflow" not in sys.modules
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if verbose else "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # a fifth off the training step
@@ -102,7 +118,7 @@ def _start_as_owner(config: "Config", own_threads: bool) -> None:
         )
 
 
-def _limit_gpu_memory(config: "Config") -> None:
+def _limit_gpu_memory(config: RuntimeSettings) -> None:
     import tensorflow as tf
 
     gpus, reason = tf.config.list_physical_devices("GPU"), "there is no GPU"
@@ -128,7 +144,7 @@ def _has_driver() -> bool:
     return not hidden and shutil.which("nvidia-smi") is not None
 
 
-def has_gpu(config: "Config") -> bool:
+def has_gpu(config: RuntimeSettings) -> bool:
     """Whether TensorFlow would use one. Without a driver, it is not imported to find out."""
     if "tensorflow" not in sys.modules and not _has_driver():
         return False
