@@ -15,9 +15,11 @@ import numpy as np
 from pointer_tsp.checkpoints.cache import cached, digest
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation.references import reference_tours
-from pointer_tsp.formats.sets import Group
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.generators import TEST_SEED, clustered, standard_test_set
+from pointer_tsp.problem.groups import Group
+from pointer_tsp.problem.kinds import MATRIX, POINTS
 from pointer_tsp.problem.matrices import MATRICES, standard_matrices
 from pointer_tsp.problem.tours import check_tours, gaps, tour_lengths
 from pointer_tsp.support.threads import usable_cores
@@ -58,28 +60,29 @@ def parser(description: str | None, rows: Iterable[str] = ()) -> argparse.Argume
 class TestSet:
     points: Floats
     references: Floats  # lengths
+    problem: Problem = POINTS
 
     def first(self, count: int) -> "TestSet":
-        return TestSet(self.points[:count], self.references[:count])
+        return TestSet(self.points[:count], self.references[:count], self.problem)
 
     @property
     def groups(self) -> list[Group]:
-        return [Group(np.arange(len(self.points)), self.points, None)]
+        return [Group.of(self.problem, self.points)]
 
     def gaps(self, tours: Ints) -> Floats:
         check_tours(tours)
-        return gaps(tour_lengths(self.points, tours), self.references)
+        return gaps(self.problem.lengths(self.points, tours), self.references)
 
 
-def with_own_references(points: Floats) -> TestSet:
-    group, config = Group(np.arange(len(points)), points, None), Config(data_dir=str(ROOT / "data"))
-    return TestSet(points, tour_lengths(points, reference_tours(group, config)))
+def with_own_references(points: Floats, problem: Problem = POINTS) -> TestSet:
+    tours = reference_tours(Group.of(problem, points), Config(data_dir=str(ROOT / "data")))
+    return TestSet(points, problem.lengths(points, tours), problem)
 
 
 def test_set(name: str, data: Path, peer_python: Path | None = None) -> TestSet:
     """Uniform sets have LKH's lengths if the public data or LKH is there; otherwise ours serve."""
     if name in MATRICES:
-        return with_own_references(standard_matrices(MATRICES[name], COUNTS[name], 100))
+        return with_own_references(standard_matrices(MATRICES[name], COUNTS[name], 100), MATRIX)
     if name == "clustered":
         rng = np.random.default_rng(TEST_SEED)
         return with_own_references(np.stack([clustered(rng, 100) for _ in range(COUNTS[name])]))
@@ -90,7 +93,7 @@ def test_set(name: str, data: Path, peer_python: Path | None = None) -> TestSet:
             tours = run_peer(peer_python, "lkh.py", points=points, seconds=int(name) * 0.012)[
                 "tours"
             ]
-            return [Group(np.arange(len(points)), points, tours)]
+            return [Group.of(POINTS, points, tours)]
 
         (group,) = cached(ROOT / "data" / "references" / f"lkh-{digest(points)}.npz", by_lkh)
         return TestSet(points, tour_lengths(points, np.asarray(group.tours)))

@@ -16,7 +16,7 @@ from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.kicks import improve
 from pointer_tsp.classical.search.population import PATIENCE, Population, evolved
 from pointer_tsp.config import Config
-from pointer_tsp.methods.multifragment import FAST_SHARE
+from pointer_tsp.methods.multifragment.settings import FAST_SHARE
 from pointer_tsp.methods.protocols import Search
 from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -35,7 +35,8 @@ def main() -> None:
     parser(__doc__).parse_args()
     rng = np.random.default_rng(0)
     test = with_own_references(rng.random((COUNT, SIZE, 2)))
-    engine = Model.load(config=Config(fix_share=FAST_SHARE)).engine(SIZE)
+    model = Model.load(config=Config(fix_share=FAST_SHARE))
+    engine = model.engine(SIZE)
 
     def classical(points: Floats, size: int = POPULATION) -> Ints:
         return evolved(usual_graph(points), size, [], rng, Deadline())
@@ -53,7 +54,7 @@ def main() -> None:
 
     def candidates(points: Floats) -> Ints:
         _, matrix, fixed, *_ = usual_graph(points)
-        likeliest = np.argsort(np.eye(SIZE) - engine.heatmap(points))[:, :4]
+        likeliest = np.argsort(np.eye(SIZE) - model.heatmap(points))[:, :4]
         around = surrounding(matrix, fixed, np.zeros(SIZE, bool), DIRECTIONS)
         return evolved(
             graph_of(matrix, fixed, np.hstack([likeliest, around])), POPULATION, [], rng, Deadline()

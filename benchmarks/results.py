@@ -29,17 +29,21 @@ from benchmarks.common import (
     with_own_references,
 )
 from pointer_tsp.checkpoints.finding import find_checkpoint
+from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
+from pointer_tsp.classical.labellers import labeller_of
 from pointer_tsp.classical.labels import label, label_all
-from pointer_tsp.classical.search.polish import polish_points
+from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.config import Config
 from pointer_tsp.drawing.palette import ACCENT, INK, TOUR
-from pointer_tsp.evaluation.evaluate import BASELINES, MATRIX_BASELINES, make_tours
-from pointer_tsp.methods.multifragment import FAST_SHARE
+from pointer_tsp.evaluation.decoding import decode_set, workload_of
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
+from pointer_tsp.methods.multifragment.settings import FAST_SHARE
+from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.matrices import MATRICES, roads
+from pointer_tsp.problem.kinds import MATRIX
+from pointer_tsp.problem.matrices import roads
 from pointer_tsp.support.threads import usable_cores
 
 # The shipped models' greedy gaps on the validation sets of `check_shipped_models`. Lower them with
@@ -83,7 +87,7 @@ PAGE = """\
 # Results
 
 `python -m benchmarks.results` writes this page. Measured on {hardware};
-[benchmarks.md](benchmarks.md) describes the machine, and has the targets and the other figures.
+[benchmarks.md](benchmarks.md) describes the machine, and has the other figures.
 
 The numbered sets are the first instances of `RandomState(1234).uniform(size=(count, n, 2))`, with
 {references} as references; at 10,000 cities LKH gets two minutes. `clustered` has 100 cities in 3
@@ -129,19 +133,25 @@ class Measure:
 
 def network(test: TestSet, **settings: Any) -> tuple[Floats, float]:
     config = Config(**settings)
-    (tours,), seconds = make_tours(Model.load(find_checkpoint(config), config), test.groups)
-    return test.gaps(tours[:, 0]), seconds / len(tours)
+    model, decoding = Model.load(find_checkpoint(config), config), config.part(DecoderConfig)
+    workload = workload_of(decoding, test.groups)
+    (tours,), seconds = decode_set(
+        model.engine(workload.largest, workload.long), decoding, test.groups
+    )
+    return test.gaps(tours[:, 0]), float(seconds.mean())
 
 
 def lin_kernighan(kicks: float, points: Floats) -> Ints:
-    return polish_points(points, greedy_edge_tour(points), kicks=round(kicks * len(points)))
+    return polish_order(
+        Circuit.planar(points), greedy_edge_tour(points), kicks=round(kicks * len(points))
+    )
 
 
 def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Measure]:
-    matrices = name in MATRICES
+    labeller = labeller_of(test.problem)
 
     def by_network(method: str, count: int, **settings: Any) -> Measure:
-        settings |= {"model": "matrix"} if matrices else {}
+        settings |= {"model": "matrix"} if test.problem is MATRIX else {}
         return Measure(method, name, *network(test.first(count), **settings))
 
     def classical(method: str, count: int, construct: Any) -> Measure:
@@ -159,9 +169,13 @@ def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Me
     yield by_network(
         f"network: greedy, `--fix_share={FAST_SHARE}`", COUNTS[name], fix_share=FAST_SHARE
     )
-    for method, construct in (MATRIX_BASELINES if matrices else BASELINES).items():
-        yield classical(method, COUNTS[name], construct)
-    yield classical("classical: edge assembly, as for labels", min(512, COUNTS[name]), label)
+    for method, construct in labeller.baselines.items():
+        yield classical(f"classical: {method}", COUNTS[name], construct)
+    yield classical(
+        "classical: edge assembly, as for labels",
+        min(512, COUNTS[name]),
+        lambda x: labeller.label(x, 1),
+    )
     if flags.small:
         return
     if name in RECONSTRUCTED:
@@ -250,7 +264,7 @@ def draw_steps(folder: Path) -> None:
 def check_shipped_models() -> None:
     rng = np.random.default_rng(2026)
     points = with_own_references(np.random.RandomState(2026).uniform(size=(256, 100, 2)))
-    matrices = with_own_references(np.stack([roads(rng, 50) for _ in range(256)]))
+    matrices = with_own_references(np.stack([roads(rng, 50) for _ in range(256)]), MATRIX)
     for model, recorded in RECORDED.items():
         gap = network(matrices if model == "matrix" else points, model=model)[0].mean()
         print(f"Greedy gap on the validation set, {model}: {gap:.3f}%; recorded: {recorded}%")

@@ -15,9 +15,9 @@ from benchmarks.results import network
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
-from pointer_tsp.methods.multifragment import FAST_SHARE
 from pointer_tsp.methods.multifragment.cpu.numba_backend import NumbaBackend
-from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.multifragment.features.points.state import PointsState
+from pointer_tsp.methods.multifragment.settings import FAST_SHARE
 
 Lines = Iterator[tuple[str, str, str]]
 ROUNDS = 3
@@ -96,7 +96,10 @@ def utilisation(_: Namespace) -> Lines:
         peak = 2 * 2048**3 / seconds_of(lambda: square @ square, 5)
     yield "NumPy's float32 matrix-multiply rate, on one thread", "", f"{peak / 1e9:.0f} GFLOP/s"
     weights = find_checkpoint(Config()).part("model")
-    backend, state = NumbaBackend(weights), FragmentState(np.random.default_rng(0).random((500, 2)))
+    backend, state = (
+        NumbaBackend(weights),
+        PointsState.of(np.random.default_rng(0).random((500, 2))),
+    )
     graph = state.observe()
     flops = sum(
         2 * array.size * len(graph.edges if "edge" in name or "point/" in name else graph.nodes)

@@ -56,7 +56,7 @@ def compare(runs: Sequence[str | os.PathLike[str]], **settings: Any) -> "Compari
         raise InputError("compare takes a list of runs")
     config = Config(**settings)
     config.warn_of_unused(COMPARE)
-    return compare(list(map(os.fspath, runs)), config)
+    return compare([os.fspath(run) for run in runs], config)
 
 
 def _warn_of(idle: Collection[str], call: str) -> None:

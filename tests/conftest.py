@@ -64,8 +64,9 @@ def shipped_cascade():
 def registries():
     """Forget what a test registers."""
     from pointer_tsp import config
+    from pointer_tsp.problem.generators import GENERATORS
 
-    tables = config.MODELS, config.OBJECTIVES, config.GENERATORS, config.OPTIONS, config.TYPES
+    tables = config.MODELS, config.OBJECTIVES, GENERATORS, config.OPTIONS, config.TYPES
     before = [set(table) for table in tables]
     yield
     for table, names in zip(tables, before, strict=True):

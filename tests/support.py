@@ -12,12 +12,12 @@ import numpy as np
 
 from pointer_tsp.checkpoints.archive import read_checkpoint
 from pointer_tsp.config import Config
+from pointer_tsp.training.callbacks import Callback
 
 ROOT = Path(__file__).resolve().parent.parent
 TINY = {
-    "hidden_dim": 24,
+    "hidden_dim": 16,
     "num_layers": 1,
-    "window": 6,
     "min_data_length": 7,
     "max_data_length": 9,
     "batch_size": 16,
@@ -27,18 +27,35 @@ TINY = {
 }
 
 
+def tiny_settings(**changes):
+    """Of the default model, unless another is named."""
+    model = changes.get("model")
+    older = {"hidden_dim": 24} if model in ("stepwise", "cascade", "lstm", "attention") else {}
+    return TINY | older | ({"window": 6} if model in ("stepwise", "cascade") else {}) | changes
+
+
 def tiny(**changes):
-    return Config(**TINY | changes)
+    return Config(**tiny_settings(**changes))
 
 
 def tiny_flags(**changes):
-    return ["--is_train", *(f"--{name}={value}" for name, value in (TINY | changes).items())]
+    settings = tiny_settings(**changes).items()
+    return ["--is_train", *(f"--{name}={value}" for name, value in settings if value is not None)]
 
 
 def train(callbacks=(), **changes):
     from pointer_tsp.trainer import Trainer
 
     return Trainer(tiny(**changes), callbacks=callbacks).train()
+
+
+class StopsAt(Callback):
+    def __init__(self, step):
+        self.step = step
+
+    def on_step_end(self, run):
+        if run.step == self.step:
+            run.stop()
 
 
 def spawn(*arguments, log="log.txt", **environment):

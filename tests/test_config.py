@@ -50,6 +50,37 @@ def test_defaults_follow_what_was_given():
     assert Config(hidden_dim=8).replace(model="lstm").hidden_dim == 8
 
 
+@pytest.mark.parametrize(
+    ("arguments", "needs"),
+    [
+        ("--is_train --window=14", "stepwise or cascade"),
+        ("--is_train --objective=actor_critic", "stepwise or cascade or lstm or attention"),
+        ("--is_train --objective=reinforce --baseline=rollout", "stepwise"),
+        ("--is_train --model=lstm --window=5", "stepwise or cascade"),
+        ("--is_train --model=stepwise --fix_share=0.2", "matrix or multifragment"),
+        ("--is_train --num_heads=2", "attention"),
+        ("--sure=0.9", "cascade"),
+        ("--num_glimpse=2", "lstm"),
+        ("--noboth_ends", "stepwise or cascade"),
+        (f"solve {ROOT}/data/example.csv --window=14", "stepwise or cascade"),
+        ("export --output=w.npz --sure=0.9", "cascade"),
+    ],
+)
+def test_a_flag_of_another_model_is_refused_and_selects_nothing(cli, arguments, needs):
+    status, out, err = cli(*arguments.split())
+    assert (status, out) == (2, "")
+    assert f"it needs --model={needs}" in err
+    assert not list(Path().iterdir())
+
+
+def test_flags_that_the_default_model_takes_keep_it(cli):
+    for settings in {"objective": "reinforce"}, {"objective": "self_improve"}, {"num_layers": 6}:
+        assert Config(**settings).settled().model == "multifragment"
+    status, _, err = cli("--num_layers=6")
+    assert status == 2 and "not 6, and is --model=multifragment" in err
+    assert "no shipped weights" in cli("--model=lstm")[2]
+
+
 def test_stored_weights_decide_the_architecture_unless_contradicted():
     stored = Config(hidden_dim=32, num_layers=2).as_dict()
     assert Config(num_layers=2).with_architecture(stored, "x").hidden_dim == 32
@@ -72,13 +103,14 @@ def test_flags_as_people_type_them():
 
 @pytest.mark.parametrize("path", sorted((ROOT / "runs").glob("*.flags")), ids=lambda p: p.name)
 def test_each_flag_file_is_a_training_run_with_no_idle_flag(path, cli, monkeypatch):
-    monkeypatch.setattr("pointer_tsp.main._train", lambda *_: 17)
+    monkeypatch.setattr("pointer_tsp.cli.train.train_command", lambda *_: 17)
     assert cli(f"--flagfile={path}") == (17, "", "")
 
 
 def test_the_docs_name_only_flags_that_exist():
     elsewhere = {"help", "flagfile", "logdir", "extra", "locked", "group", "python", "rows"}
     elsewhere |= {"peer_python", "rl4co_python", "small", "data", "only", "csv", "minutes"}
+    elsewhere |= {"ablate", "focus"}  # of docs/extending.md
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for name in re.findall(r"(?<![\w-])--([a-z][a-z0-9_]+)", page.read_text()):
             assert {name, name.removeprefix("no")} & (set(OPTIONS) | elsewhere), (page.name, name)

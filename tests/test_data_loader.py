@@ -3,8 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pointer_tsp.data_loader import TSPDataLoader, as_rows
+from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.problem.generators import standard_test_set
+from pointer_tsp.problem.groups import as_rows
 from pointer_tsp.support.errors import InputError
 from tests.support import cities, length, optimum, tiny
 
@@ -26,12 +27,6 @@ def test_instances_depend_on_the_seed_and_not_on_what_was_asked_before():
     assert keys(second.train(300, 300)) == whole[300:]
     assert keys(second.train(0, 5, labelled=False)) == whole[:5]
     assert not set(keys(TSPDataLoader(tiny(random_seed=1)).train(0, 600))) & set(whole)
-
-
-@pytest.mark.parametrize("kind", [np.random.RandomState, np.random.default_rng])
-def test_a_generator_takes_the_place_of_the_seed(kind):
-    a, b, c = (keys(TSPDataLoader(tiny(), kind(seed)).train(0, 16)) for seed in (1, 1, 2))
-    assert a == b != c
 
 
 def test_all_seeds_share_the_validation_set():
@@ -63,18 +58,19 @@ def test_the_cache_is_used_and_a_damaged_file_is_made_again(monkeypatch):
 
 
 def test_own_labels_are_kept_and_validation_is_held_out():
-    points = cities(30, 6)
-    np.savez("mine.npz", locs=np.vstack([points, points]), tours=np.tile(np.arange(6), (60, 1)))
+    points, order = cities(30, 6), [0, 2, 4, 1, 3, 5]
+    np.savez("mine.npz", locs=np.vstack([points, points]), tours=np.tile(order, (60, 1)))
     loader = TSPDataLoader(tiny(train_data="mine.npz", valid_num=5))
     epoch = loader.train(0, loader.train_num)
-    assert (epoch[0].tours == np.arange(6)).all()
+    assert (epoch[0].tours == order).all()
     assert len(set(keys(epoch))) == 25
     assert not set(keys(epoch)) & set(keys(loader.valid))
 
 
-def test_an_own_set_without_labels_gets_ours():
-    np.save("mine.npy", 1000 * cities(20, 6))
-    for points, tour in as_rows(TSPDataLoader(tiny(train_data="mine.npy")).train(0, 4)):
+@pytest.mark.parametrize("placeholders", [{}, {"tours": np.tile(np.arange(6), (20, 1))}])
+def test_an_own_set_without_labels_gets_ours(placeholders):
+    np.savez("mine.npz", locs=1000 * cities(20, 6), **placeholders)
+    for points, tour in as_rows(TSPDataLoader(tiny(train_data="mine.npz")).train(0, 4)):
         assert length(points, tour) == pytest.approx(optimum(points))
 
 

@@ -29,7 +29,7 @@ def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, shipped
         model = Model(tiny(model="lstm"))
         meta = {"step": 0, "config": model.config.as_dict()}
         write_checkpoint(Path(name), Checkpoint(meta, to_arrays({"model": model.network})))
-    shapes = [(5, 20), (3, 70), (4, 3), (3, 1), (1, 600)]
+    shapes = [(5, 20), (3, 70), (4, 3), (3, 1), (1, 600), (0, 9)]
     sets = {str(n): (cities(count, n) * 300 - 9).astype(np.float32) for count, n in shapes}
     np.savez("sets", **sets)
     for _ in range(1 if name == "shipped" else 2):  # an export may replace an earlier one
@@ -37,7 +37,8 @@ def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, shipped
     subprocess.run([sys.executable, "-c", ALONE], check=True)
     decoder = Decoder(model.engine(100, long=False, name="tensorflow"), Config())
     for key, tours in np.load("tours.npz").items():
-        assert np.array_equal(tours, decoder.decode(sets[key])[:, 0])
+        assert tours.shape == sets[key].shape[:2]
+        assert not len(tours) or np.array_equal(tours, decoder.decode(sets[key])[:, 0])
 
 
 @pytest.mark.parametrize("name", ["site/notes.txt", "site/assets/notes.txt"])

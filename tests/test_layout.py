@@ -1,33 +1,58 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pointer_tsp
 from tests.support import ROOT
 
 PACKAGE = ROOT / "pointer_tsp"
-# Each may import only those before it. An import inside a function is exempt: it is there to
-# keep a slow library unloaded.
-ORDER = """compat support problem utils formats classical drawing cache layers models config
-registration checkpoints decoding engines data_loader model solving evaluation export training
-trainer cli main __init__ __main__"""
-TREES = {path.relative_to(PACKAGE): ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
+# Each may import only those before it, even inside a function or only for its types.
+ORDER = """support problem formats classical drawing layers methods utils config registration
+checkpoints data_loader model solving evaluation training trainer api cli main __init__ __main__"""
+
+
+def name_of(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+TREES = {name_of(path): ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
+IMPORTS = {
+    module: {
+        inner if (inner := f"{node.module}.{alias.name}") in TREES else node.module
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("pointer_tsp")
+        for alias in node.names
+    }
+    for module, tree in TREES.items()
+}
 
 
 def test_imports_point_one_way():
-    rank = {name: k for k, name in enumerate(ORDER.split())}
-    for path, tree in TREES.items():
-        for node in tree.body:
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("pointer_tsp"):
-                imported = [*node.module.split("."), node.names[0].name][1]
-                assert rank[imported] <= rank[path.parts[0].removesuffix(".py")], (path, imported)
+    def rank(module):
+        return ORDER.split().index([*module.split("."), "__init__"][1])
+
+    for module, imported in IMPORTS.items():
+        assert [other for other in imported if rank(other) > rank(module)] == [], module
 
 
-def test_choosing_an_engine_and_evaluating_import_no_tensorflow():
-    code = (
-        "import sys, pointer_tsp.evaluation.evaluate, pointer_tsp.solving.command;"
-        "assert 'tensorflow' not in sys.modules"
-    )
+def test_no_modules_import_each_other_in_a_circle():
+    assert set(TopologicalSorter(IMPORTS).static_order()) == set(TREES)
+
+
+def test_the_training_loop_knows_no_method_and_no_method_knows_the_other():
+    for module, imported in IMPORTS.items():
+        for method in "multifragment", "autoregressive":
+            ignorant = module.startswith(("pointer_tsp.train", "pointer_tsp.evaluation"))
+            ignorant |= module.startswith("pointer_tsp.methods.") and method not in module
+            if ignorant and module != "pointer_tsp.methods.registry":
+                assert not any(method in other for other in imported), module
+
+
+def test_choosing_an_engine_evaluating_and_the_pools_workers_import_no_tensorflow():
+    modules = "evaluation.compare solving.command training.starting methods.multifragment.pool"
+    code = "".join(f"import pointer_tsp.{name};" for name in modules.split())
+    code += "import sys; assert 'tensorflow' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
 
 

@@ -1,3 +1,5 @@
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +9,7 @@ import pytest
 
 from pointer_tsp.config import OPTIONS
 from pointer_tsp.formats.sets import read_set
-from tests.support import ROOT, length, optimum
+from tests.support import ROOT, cities, length, optimum
 
 
 def test_help_lists_every_flag_and_loads_no_tensorflow():
@@ -59,6 +61,10 @@ def test_the_top_level_files_are_the_package():
         ("generate --output=a.npy --labels", ".npz"),
         ("generate --output=a.npy --test_num=2000000000", "up to"),
         ("export", "--output"),
+        ("solve a.csv --output=a.tour --output b.json", "--output is given 2 times"),
+        ("--tours_out=a.npy --tours_out=b.npy", "--tours_out is given 2 times"),
+        ("compare", "one or more runs"),
+        ("compare absent", "compare: absent does not exist"),
     ],
 )
 def test_bad_input_is_one_line_and_status_2_and_writes_nothing(cli, arguments, cause):
@@ -80,12 +86,14 @@ def test_a_flag_that_does_not_apply_is_warned_of(cli):
     ("arguments", "idle"),
     [
         ("--is_train --train_data=a.npy --distribution=mixed", "--distribution"),
-        ("--is_train --model=lstm --window=5", "--window"),
-        ("--is_train --model=stepwise --sure=0.9", "--sure"),
+        ("--is_train --objective=self_improve --states=own", "--states"),
+        ("--is_train --objective=reinforce --pool_workers=2", "--pool_workers"),
+        ("solve absent.csv --nonetwork --fix_share=0.3", "--fix_share"),
+        ("solve absent.csv --nonetwork --model=cascade", "--model"),
+        ("solve absent.csv --tour=a.tour --hidden_dim=64", "--hidden_dim"),
+        ("compare absent --tours_out=a.npy", "--tours_out"),
         ("--time_limit=3", "--time_limit"),
-        ("--is_train --num_heads=2", "--num_heads"),
-        ("--is_train --model=lstm --noboth_ends", "--both_ends"),
-        ("--num_glimpse=2", "--num_glimpse"),
+        ("--model=cascade --decode=sample --noboth_ends", "--both_ends"),
         ("--exact --noreferences", "--exact"),
     ],
 )
@@ -96,6 +104,61 @@ def test_a_flag_that_another_leaves_idle_is_warned_of_once(cli, arguments, idle)
 @pytest.mark.parametrize(("task", "warned"), [("tsptw", True), ("tsp_pd", True), ("TSP50", False)])
 def test_a_task_that_names_another_problem_is_warned_of(cli, task, warned):
     assert ("plain TSP" in cli(f"--task={task}", "--test_data=absent.npy")[2]) == warned
+
+
+def test_an_output_replaces_no_set_and_no_checkpoint(cli):
+    shutil.copytree(ROOT / "tests" / "stored" / "run_format_1", "run")
+    np.save("mine.npy", cities(3, 5))
+    np.save("whole.npy", (100 * cities(3, 5) + 1).astype(int))
+    np.savez("mine.npz", locs=cities(3, 5))
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    for arguments in (
+        "generate --output=mine.npy --test_num=3",
+        "generate --output=run/ckpt-00000030.npz --test_num=3",
+        "export --output=run/ckpt-00000030.npz",
+        "export --output=run/best.npz",
+        "export --output=mine.npz",
+        "--test_data=mine.npz --tours_out=mine.npy",
+        "--test_data=mine.npz --tours_out=whole.npy",
+    ):
+        status, _, err = cli(*arguments.split())
+        assert (status, err.count("\n")) == (2, 1), arguments
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+    for arguments in (
+        "generate --output=a.npy --test_num=3",
+        "export --output=run/w.npz",
+        "--test_data=a.npy --tours_out=t.npy",
+    ):
+        assert cli(*arguments.split())[0] == cli(*arguments.split())[0] == 0  # its own, it does
+
+
+INTERRUPTING = """
+import os, runpy, signal, sys
+
+class AtImport:
+    def find_spec(self, name, path=None, target=None):
+        if name == module:
+            if how == "finaliser":
+                type("Dying", (), {"__del__": lambda _: signal.raise_signal(signal.SIGINT)})()
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt as error:
+                raise ImportError("initialization failed") if how == "wrapped" else error
+
+script, module, how, *sys.argv[1:] = sys.argv[1:]
+sys.meta_path.insert(0, AtImport())
+sys.path.insert(0, os.path.dirname(script))
+runpy.run_path(script, run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "how"), [("numpy", "plain"), ("absl", "wrapped"), ("tqdm", "finaliser")]
+)
+def test_an_early_ctrl_c_gives_one_line(module, how):
+    command = [sys.executable, "-c", INTERRUPTING, ROOT / "main.py", module, how, "--is_train"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGINT, "interrupted\n")
 
 
 def test_generate_can_write_the_published_test_sets(cli):

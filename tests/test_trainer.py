@@ -50,14 +50,20 @@ def events(folder):
 
 def test_the_main_job_learns_reports_and_can_be_evaluated_again(cli):
     flags = tiny_flags(model_dir="", max_step=90, log_step=30, num_log_samples=2, profile="2,3")
-    status, out, err = cli(*flags, "--sample_image_grid=1,2", "--batch_size=32", "--valid_num=64")
+    status, out, err = cli(
+        *flags,
+        "--sample_image_grid=1,2",
+        "--batch_size=32",
+        "--valid_num=64",
+        "--distribution=uniform",
+    )
     assert status == 0
     (folder,) = Path("logs").glob("tsp_*")
     gaps = [float(gap) for gap in re.findall(r"gap ([\d.]+)%", err)]
     assert len(gaps) == 3
     assert min(gaps) < 5  # nearest neighbour is at about 9
     assert err.count("  predicted 0 ") == err.count("match)") == 6
-    assert all(text in err for text in ("parameters", "samples/s", "CPU"))
+    assert all(text in err for text in ("parameters", "samples/s", "CPU", "engine numba"))
 
     validation, training = events(folder / "validation"), events(folder / "train")
     logged = [float(tf.make_ndarray(event.tensor_proto)) for event in validation.Tensors("gap")]
@@ -72,7 +78,7 @@ def test_the_main_job_learns_reports_and_can_be_evaluated_again(cli):
     assert list(folder.glob("train/plugins/profile/*/*.xplane.pb"))
     assert read_checkpoint(folder / "best.npz").meta["step"] == 30 * (1 + np.argmin(gaps))
 
-    again = shlex.split(re.search(r"To evaluate again: +pointer-tsp (.*)", out)[1])
+    again = shlex.split(re.search(r"To evaluate again: .*?(--load_path.*)", out)[1])
     assert cli(*again)[1].split()[:3] == out.split()[:3]
     assert cli("--load_path=latest", "--test_num=4")[1].split()[:3] == out.split()[:3]
 
@@ -111,18 +117,19 @@ def test_a_run_of_format_1_resumes_and_refuses_what_does_not_fit(cli):
     shutil.copytree(Path(__file__).parent / "stored" / "run_format_1", "run")
     before = Path("run/config.json").read_text()
     for change in ({"hidden_dim": 32}, {"optimizer": "sgd"}):
-        status, _, err = cli(*tiny_flags(**change))
+        status, _, err = cli(*tiny_flags(model="stepwise", **change))
         assert status == 2
         assert f"--{next(iter(change))}=" in err
     assert Path("run/config.json").read_text() == before
-    assert "Resuming from step 30" in cli(*tiny_flags(max_step=34))[2]
+    assert "Resuming from step 30" in cli(*tiny_flags(model="stepwise", max_step=34))[2]
     assert checkpoints()[-1].name == "ckpt-00000034.npz"
 
 
-def test_a_diverged_run_fails_and_keeps_its_last_good_checkpoint(cli):
-    shutil.copytree(Path(__file__).parent / "stored" / "run_format_1", "run")
+@pytest.mark.parametrize("engine", ["numba", "tensorflow"])
+def test_a_diverged_run_fails_and_keeps_its_last_good_checkpoint(cli, engine):
+    train(max_step=2, engine=engine)
     before = last_weights()
-    status, _, err = cli(*tiny_flags(max_step=99, lr_start=1e30, checkpoint_steps=1))
+    status, _, err = cli(*tiny_flags(max_step=99, lr_start=1e30, checkpoint_steps=1, engine=engine))
     assert status == 1
     assert "NaN" in err.splitlines()[-1]
     assert np.array_equal(last_weights(), before)
@@ -142,6 +149,19 @@ def test_a_full_disk_fails_the_run_and_keeps_the_last_checkpoint(monkeypatch):
     assert not list(Path("run").glob(".*partial"))
 
 
+def test_callbacks_of_the_default_model_see_whole_epochs_and_can_stop_it():
+    recorder = Recorder(stop_at=9)
+    run = train([recorder], train_num=20, checkpoint_epochs=1, max_num_checkpoints=99)
+    seen = "".join(recorder.events)
+    assert re.fullmatch(r"\[(\((<>)*\))*(\((<>)+)?\]", seen) and seen.count("<>") == 9
+    assert (
+        seen.count(")")
+        == run.epoch
+        == read_checkpoint(checkpoints()[-1]).arrays["pool/started"] // 20
+        > 1
+    )
+
+
 def test_callbacks_see_epochs_and_steps_and_can_stop_the_run():
     recorder = Recorder(stop_at=5)
     run = train([recorder], model="lstm", train_num=32, checkpoint_epochs=1, max_num_checkpoints=9)
@@ -154,21 +174,21 @@ def test_debug_runs_eagerly_with_the_same_losses_and_one_trace_serves_otherwise(
     eager, compiled = Recorder(stop_at=3), Recorder()
     train([eager], max_step=40, debug=True, model_dir="eager")
     assert tf.config.functions_run_eagerly()
-    trainer = Trainer(tiny(max_step=40, debug=False), callbacks=[compiled])
+    trainer = Trainer(tiny(max_step=40, debug=False, engine="tensorflow"), callbacks=[compiled])
     trainer.train()
     assert eager.losses == pytest.approx(compiled.losses[:3], rel=1e-4)
     assert trainer.update.compiled.experimental_get_tracing_count() == 1
 
 
 def test_a_target_stops_the_run_and_the_model_is_exported():
-    run = train(model="lstm", log_step=4, target_gap=1000, export_dir="saved")
+    run = train(log_step=4, target_gap=1000, export_dir="saved")
     assert run.step == 4
     serve = tf.saved_model.load("saved").signatures["serving_default"]
     assert sorted(serve(points=tf.eye(5, 2)[None])["tours"].numpy()[0]) == list(range(5))
 
 
 def test_fine_tuning_that_only_harms_leaves_the_starting_weights_as_the_best(cli):
-    start = Path(__file__).parent / "stored" / "run_format_1"
+    start = train(max_step=40, model_dir="start").folder
     flags = tiny_flags(
         load_path=start, max_step=2, lr_start=9, lr_warmup_step=0, states="reference"
     )
@@ -177,7 +197,7 @@ def test_fine_tuning_that_only_harms_leaves_the_starting_weights_as_the_best(cli
     assert "step 0, validation" in err
     assert "No report beat the starting weights" in err
     best, first = (read_checkpoint(path) for path in (Path("run/best.npz"), *checkpoints(start)))
-    assert np.array_equal(best.arrays["model/roles"], first.arrays["model/roles"])
+    assert np.array_equal(best.arrays["model/point/kernel"], first.arrays["model/point/kernel"])
 
 
 def test_reinforcement_curves_do_not_double_back_after_a_crash():

@@ -30,7 +30,7 @@ def without_placeholders(groups: Sequence[Group], source: object, training: bool
     theirs = np.array([problem.lengths(points, np.asarray(tour)) for points, tour in sample])
     ours = np.array([problem.lengths(points, label(points, 1)) for points, _ in sample])
     excess = float(gaps(theirs, ours).mean())
-    listed = all((group.tours == np.arange(group.size)).all() for group in groups)
+    listed = all(np.all(group.tours == np.arange(group.size)) for group in groups)
     found = f"the tours in {source} are far from optimal, {excess:.0f}% longer than ours"
     if (listed and excess > POOR / 5) or (excess > USELESS and not training):
         log.warning("%s%s. Ours take their place", found, ": they are just 1 to n" * listed)

@@ -66,6 +66,7 @@ def difference(group: RunGroup, first: RunGroup) -> Difference:
     The variance is that of the seeds and that of the instances together, and the degrees of freedom
     are Welch and Satterthwaite's.
     """
+    samples: list[Floats]
     if paired := sorted(group.seeds) == sorted(first.seeds):
         samples = [group.means[np.argsort(group.seeds)] - first.means[np.argsort(first.seeds)]]
     else:
@@ -106,7 +107,11 @@ class Comparison:
                 "gap_sd": group.deviation,
                 "gap_se": standard_error(group.by_instance),
             }
-            entry = {"settings": self.differing(group), "runs": group.runs, "seeds": group.seeds}
+            entry: dict[str, Any] = {
+                "settings": self.differing(group),
+                "runs": group.runs,
+                "seeds": group.seeds,
+            }
             entry |= {name: finite(x) if self.reference else None for name, x in figures.items()}
             entry["gaps"] = list(map(finite, group.means)) if self.reference else None
             entry["length"] = finite(lengths.mean())
@@ -133,7 +138,7 @@ class Comparison:
         def number(value: float, sign: str = "") -> str:
             return "" if np.isnan(value) else format(value, sign + digits)
 
-        table = [
+        table: list[Sequence[str]] = [
             (
                 "group",
                 "seeds",
@@ -171,7 +176,7 @@ class Comparison:
                     *map(number, figures),
                     *against,
                 )
-            )  # type: ignore[arg-type]
+            )
         lines = [
             f"{self.groups[0].values.shape[1]} instances; {self.method}",
             "sd is the standard deviation of the runs' means. se is the standard error over the "
@@ -186,7 +191,8 @@ def compare(runs: Sequence[str], config: Config) -> Comparison:
     """Evaluate each run's best checkpoint on `--test_data`, and print the groups' figures."""
     if not runs:
         raise InputError("compare takes one or more runs, as in: compare logs/a logs/b")
-    models, groups = {}, []
+    models: dict[str, tuple[Config, Checkpoint]] = {}
+    groups: list[RunGroup] = []
     for run in runs:
         if any(Path(run).resolve() == Path(other).resolve() for other in models):
             raise InputError(f"{run} is named twice")

@@ -86,7 +86,8 @@ def write_set(path: Path | str, groups: Sequence[Group]) -> None:
             )
         else:
             arrays: dict[str, Any] = {"tours": in_row_order(groups, labels)} if labelled else {}
-            np.savez(file, **problem.split(points), **arrays, format_version=FORMAT_VERSION)
+            arrays |= problem.split(points)
+            np.savez(file, **arrays, format_version=FORMAT_VERSION)
 
 
 def _from_archive(file: IO[bytes], path: Path) -> list[Group]:

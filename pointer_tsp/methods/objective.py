@@ -76,7 +76,8 @@ class Objective(ABC):
     same_on_all_workers = False
 
     def __init__(self, config: Settings, network: Any, loader: Instances) -> None:
-        self.config, self.network, self.loader = config, network, loader
+        self.config: Any = config  # with the flags that a registered objective declares
+        self.network, self.loader = network, loader
         self.helpers: dict[str, tf.Module] = {}  # trained too, each by an optimiser of its own
         self.kept: dict[str, tf.Module | tf.Variable] = {}  # only checkpointed
         self.share = Share()  # the trainer sets it, before it asks for a batch or restores

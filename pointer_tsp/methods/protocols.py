@@ -17,6 +17,7 @@ from pointer_tsp.problem.base import Problem, View
 from pointer_tsp.problem.groups import Group, Row
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.parts import Part
+from pointer_tsp.support.runtime import RuntimeSettings
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -69,13 +70,22 @@ class ModelSpec:
         return name in self.fields and bool(self.fields[name].metadata.get("adjustable"))
 
 
-class Settings(Protocol):
-    """A `Config`, as a method sees it: each flag by its name, or a dataclass of some of them."""
+class Settings(RuntimeSettings, Protocol):
+    """What a method knows of a `Config`. Any other flags it takes as a `part`."""
 
     @property
+    def model(self) -> str: ...
+    @property
     def spec(self) -> ModelSpec: ...
+    @property
+    def engine(self) -> str: ...
+    @property
+    def batch_size(self) -> int: ...
+    @property
+    def step_limit(self) -> float: ...
+    @property
+    def random_seed(self) -> int: ...
     def part(self, kind: type[Dataclass]) -> Dataclass: ...
-    def __getattr__(self, name: str) -> Any: ...
 
 
 class Instances(Protocol):

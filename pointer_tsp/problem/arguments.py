@@ -37,7 +37,8 @@ def fixed_edges_of(
     problem: Problem, batch: Floats, single: bool, visited: Any, fixed_edges: Any
 ) -> list[Ints]:
     """For each instance, the edges (k, 2) of its partial tour, which some tour can complete."""
-    size, partials = batch.shape[1], [np.empty((0, 2), np.int64)] * len(batch)
+    size = batch.shape[1]
+    partials: list[Ints] = [np.empty((0, 2), np.int64)] * len(batch)
     if fixed_edges is not None:
         each = [fixed_edges] if single else fixed_edges
         partials = _cities(batch, each, "fixed_edges", "(k, 2)", (2,))

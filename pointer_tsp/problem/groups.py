@@ -69,5 +69,6 @@ def in_row_order(
     whole = np.full((sum(map(len, values)), *shape), padding, np.result_type(*values))
     rows = np.sort(np.concatenate([group.rows for group in groups]))
     for group, some in zip(groups, values, strict=True):
-        whole[np.searchsorted(rows, group.rows), *map(slice, some.shape[1:])] = some
+        corner = whole[(slice(None), *(slice(length) for length in some.shape[1:]))]
+        corner[np.searchsorted(rows, group.rows)] = some
     return whole

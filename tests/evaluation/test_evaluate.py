@@ -1,12 +1,15 @@
 import csv
+import json
 import re
 from pathlib import Path
 
 import imageio.v3 as iio
 import numpy as np
 import pytest
-from scipy.stats import ttest_rel
+from scipy.stats import sem, ttest_rel
 
+from pointer_tsp.classical.construction.baselines import nearest_neighbour
+from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.result import Evaluation, Score
@@ -56,18 +59,66 @@ def test_references_follow_the_content_and_not_the_name(cli):
     assert "proven optimal" in out
 
 
-def test_mixed_sizes_with_poor_labels_give_a_negative_gap(cli):
-    rows = [cities(1, size, size)[0] for size in (9, 5, 9, 2)]
+def write_text_set(rows, tours):
     lines = [
-        f"{' '.join(map(str, row.ravel()))} output {' '.join(map(str, range(1, len(row) + 1)))} 1\n"
-        for row in rows
+        " ".join(map(str, [*row.ravel(), "output", *np.add([*tour, tour[0]], 1), "\n"]))
+        for row, tour in zip(rows, tours, strict=True)
     ]
     Path("set.txt").write_text("".join(lines))
+
+
+def test_mixed_sizes_with_poor_labels_give_a_negative_gap(cli):
+    rows = [cities(1, size, size)[0] for size in (30, 5, 30, 2)]
+    write_text_set(rows, [nearest_neighbour(row) for row in rows])
     out = cli("--test_data=set.txt", "--tours_out=tours.npy")[1]
     lengths = [length(row, t[t >= 0]) for row, t in zip(rows, np.load("tours.npy"), strict=True)]
     assert result(out) == pytest.approx(np.mean(lengths))
     assert gap(out) < 0
     assert "the file's own tours" in out
+
+
+@pytest.mark.parametrize("order", [range(7), [3, 0, 5, 1, 6, 2, 4]])
+def test_placeholder_tours_are_no_references(cli, order):
+    write_text_set(points := cities(12, 7), [order] * 12)
+    _, out, err = cli("--test_data=set.txt", "--json")
+    assert "far from optimal" in err
+    assert json.loads(out)["reference"]["length"] == pytest.approx(np.mean([*map(optimum, points)]))
+
+
+def test_cities_that_are_listed_in_the_order_of_a_good_tour_keep_it(cli):
+    write_text_set([row[label(row)] for row in cities(12, 7)], [range(7)] * 12)
+    _, out, err = cli("--test_data=set.txt")
+    assert "the file's own tours" in out and "warning" not in err
+
+
+def test_json_has_the_figures_and_a_tsplib_folder_is_summed_up_by_size(cli):
+    points = [np.round(1000 * cities(1, size, size)[0]) for size in (20, 100, 101)]
+    for cities_of_file in points:
+        tsplib(f"f{len(cities_of_file):03}", cities_of_file)
+    Path("set/optima.csv").write_text("name,optimum\nf020,3000\nf100,7000\nf101,7500\n")
+    found = json.loads(cli("--test_data=set", "--json", "--tours_out=t.npy")[1])
+    tours = [tour[tour >= 0] for tour in np.load("t.npy")]
+    lengths = [
+        np.floor(np.hypot(*(p[t] - p[np.roll(t, 1)]).T) + 0.5).sum()
+        for p, t in zip(points, tours, strict=True)
+    ]
+    gaps = 100 * (np.array(lengths) / [3000, 7000, 7500] - 1)
+    assert [found[k] for k in ("length", "gap", "gap_se")] == pytest.approx(
+        [np.mean(lengths), gaps.mean(), sem(gaps)]
+    )
+    assert [(x["cities"], x["instances"], x["gap"]) for x in found["by_size"]] == [
+        ("1 to 100", 2, pytest.approx(gaps[:2].mean())),
+        ("101 to 200", 1, pytest.approx(gaps[2])),
+    ]
+    assert re.search(rf"101 to 200 +1 +{gaps[2]:.3f}%", cli("--test_data=set")[1])
+
+
+def test_the_other_model_of_a_pair_decodes_at_the_same_share(cli):
+    np.save("test.data.npy", cities(8, 80))
+    found = json.loads(
+        cli("--compare_with=shipped", "--fix_share=0.9", "--json", "--noreferences")[1]
+    )
+    assert found["compare_with"]["difference"] == 0 and found["gap"] is None
 
 
 def test_polishing_is_named_and_references_can_be_skipped(cli):

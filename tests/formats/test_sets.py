@@ -4,17 +4,19 @@ import shlex
 import numpy as np
 import pytest
 
-from pointer_tsp.formats.sets import Group, check_set_output, read_set, write_set
+from pointer_tsp.formats.sets import check_set_output, read_set, write_set
+from pointer_tsp.problem import kinds
+from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.tours import tour_lengths
 from pointer_tsp.support.errors import InputError
 
 POINTS = np.random.default_rng(0).random((2, 3, 2))
 TOURS = np.array([[0, 2, 1], [1, 0, 2]])
-PLAIN = [Group(np.arange(2), POINTS, None)]
-LABELLED = [Group(np.arange(2), POINTS, TOURS)]
+PLAIN = [Group(kinds.POINTS, np.arange(2), POINTS, None)]
+LABELLED = [Group(kinds.POINTS, np.arange(2), POINTS, TOURS)]
 MIXED = [
-    Group(np.array([1]), np.array([[[0.5, 0.5], [0.0, 0.0]]]), np.array([[1, 0]])),
-    Group(np.array([0, 2]), POINTS, TOURS),
+    Group(kinds.POINTS, np.array([1]), np.array([[[0.5, 0.5], [0.0, 0.0]]]), np.array([[1, 0]])),
+    Group(kinds.POINTS, np.array([0, 2]), POINTS, TOURS),
 ]
 
 
@@ -55,6 +57,13 @@ def test_padded_labels_may_repeat_the_first_city(tmp_path):
         ({"x": POINTS, "y": TOURS}, "row 0: y must list each city"),
         ({"locs": POINTS, "format_version": 2}, "format_version 2"),
         ({"locs": POINTS.astype(object)}, "pickle"),
+        (
+            {"locs": POINTS, "demand": TOURS, "depot": POINTS[:, 0]},
+            "'demand', 'depot', so it is no",
+        ),
+        ({"locs": POINTS, "time_windows": POINTS}, "'time_windows'"),
+        ({"x": POINTS, "y": TOURS + 1, "Capacity": 9}, "'Capacity'"),
+        ({"cost_matrix": np.ones((2, 4, 4)), "tw_end": TOURS}, "'tw_end'"),
         ({"other": POINTS}, "wanted 'locs'"),
     ],
 )
@@ -91,7 +100,7 @@ def test_a_header_that_claims_petabytes_allocates_nothing(tmp_path):
     header = {"descr": "<f8", "fortran_order": False, "shape": (10**9, 10**6, 2)}
     with (tmp_path / "set.npy").open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-    with pytest.raises(InputError, match="cut off: found 0 bytes"):
+    with pytest.raises(InputError, match="cut off"):
         read_set(tmp_path / "set.npy")
 
 
@@ -112,7 +121,7 @@ def test_the_line_that_converts_a_pickle_works(tmp_path, monkeypatch, name):
 )
 def test_a_format_that_cannot_hold_the_set_is_refused(name, labelled, mixed):
     with pytest.raises(InputError, match="is written as"):
-        check_set_output(name, labelled, mixed)
+        check_set_output(name, kinds.POINTS, labelled, mixed)
 
 
 def test_the_pointer_networks_test_set_has_its_published_mean(public_data):

@@ -7,9 +7,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from pointer_tsp import Observation
 from pointer_tsp.config import Config
-from pointer_tsp.methods.multifragment import POINTERS, Observation, rollout
-from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.multifragment import rollout
+from pointer_tsp.methods.multifragment.features.points import POINTERS
+from pointer_tsp.methods.multifragment.features.points.state import PointsState
 from pointer_tsp.methods.protocols import GREEDY, Search
 from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
@@ -32,7 +34,7 @@ def engines():
 
 def half_done(points, rng):
     edges = KDTree(points).query(points, 2)[1]
-    return FragmentState(
+    return PointsState(
         points, PartialTour.of(len(points), rng.permutation(edges)[: len(points) // 2])
     )
 
@@ -93,8 +95,8 @@ def test_the_graph_is_sparse_connected_and_never_joins_mates(kind):
 
 
 def test_the_curves_find_nearly_all_true_neighbours():
-    state = FragmentState(cities(1, 5000)[0])
-    edges = {frozenset(edge) for edge in state.cities[state.observe().ends].tolist()}
+    state = PointsState.of(cities(1, 5000)[0])
+    edges = {frozenset(edge) for edge in state.ends[state.observe().ends].tolist()}
     nearest = KDTree(state.points).query(state.points, 6)[1]
     found = [frozenset((row[0], other)) in edges for row in nearest.tolist() for other in row[1:]]
     assert np.mean(found) > 0.999

@@ -6,19 +6,19 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.labels import label
-from pointer_tsp.config import Config
-from pointer_tsp.formats.sets import Group, write_set
+from pointer_tsp.formats.sets import write_set
 from pointer_tsp.methods.multifragment import pool
 from pointer_tsp.methods.multifragment.cpu.gradient import NumbaGradient
+from pointer_tsp.methods.multifragment.features.points.state import PointsState
 from pointer_tsp.model import Model
 from pointer_tsp.problem.generators import GENERATORS
-from pointer_tsp.problem.partial_tour import NONE, PartialTour
-from pointer_tsp.training.callbacks import Callback
-from tests.support import cities, last_weights, length, train
+from pointer_tsp.problem.groups import Group, Row
+from pointer_tsp.problem.kinds import POINTS
+from pointer_tsp.problem.partial_tour import NONE
+from tests.support import StopsAt, cities, last_weights, length, train
 
-SMALL = {"window": None, "hidden_dim": 16, "num_layers": 2, "max_data_length": 32}
+SMALL = {"hidden_dim": 16, "num_layers": 2, "max_data_length": 32}
 
 
 def keeps_mates_together(tour, mate):
@@ -30,7 +30,7 @@ def keeps_mates_together(tour, mate):
 def test_after_a_wrong_step_the_label_is_the_best_tour_with_the_fixed_edges():
     rng = np.random.default_rng(0)
     for points in cities(12, 8):
-        example = pool.Example(points, PartialTour.of(8), label(points), 0.3)
+        example = pool.Example(PointsState.of(points), label(points), 0.3)
         example.advance(rng.normal(-5, 1, len(example.graph.ends)), own_states=True)
         mate, (first, *rest) = example.state.partial.mate, example.tour.tolist()
         assert sorted(example.tour) == np.flatnonzero(mate != NONE).tolist()
@@ -50,7 +50,7 @@ def test_labels_hold_the_fixed_edges_to_the_end_on_every_distribution(kind):
     for size in 4, 40, 41, 70:
         points = GENERATORS[kind](rng, size)
         assert points.shape == (size, 2) and np.isfinite(points).all()
-        for example in pool.new_examples(points, None, rng):
+        for example in pool.new_examples(PointsState, Row(points), rng):
             while not example.finished:
                 assert keeps_mates_together(example.tour, example.state.partial.mate)
                 example.advance(rng.normal(size=len(example.graph.ends)), own_states=True)
@@ -67,7 +67,7 @@ def test_labelling_ends_on_duplicate_cities():
 
 def test_in_reference_states_only_the_given_tours_edges_are_fixed():
     rng, points = np.random.default_rng(0), cities(1, 60)[0]
-    example = pool.Example(points, PartialTour.of(60), np.arange(60), 0.3)  # a very poor tour
+    example = pool.Example(PointsState.of(points), np.arange(60), 0.3)  # a very poor tour
     while not example.finished:
         example.advance(rng.normal(size=len(example.graph.ends)), own_states=False)
     links = example.state.partial.links
@@ -108,14 +108,18 @@ def test_numpy_has_one_thread_for_each_part_of_a_batch_and_gets_its_own_back(mon
         assert (set(seen), threads()) == ({1}, {2})
 
 
-def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one():
-    class Break(Callback):
-        def on_step_end(self, run):
-            if run.step == 5:
-                run.stop()
+@pytest.mark.parametrize("engine", ["numba", "tensorflow"])
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(engine):
+    settings = SMALL | {"max_step": 12, "engine": engine}
+    train(**settings, model_dir="whole")
+    assert train([StopsAt(5)], **settings).step == 5
+    train(**settings)
+    assert np.array_equal(last_weights(), last_weights("whole"))
 
+
+def test_the_number_of_the_pools_workers_changes_nothing_even_across_a_break():
     train(**SMALL, max_step=12, model_dir="whole")
-    assert train([Break()], **SMALL, max_step=12).step == 5
+    train([StopsAt(5)], **SMALL, max_step=12, pool_workers=2)
     train(**SMALL, max_step=12)
     assert np.array_equal(last_weights(), last_weights("whole"))
 
@@ -125,31 +129,11 @@ def test_a_users_own_tours_are_what_it_learns(monkeypatch):
     points = cities(200, 12)
     offsets = points - points.mean(axis=1, keepdims=True)
     tours = np.argsort(np.arctan2(offsets[..., 1], offsets[..., 0]))
-    write_set("mine.npz", [Group(np.arange(200), points, tours)])
-    for name in "label", "best_completion":
-        monkeypatch.setattr(pool, name, None)
+    write_set("mine.npz", [Group.of(POINTS, points, tours)])
+    monkeypatch.setattr(pool, "labeller_of", None)
     settings = SMALL | {"min_data_length": None, "max_data_length": None}
     report = train(**settings, train_data="mine.npz", max_step=200).report
     assert report.metrics["accuracy"] > 0.85
     assert report.metrics["reference_length"] == pytest.approx(
         np.mean(list(map(length, points[-16:], tours[-16:])))
     )
-
-
-@pytest.mark.parametrize(
-    ("settings", "trained", "shipped"),
-    [
-        ({}, "multifragment", "multifragment"),
-        ({"states": "reference", "fix_share": 0.3}, "multifragment", "multifragment"),
-        ({"hidden_dim": 64, "num_layers": 6}, "multifragment", "cascade"),
-        ({"window": 14}, "stepwise", "stepwise"),
-        ({"regret_weight": 3}, "stepwise", "cascade"),
-        ({"objective": "reinforce"}, "stepwise", "cascade"),
-        ({"objective": "self_improve"}, "stepwise", "cascade"),
-        ({"sure": 0.9}, "cascade", "cascade"),
-        ({"model": "cascade"}, "cascade", "cascade"),
-    ],
-)
-def test_what_only_an_older_model_takes_selects_it(settings, trained, shipped):
-    config = Config(**settings)
-    assert (config.model, find_checkpoint(config).meta["config"]["model"]) == (trained, shipped)

@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pointer_tsp
-from pointer_tsp.classical.labels import label
+from pointer_tsp.classical.labellers.matrix import label
 from pointer_tsp.formats.sets import read_set
 from pointer_tsp.methods.multifragment import pool
-from pointer_tsp.methods.multifragment.features.matrix.state import whole_state
+from pointer_tsp.methods.multifragment.features.matrix.state import MatrixState
+from pointer_tsp.problem.groups import Row
 from pointer_tsp.problem.matrices import matnet, roads
 from pointer_tsp.problem.tours import as_cities
-from pointer_tsp.training.callbacks import Callback
-from tests.support import cost_of, last_weights, tiny_flags, train
+from tests.support import StopsAt, cost_of, last_weights, tiny_flags, train
 
-SMALL = {"window": None, "hidden_dim": 16, "num_layers": 2, "distribution": "roads"}
+SMALL = {"hidden_dim": 16, "num_layers": 2, "distribution": "roads"}
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,9 @@ def matrices(count, size, make=roads):
 
 @given(st.integers(3, 12), st.integers(0, 99), st.sampled_from([1, 2, 1000]))
 def test_every_candidate_leads_from_a_leaving_end_to_another_fragment(size, seed, values):
-    graph = whole_state(np.random.default_rng(seed).integers(values, size=(size, size))).observe()
+    graph = MatrixState.of(
+        np.random.default_rng(seed).integers(values, size=(size, size))
+    ).observe()
     leaving, arriving = graph.ends.T
     assert (
         (leaving % 2 == 1).all() and (arriving % 2 == 0).all() and (leaving != arriving + 1).all()
@@ -43,11 +45,11 @@ def test_every_candidate_leads_from_a_leaving_end_to_another_fragment(size, seed
 def test_after_a_wrong_step_the_label_is_the_best_tour_with_the_fixed_edges():
     rng = np.random.default_rng(0)
     for costs in matrices(8, 7):
-        (example,) = pool.new_examples(costs, None, rng)
+        (example,) = pool.new_examples(MatrixState, Row(costs), rng)
         example.advance(rng.normal(-5, 1, len(example.graph.ends)), own_states=True)
         among = example.state.costs
         best = min(cost_of(among, order) for order in permutations(range(len(among))))
-        numbers = {node: k for k, node in enumerate(example.state.cities)}
+        numbers = {node: k for k, node in enumerate(example.state.ends)}
         order = as_cities(np.array([numbers[node] for node in example.tour]))
         assert cost_of(among, order) == pytest.approx(best)
 
@@ -67,7 +69,8 @@ def test_decoders_give_short_tours_in_the_right_direction(model, make, settings)
     costs = matrices(4, 30, make)
     tours, lengths = model.decode(costs, **settings)
     assert lengths == pytest.approx(list(map(cost_of, costs, tours)))
-    assert (lengths <= model.decode(1000 * costs).lengths / 1000 + 1e-9).all()
+    if settings.get("decode") != "sample":  # which never sees the greedy tour
+        assert (lengths <= model.decode(1000 * costs).lengths / 1000 + 1e-9).all()
     assert lengths.sum() < 1.05 * sum(cost_of(c, label(c)) for c in costs)
 
 
@@ -93,7 +96,7 @@ def test_a_set_of_matrices_is_generated_trained_on_evaluated_and_drawn(cli):
     assert cli("generate", "--output=m.npz", "--test_num=40", "--labels", *sizes)[0] == 0
     for group in read_set("m.npz"):
         assert group.points.shape[1:] == (group.tours.shape[1],) * 2
-    flags = [flag for flag in tiny_flags() if "window" not in flag and "data_length" not in flag]
+    flags = [flag for flag in tiny_flags() if "data_length" not in flag]
     status, out, _ = cli(*flags, "--train_data=m.npz", "--test_data=m.npz", "--max_step=3")
     assert status == 0 and "patched assignment" in out and Path("run", "3.png").exists()
 
@@ -122,13 +125,8 @@ def test_the_wrong_kind_is_refused(cli, arguments, cause):
 
 
 def test_it_learns_and_resumes_exactly():
-    class Break(Callback):
-        def on_step_end(self, run):
-            if run.step == 5:
-                run.stop()
-
     whole = train(**SMALL, max_step=50, model_dir="whole", valid_num=64)
     assert whole.report.metrics["gap"] < 8  # nearest neighbour is at about 14
-    train([Break()], **SMALL, max_step=50)
+    train([StopsAt(5)], **SMALL, max_step=50)
     train(**SMALL, max_step=50)
     assert np.array_equal(last_weights(), last_weights("whole"))

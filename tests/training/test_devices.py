@@ -9,14 +9,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pointer_tsp import Config, Model, TSPDataLoader
-from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
+from pointer_tsp import Config, Imitation, Model, TSPDataLoader
+from pointer_tsp.checkpoints.archive import read_checkpoint
 from pointer_tsp.methods.objective import Share
 from pointer_tsp.support import runtime
 from tests.support import ROOT, checkpoints, last_weights, spawn, tiny, tiny_flags, train, wait_for
 
 # Teacher forcing and momentum: nothing here blows a difference in rounding up.
-SETTINGS = {"states": "reference", "optimizer": "momentum", "lr_start": 0.02, "batch_size": 15}
+SETTINGS = {
+    "model": "stepwise",
+    "states": "reference",
+    "optimizer": "momentum",
+    "lr_start": 0.02,
+    "batch_size": 15,
+}
 TWO_DEVICES = """
 import sys, tensorflow as tf
 cpu = tf.config.list_physical_devices("CPU")[0]
@@ -34,13 +40,40 @@ def single(tmp_path_factory):
     return last_weights(folder)
 
 
-def test_two_devices_reach_the_weights_of_one(single):
-    flags = tiny_flags(max_step=60, strategy="mirrored", **SETTINGS)
-    command = [sys.executable, "-c", TWO_DEVICES, ROOT, *flags]
+def test_two_devices_reach_the_weights_of_two_cores(monkeypatch):
+    """The default model cuts a batch into parts as it draws it, so both must have two."""
+    settings = SETTINGS | {"model": None, "max_step": 20, "batch_size": 16, "lr_start": 0.2}
+    command = [
+        sys.executable,
+        "-c",
+        TWO_DEVICES,
+        ROOT,
+        *tiny_flags(strategy="mirrored", **settings),
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "2 replica(s)" in done.stderr
-    assert last_weights() == pytest.approx(single, abs=1e-4)
+    assert "2 replica(s), engine tensorflow" in done.stderr
+    monkeypatch.setattr("pointer_tsp.training.update.usable_cores", lambda: 2)
+    train(**settings, model_dir="cores")
+    assert last_weights() == pytest.approx(last_weights("cores"), abs=1e-4)
+
+
+def test_the_default_model_trains_on_two_workers_and_goes_on_after_one_is_lost():
+    flags = tiny_flags(max_step=150, strategy="multi_worker", checkpoint_steps=2, valid_num=64)
+    with ExitStack() as stack:
+        chief, other = cluster(stack, flags)
+        wait_for(checkpoints, chief, other)
+        other.kill()
+        assert chief.wait(300) == 1
+        assert "worker" in Path("0.txt").read_text().splitlines()[-1]
+
+        chief, other = cluster(stack, flags)
+        assert (chief.wait(300), other.wait(300)) == (0, 0)
+    assert "Resuming" in Path("1.txt").read_text()
+    assert chief.stdout.read().startswith("test result")
+    assert other.stdout.read() == ""
+    assert len(list(Path("run/train").iterdir())) == 2  # the chief's events, from each start
+    assert read_checkpoint(checkpoints()[-1]).meta["validation"]["gap"] < 3
 
 
 def two_workers():
@@ -59,21 +92,10 @@ def cluster(stack, flags):
     return processes
 
 
-def test_a_lost_worker_fails_the_run_and_a_restart_reaches_the_weights_of_one_device(single):
-    flags = tiny_flags(max_step=60, strategy="multi_worker", checkpoint_steps=2, **SETTINGS)
+def test_two_workers_of_the_stepwise_model_reach_the_weights_of_one_device(single):
     with ExitStack() as stack:
-        chief, other = cluster(stack, flags)
-        wait_for(checkpoints, chief, other)
-        other.kill()
-        assert chief.wait(300) == 1
-        assert "worker" in Path("0.txt").read_text().splitlines()[-1]
-
-        chief, other = cluster(stack, flags)
-        assert (chief.wait(300), other.wait(300)) == (0, 0)
-    assert "Resuming" in Path("1.txt").read_text()
-    assert chief.stdout.read().startswith("test result")
-    assert other.stdout.read() == ""
-    assert len(list(Path("run/train").iterdir())) == 2  # the chief's events, from each start
+        workers = cluster(stack, tiny_flags(max_step=60, strategy="multi_worker", **SETTINGS))
+        assert [worker.wait(300) for worker in workers] == [0, 0]
     assert last_weights() == pytest.approx(single, abs=1e-4)
 
 
@@ -145,7 +167,7 @@ def test_each_worker_makes_only_its_own_runs_of_instances():
             made.append(group.rows.tolist())
             return super().examples(group, rng)
 
-    config, shares = tiny(states="reference", batch_size=32), []
+    config, shares = tiny(model="stepwise", states="reference", batch_size=32), []
     for worker in range(2):
         made, objective = [], Counting(config, Model(config).network, TSPDataLoader(config))
         objective.share = Share(range(worker, worker + 1), 2)

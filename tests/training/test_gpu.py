@@ -12,12 +12,14 @@ from tensorflow.python.framework import kernels
 from pointer_tsp import Callback, Config, Model, TSPDataLoader
 from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
 from pointer_tsp.methods.autoregressive.rollouts import runner
+from pointer_tsp.methods.multifragment import tensorflow_backend
+from pointer_tsp.methods.registry import objective_of
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.support import runtime
+from pointer_tsp.support.parts import imported
 from pointer_tsp.training.devices import Devices
-from pointer_tsp.training.objectives import objective_class
 from pointer_tsp.training.update import Update
-from tests.support import last_weights, tiny, train
+from tests.support import ROOT, cities, last_weights, tiny, train
 
 # The runtime places or removes these by itself.
 PLUMBING = {"Placeholder", "NoOp", "Assert", "If", "StatelessIf", "While", "StatelessWhile"}
@@ -65,7 +67,9 @@ def test_every_operation_of_a_training_step_has_a_gpu_kernel(settings, monkeypat
     assert host_only(lambda x: tf.argmax(x), tf.TensorSpec([3], tf.int32)) == {"ArgMax"}
     config = tiny(batch_size=2, **settings)
     monkeypatch.setattr("pointer_tsp.methods.autoregressive.objectives.rounds.LONG_STEPS", np.inf)
-    objective = objective_class(config)(config, Model(config).network, TSPDataLoader(config))
+    objective = imported(objective_of(config.spec, config.objective))(
+        config, Model(config).network, TSPDataLoader(config)
+    )
     update = Update(config, objective, Devices(config))
 
     def step(batch):
@@ -76,8 +80,10 @@ def test_every_operation_of_a_training_step_has_a_gpu_kernel(settings, monkeypat
 
 @pytest.mark.skipif(not tf.test.is_built_with_cuda(), reason="this TensorFlow has no GPU kernels")
 def test_the_multifragment_networks_training_step_has_gpu_kernels_too():
-    config = tiny(window=None)
-    objective = objective_class(config)(config, Model(config).network, TSPDataLoader(config))
+    config = tiny(engine="tensorflow")
+    objective = imported(objective_of(config.spec, config.objective))(
+        config, Model(config).network, TSPDataLoader(config)
+    )
     update = Update(config, objective, Devices(config))
     objective.share = update.share
 
@@ -102,6 +108,22 @@ def test_solve_keeps_to_the_cpu():
         "/CPU:0",
         runner.CPU_STATES,
     )
+
+
+def test_solve_runs_the_default_network_on_the_device_that_it_logs(monkeypatch, cli):
+    """TensorFlow would put a graph on a GPU by itself, wherever its weights are."""
+    entered, device = [], tf.device
+    monkeypatch.setattr(tensorflow_backend.tf.config, "list_logical_devices", lambda kind: [kind])
+    monkeypatch.setattr(
+        tensorflow_backend.tf, "device", lambda name: entered.append(name) or device("/CPU:0")
+    )
+    monkeypatch.setattr(runtime, "device_name", lambda: "GPU (simulated)")
+    np.save("a.npy", cities(1, 9)[0])
+    flags = "--engine=tensorflow", f"--load_path={ROOT}/tests/stored/released/multifragment"
+    assert "runs on CPU" in cli("solve", "a.npy", "--nopolish", "--decode=greedy", *flags)[2]
+    assert len(entered) > 2 and set(entered) == {"/CPU:0"}
+    assert "on GPU (simulated)" in cli("--test_data=a.npy", "--noreferences", *flags)[2]
+    assert entered[-1] == "/GPU:0"
 
 
 @pytest.mark.usefixtures("simulated_gpu")
@@ -131,7 +153,7 @@ def test_the_next_round_is_made_on_all_cores_while_this_one_trains_and_resumes_e
         "pointer_tsp.methods.autoregressive.objectives.rounds.usable_cores", lambda: 5
     )
     monkeypatch.setattr("pointer_tsp.training.validation.Validator.validate", lambda *_: None)
-    settings = {"states": "reference", "max_step": 40}
+    settings = {"model": "stepwise", "states": "reference", "max_step": 40}
     train([Stops()], **settings)
     train(**settings)
     train(**settings, model_dir="unbroken")

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pointer_tsp import Callback, Config, Forward, Objective, Trainer
+from pointer_tsp import Config, Forward, Objective, Trainer
 from pointer_tsp.layers import Linear
-from pointer_tsp.methods.registry import MODELS, ModelSpec
+from pointer_tsp.methods.protocols import EngineSpec, ModelSpec
+from pointer_tsp.methods.registry import MODELS
+from pointer_tsp.problem.kinds import POINTS
 from pointer_tsp.problem.tours import from_city_zero
-from tests.support import last_weights
+from tests.support import StopsAt, last_weights
 
 
 @dataclass(frozen=True)
@@ -70,17 +72,13 @@ class Drifting(Objective):
         return 64 * steps
 
 
-class StopsAt(Callback):
-    def on_step_end(self, run):
-        if run.step == 3:
-            run.stop()
-
-
 @pytest.fixture
 def trainer(monkeypatch):
-    engines = {"tensorflow": lambda *_: LeftToRight(), "numba": lambda *_: LeftToRight()}
+    engines = {"tensorflow": EngineSpec(lambda *_: LeftToRight())}
     monkeypatch.setitem(
-        MODELS, "line", ModelSpec(Line, LineConfig, engines, {"imitation": Drifting})
+        MODELS,
+        "line",
+        ModelSpec(Line, LineConfig, POINTS, "line", engines, {"imitation": Drifting}),
     )
 
     def trained(*callbacks, **settings):
@@ -93,7 +91,7 @@ def trainer(monkeypatch):
 
 @pytest.mark.parametrize("strategy", ["auto", "mirrored"])
 def test_batches_are_prepared_a_step_ahead_and_resuming_is_exact(trainer, strategy):
-    first = trainer(StopsAt(), model_dir="run", strategy=strategy)
+    first = trainer(StopsAt(3), model_dir="run", strategy=strategy)
     assert ", ".join(first.objective.calls) == (
         "prepare 0, prepare 1, receive 0, prepare 2, receive 1, prepare 3"
     )

@@ -3,9 +3,9 @@ import time
 import pytest
 
 from pointer_tsp.config import Config
-from pointer_tsp.training.callbacks import Run
+from pointer_tsp.training.callbacks import Report, Run
 from pointer_tsp.training.stopping import Clock
-from pointer_tsp.training.validation import EarlyStopping, Report
+from pointer_tsp.training.validation import EarlyStopping
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def operations_of(work):
     "settings",
     [
         {"model": "cascade"},
-        {"objective": "actor_critic"},
+        {"objective": "actor_critic", "model": "stepwise"},
         {"model": "lstm", "num_layers": 2, "num_glimpse": 2},
     ],
     ids=lambda settings: str(next(iter(settings.values()))),

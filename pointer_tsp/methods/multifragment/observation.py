@@ -84,4 +84,4 @@ def side_by_side(graphs: Sequence[Observation]) -> Observation:
         graph._replace(ends=graph.ends + first, mates=graph.mates + first)
         for graph, first in zip(graphs, firsts, strict=True)
     )
-    return graphs[0]._make(map(np.concatenate, zip(*shifted, strict=True)))
+    return type(graphs[0])(*map(np.concatenate, zip(*shifted, strict=True)))

@@ -2,7 +2,7 @@
 
 A sampled step takes the edges with the highest logits plus Gumbel noise. That is drawing them one
 after another from a softmax, without replacement (Plackett-Luce), so the step has a probability.
-The baseline is POMO's shared one.
+The baseline is POMO's shared one. Without an entropy bonus, all samples soon agree.
 """
 
 import numpy as np
@@ -34,12 +34,20 @@ def score_function(logits: Floats, drawn: Ints) -> Floats:
     return gradient
 
 
+def entropy_of(logits: Floats) -> tuple[float, Floats]:
+    """That of a step's first draw, and its gradient by the logits."""
+    log_probabilities = logits - np.logaddexp.reduce(logits)
+    probabilities = np.exp(log_probabilities)
+    entropy = -float(probabilities @ log_probabilities)
+    return entropy, -probabilities * (log_probabilities + entropy)
+
+
 class EdgeReinforce(EdgeObjective):
-    """`--batch_size` counts tours. An edge's label is its score function times the advantage."""
+    """`--batch_size` counts tours. An edge's label is the reward's gradient by its logit."""
 
     variant_of = "reinforce"
     label_free = True
-    vectors = ("labels", "sampled_length")
+    vectors = ("labels", "sampled_length", "entropy")
 
     @property
     def instances(self) -> int:
@@ -60,13 +68,16 @@ class EdgeReinforce(EdgeObjective):
         self, backend: Backend, instances: list[Floats], rng: np.random.Generator
     ) -> Batch:
         states = [self.state_class.of(points) for points in instances for _ in range(SAMPLES)]
-        graphs, gradients, owners = [], [], []
+        graphs, gradients, bonuses, entropies, owners = [], [], [], [], []
         while unfinished := [k for k, state in enumerate(states) if state.edges_left]:
             seen = [states[k].observe() for k in unfinished]
             for k, graph, logits in zip(unfinished, seen, backend.logits(seen), strict=True):
                 drawn = states[k].choose(logits, RULE, rng)
                 states[k].fix(states[k].ends[graph.ends[drawn]])
                 gradients.append(score_function(logits, drawn))
+                entropy, slopes = entropy_of(logits)
+                entropies.append(entropy)
+                bonuses.append(slopes * len(drawn) / len(states[k].points))  # in mean edges
             graphs += seen
             owners += unfinished
 
@@ -76,16 +87,21 @@ class EdgeReinforce(EdgeObjective):
         ).reshape(-1, SAMPLES)
         baselines = lengths.mean(axis=1, keepdims=True)
         advantages = ((baselines - lengths) / np.where(baselines > 0, baselines, 1)).ravel()
-        labels = [advantages[k] * gradient for k, gradient in zip(owners, gradients, strict=True)]
-        return packed(graphs, labels) | {"sampled_length": lengths.ravel().astype(np.float32)}
+        labels = [
+            advantages[k] * gradient + self.config.entropy_weight * bonus
+            for k, gradient, bonus in zip(owners, gradients, bonuses, strict=True)
+        ]
+        return packed(graphs, labels) | {
+            "sampled_length": lengths.ravel().astype(np.float32),
+            "entropy": np.array(entropies, np.float32),
+        }
 
     def terms(self, logits: tf.Tensor, graph: Observation, part: TensorBatch) -> Forward:
         """This loss has the policy gradient as its gradient, in percent of a tour's length."""
         tours = SAMPLES * self.instances * self.share.total
-        lengths = part["sampled_length"]
         return Forward(
             -100 * tf.reduce_sum(part["labels"] * logits) / tours,
-            {"sampled_length": (tf.reduce_sum(lengths), tf.size(lengths))},
+            {name: (tf.reduce_sum(part[name]), tf.size(part[name])) for name in self.vectors[1:]},
         )
 
     def instances_used(self, steps: int) -> int:

@@ -65,7 +65,7 @@ def fragment_model(settings: type[MultiFragmentConfig], **more: Any) -> ModelSpe
             "self_improve": f"{here}.self_improve:EdgeSelfImprovement",
             "reinforce": f"{here}.reinforce:EdgeReinforce",
         },
-        flags=("states", "pool_workers"),
+        flags=("states", "entropy_weight", "pool_workers"),
         objective_defaults={"reinforce": {"batch_size": 16, "lr_start": 0.002}},
         exports=settings.problem is POINTS,  # only those features exist in TensorFlow
         **more,

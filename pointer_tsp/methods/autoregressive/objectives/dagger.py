@@ -4,6 +4,8 @@ A network that only ever follows optimal tours never sees the city that it left 
 is rolled out, and local search says what each of its likely choices would have cost.
 """
 
+from typing import Any
+
 import numpy as np
 import tensorflow as tf
 
@@ -16,7 +18,7 @@ from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
 from pointer_tsp.methods.autoregressive.objectives.rounds import RoundObjective
 from pointer_tsp.methods.autoregressive.slots import as_problems
 from pointer_tsp.methods.objective import Batch, TensorBatch
-from pointer_tsp.methods.protocols import Instances, Search, Settings
+from pointer_tsp.methods.protocols import Instances, Search
 from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.tours import in_order, path_lengths
 
@@ -31,7 +33,7 @@ UNPRICED = 1.0
 SHARPNESS = 8.0  # the target gives each city a probability in proportion to exp(-this * regret)
 
 
-def imitation(config: Settings, network: Network, loader: Instances) -> RoundObjective:
+def imitation(config: Any, network: Network, loader: Instances) -> RoundObjective:
     own = config.states == "own" and not network.whole_paths
     return (DAgger if own else Imitation)(config, network, loader)
 

@@ -1,6 +1,7 @@
 """Policy gradients: sample tours, and make those that beat a baseline more likely."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -170,5 +171,5 @@ BASELINES: dict[str, type[PolicyGradient]] = {
 }
 
 
-def reinforce(config: Settings, network: Network, loader: Instances) -> PolicyGradient:
+def reinforce(config: Any, network: Network, loader: Instances) -> PolicyGradient:
     return BASELINES[config.baseline](config, network, loader)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pointer_tsp.checkpoints.finding import SHIPPED_STEPWISE, find_checkpoint
+from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.data_loader import TSPDataLoader
 from pointer_tsp.methods.autoregressive import cascade
@@ -11,10 +11,8 @@ from pointer_tsp.methods.autoregressive.objectives import examples
 from pointer_tsp.methods.autoregressive.objectives.dagger import DAgger
 from pointer_tsp.methods.autoregressive.objectives.reinforce import SharedBaseline
 from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEngine
-from pointer_tsp.model import Model
 from pointer_tsp.methods.autoregressive.slots import as_problems
-from pointer_tsp.support.errors import InputError
-from pointer_tsp.training.starting import starting_point
+from pointer_tsp.model import Model
 from tests.support import cities, train
 
 
@@ -88,29 +86,14 @@ def test_which_networks_an_objective_corrects(shipped_cascade, objective, size, 
         as_problems(cities(6, size), False), np.tile(np.r_[0, 2:size, 1], (6, 1))
     )
     batch = examples.sample_states(batch, 16, np.random.default_rng(0))
-    judge = objective(Config(), RolloutEngine(network, size), TSPDataLoader(Config()))
+    judge = objective(
+        Config(model="cascade"), RolloutEngine(network, size), TSPDataLoader(Config())
+    )
     with tf.GradientTape() as tape:
         loss, _ = judge.loss({name: tf.constant(array) for name, array in batch.items()})
     parts = {"glance": network.glance.roles, "wide": network.wide.roles}
     gradients = tape.gradient(loss, parts, unconnected_gradients="zero")
     assert {name for name, gradient in gradients.items() if np.any(gradient)} == corrected
-
-
-def test_a_cascade_grown_to_the_same_window_points_as_the_stepwise_model_does():
-    config = Config(model="cascade", window=14, load_path=str(SHIPPED_STEPWISE))
-    config, weights, _ = starting_point(config, None)
-    grown = Model.load(weights, config).network
-    stepwise = Model.load(find_checkpoint(Config(model="stepwise"))).network
-    states = first_states(stepwise, 8, 50)
-    assert np.array_equal(grown.wide.step(*states).log_probs, stepwise.step(*states).log_probs)
-
-
-def test_growing_widens_the_window_but_not_the_network():
-    config = Config(model="cascade", load_path=str(SHIPPED_STEPWISE))
-    network = Model.load(starting_point(config, None)[1]).network
-    assert (network.glance.window, network.wide.window) == (10, 38)
-    with pytest.raises(InputError, match="--hidden_dim=64, not 32"):
-        starting_point(config.replace(hidden_dim=32), None)
 
 
 def test_both_networks_learn_from_scratch():
@@ -122,20 +105,3 @@ def test_both_networks_learn_from_scratch():
     states = first_states(network, 200, 9)
     glance, wide = (probabilities(part.step(*states), 9) for part in (network.glance, network.wide))
     assert (glance.argmax(1) == wide.argmax(1)).mean() > 0.7  # by chance, one in seven
-
-
-@pytest.mark.parametrize(
-    ("settings", "model"),
-    [
-        ({}, "multifragment"),
-        ({"hidden_dim": 64, "num_layers": 6}, "cascade"),
-        ({"model": "cascade", "window": 38}, "cascade"),
-        ({"model": "stepwise"}, "stepwise"),
-        ({"window": 14, "sure": 0.9}, "stepwise"),
-        ({"load_path": "shipped", "window": 14}, "stepwise"),
-    ],
-)
-def test_flags_that_describe_a_shipped_model_get_it(settings, model):
-    config = Config(**settings)
-    stored = find_checkpoint(config).meta["config"]
-    assert config.with_architecture(stored, "it").model == model

@@ -7,11 +7,19 @@ import pytest
 import tensorflow as tf
 
 import pointer_tsp
-from pointer_tsp import Choices, Config, InputError, Model, Network, register_model, setting
+from pointer_tsp import (
+    Choices,
+    Config,
+    Imitation,
+    InputError,
+    Model,
+    Network,
+    register_model,
+    setting,
+)
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.cli import flags
 from pointer_tsp.layers import MASKED, take
-from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
 from pointer_tsp.methods.autoregressive.stepwise import Stepwise
 from pointer_tsp.methods.variables import to_arrays
 from tests.support import cities, tiny, train
@@ -109,8 +117,10 @@ def test_a_registered_objective_trains_on_a_registered_distribution():
 
     pointer_tsp.register_objective("scaled", Scaled, scale=1.0)
     pointer_tsp.register_distribution("line", lambda rng, n: rng.random((n, 1)) * [1, 2])
-    run = train(objective="scaled", scale=0, distribution="line", max_step=1)
+    run = train(model="stepwise", objective="scaled", scale=0, distribution="line", max_step=1)
     assert run.metrics["loss"] == 0
+    with pytest.raises(InputError, match="scaled does not work with --model=multifragment"):
+        train(objective="scaled", model_dir="default")
     points = run.report.samples[0].points
     assert points[:, 1] == pytest.approx(2 * points[:, 0])
 

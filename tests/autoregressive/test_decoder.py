@@ -10,10 +10,10 @@ from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.methods.autoregressive.rollouts import reconstruction
 from pointer_tsp.methods.autoregressive.rollouts.rollout_engine import RolloutEngine
+from pointer_tsp.methods.autoregressive.slots import as_orders, as_problems
 from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.protocols import Search
 from pointer_tsp.model import Model
-from pointer_tsp.methods.autoregressive.slots import as_orders, as_problems
 from pointer_tsp.problem.tours import canonical
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.errors import InputError
@@ -146,7 +146,9 @@ def test_more_time_brings_longer_stretches_and_all_are_compiled_ahead(size, sett
             return SimpleNamespace(paths=np.tile(np.r_[0, 2:size, 1], (count, 1, 1)))
 
     prepared, walked = set(), set()
-    decoder = Decoder(Idle(Model(tiny()).network, size), Config(decode="reconstruct", **settings))
+    decoder = Decoder(
+        Idle(Model(tiny(model="stepwise")).network, size), Config(decode="reconstruct", **settings)
+    )
     decoder.prepare(1, size)
     list(islice(decoder.improvements(cities(1, size), np.arange(size)[None], Deadline()), 20))
     assert prepared == walked == slots
@@ -202,7 +204,7 @@ def test_batching_changes_nothing_and_one_trace_serves_many_sizes(shipped_cascad
 
 
 def test_one_batch_of_problems_is_shared_among_the_cores_unless_the_caller_does_that():
-    network = Model(tiny()).network
+    network = Model(tiny(model="stepwise")).network
     shared, whole = RolloutEngine(network, 100), RolloutEngine(network, 100, split=False)
     shared.workers, shared.states = whole.workers, whole.states = 2, 32
     assert all(shared.rows(count) < count for count in range(2, 200) if not 2 < count <= 8)

@@ -8,11 +8,17 @@ from pointer_tsp.methods.autoregressive.objectives.imitation import label_tours
 from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.trainer import Trainer
-from pointer_tsp.training.callbacks import Callback
-from tests.support import checkpoints, cities, last_weights, train
+from tests.support import StopsAt, checkpoints, cities, last_weights, train
 
 # On nine cities, a random tour is about 70% above the optimum, and nearest neighbour about 9%.
-NINE = {"min_data_length": 9, "valid_num": 64, "lr_start": 0.006, "batch_size": 64, "max_step": 150}
+NINE = {
+    "model": "stepwise",
+    "min_data_length": 9,
+    "valid_num": 64,
+    "lr_start": 0.006,
+    "batch_size": 64,
+    "max_step": 150,
+}
 
 
 @pytest.mark.parametrize(
@@ -34,15 +40,9 @@ def test_each_objective_learns_from_scratch(settings, gap):
     assert train(**NINE | settings).report.metrics["gap"] < gap
 
 
-class StopsAt(Callback):
-    def on_step_end(self, run):
-        if run.step == 3:
-            run.stop()
-
-
 def test_the_critic_and_its_optimiser_resume_with_the_actor():
-    settings = {"objective": "actor_critic", "max_step": 6}
-    train([StopsAt()], **settings)
+    settings = {"model": "stepwise", "objective": "actor_critic", "max_step": 6}
+    train([StopsAt(3)], **settings)
     train(**settings)
     train(**settings, model_dir="unbroken")
     assert np.array_equal(last_weights(), last_weights("unbroken"))
@@ -54,9 +54,11 @@ def test_the_critic_and_its_optimiser_resume_with_the_actor():
 
 
 def test_training_can_start_from_the_shipped_weights(shipped_cascade):
-    config = Config(load_path="shipped", objective="reinforce", max_step=0, valid_num=2)
+    config = Config(
+        load_path="shipped", model="cascade", objective="reinforce", max_step=0, valid_num=2
+    )
     weights = to_arrays(Trainer(config).train().model.network)
-    cascade = to_arrays(shipped_cascade.network)  # which this objective selects
+    cascade = to_arrays(shipped_cascade.network)
     assert all(np.array_equal(weights[k], v) for k, v in cascade.items())
 
 
