@@ -115,7 +115,7 @@ class Model(tf.Module):
     def observe(
         self, points: Floats, visited: Any = None, fixed_edges: Any = None
     ) -> tuple[Observation, Ints]:
-        """What a multi-fragment network gets of one instance, and which city each node is."""
+        """What a multi-fragment network gets of one instance, as tensors; and which city each node is."""
         if self.config.spec.method != "multifragment":
             raise InputError(f"--model={self.config.model} sees no graph of open ends")
         batch, single = as_batch(self._problem, points)
@@ -125,7 +125,8 @@ class Model(tf.Module):
         state = state_class(self._problem).of(batch[0], edges)
         if not state.edges_left:
             raise InputError("the tour is complete, so there is nothing to see")
-        return state.observe(), state.city_of(state.ends)
+        graph = tf.nest.map_structure(tf.constant, state.observe())
+        return graph, state.city_of(state.ends)
 
     def __call__(self, points: Floats, visited: Ints) -> Floats:
         """Log-probabilities (count, n) of the next city, -inf where it cannot be next.

@@ -19,8 +19,8 @@ from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.support.threads import thread_map
 
-ROUND_CITIES = 400  # about so many are labelled with one copy of the weights, by each part
-ROUNDS, CITIES_PER_ROUND = 5, 10
+ROUNDS = 5  # of reconstruction, for one label
+CITIES_PER_ROUND = 10  # and one more for every so many cities
 USES = 4  # labels are dear, so each is taught in so many views
 
 
@@ -35,7 +35,8 @@ class EdgeSelfImprovement(EdgeImitation):
 
     def more_examples(self) -> list[Example]:
         backend, tasks = self.engine().backend, []
-        count = max(1, round(ROUND_CITIES / self.loader.mean_size))
+        # Few at a time: a young network that learns from stale labels keeps its first faults.
+        count = max(1, self.batch_size // (USES * self.share.total))
         for _ in self.share.parts:
             positions = [self.own_number(self.pool.started + k) for k in range(count)]
             rows = [self.loader.interleaved(position, labelled=False) for position in positions]
@@ -54,7 +55,7 @@ class EdgeSelfImprovement(EdgeImitation):
         reconstruction = Reconstruction(backend, self.state_class, rng)
         for row, state, links in zip(rows, states, unfixed, strict=True):
             reconstruction.add(row.points, state.order(), links)
-        rounds = np.array([self.rounds(len(row.points)) for row in rows])
+        rounds = np.array([ROUNDS + len(row.points) // CITIES_PER_ROUND for row in rows])
         for number in range(rounds.max()):
             reconstruction.round(np.flatnonzero(rounds > number), rng, Deadline())
         return [
@@ -63,7 +64,3 @@ class EdgeSelfImprovement(EdgeImitation):
             for _ in range(USES)
             for example in new_examples(self.state_class, Row(row.points, tour), rng)
         ]
-
-    def rounds(self, size: int) -> int:
-        """Of reconstruction, for one label."""
-        return ROUNDS + size // CITIES_PER_ROUND
