@@ -101,9 +101,9 @@ class Config:
     num_layers: int = _model(None, "Its depth.", least=1, most=64)
     window: int = _model(14, "How many of the nearest unvisited cities it can point at; 38 for the "
                          "cascade.", least=2, most=128)
-    sure: float = _model(SURE, "The cascade's confidence threshold: a choice that the glance finds "
-                         "so likely gets no wide look. Lower is faster. Stored weights bring their "
-                         "own default.", least=0.001, most=1)
+    sure: float = _model(SURE, "The cascade's confidence threshold: a choice that its small "
+                         "network finds so likely stands. Lower is faster. Stored weights bring "
+                         "their own default.", least=0.001, most=1)
     num_glimpse: int = _model(1, "Attention rounds before pointing.", most=16)
 
     objective: str = _training(None, "What to learn from.", choices=OBJECTIVES)

@@ -115,7 +115,7 @@ class Model(tf.Module):
     def observe(
         self, points: Floats, visited: Any = None, fixed_edges: Any = None
     ) -> tuple[Observation, Ints]:
-        """What a multi-fragment network gets of one instance, as tensors; and which city each node is."""
+        """The tensors that a multi-fragment network gets of one instance, and each node's city."""
         if self.config.spec.method != "multifragment":
             raise InputError(f"--model={self.config.model} sees no graph of open ends")
         batch, single = as_batch(self._problem, points)

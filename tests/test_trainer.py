@@ -174,7 +174,7 @@ def test_debug_runs_eagerly_with_the_same_losses_and_one_trace_serves_otherwise(
     eager, compiled = Recorder(stop_at=3), Recorder()
     train([eager], max_step=40, debug=True, model_dir="eager")
     assert tf.config.functions_run_eagerly()
-    trainer = Trainer(tiny(max_step=40, debug=False, engine="tensorflow"), callbacks=[compiled])
+    trainer = Trainer(tiny(max_step=40, engine="tensorflow"), callbacks=[compiled])
     trainer.train()
     assert eager.losses == pytest.approx(compiled.losses[:3], rel=1e-4)
     assert trainer.update.compiled.experimental_get_tracing_count() == 1

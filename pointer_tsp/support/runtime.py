@@ -19,6 +19,7 @@ THREADS_PER_CORE = 4
 
 log = logging.getLogger(__name__)
 _starting = threading.RLock()
+_eager: list[None] = []  # one entry while --debug has made TensorFlow eager
 _commands: list[None] = []  # one entry while the command line runs
 
 
@@ -106,8 +107,9 @@ def _start_as_owner(config: RuntimeSettings, own_threads: bool) -> None:
             tf.config.threading.set_inter_op_parallelism_threads(THREADS_PER_CORE * usable_cores())
     if own_threads:  # this pass would merge sums that training/update.py keeps IN_PAIRS
         tf.config.optimizer.set_experimental_options({"arithmetic_optimization": False})
-    if "debug" in config.given:
+    if "debug" in config.given or (own_threads and _eager):  # an earlier run's must not last
         tf.config.run_functions_eagerly(config.debug)
+        _eager[:] = [None] * config.debug
     _limit_gpu_memory(config)
     if gpus:  # TensorFloat-32 has too few digits for coordinates
         tf.config.experimental.enable_tensor_float_32_execution(False)

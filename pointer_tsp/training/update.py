@@ -63,6 +63,7 @@ class Update:
         """All that adds up over the parts, as one vector that is cheap to pass on; and outputs."""
         weights = tf.nest.flatten(self.weights)
         if tf.executing_eagerly():  # with --debug
+            part = {name: tf.convert_to_tensor(x) for name, x in part.items()}
             with tf.GradientTape() as tape:
                 loss, metrics, outputs = self.objective.forward(part)
             gradients = tape.gradient(loss, weights, unconnected_gradients="zero")

@@ -1,4 +1,4 @@
-"""Two step-wise networks as one: a glance at every state, and a wide look where it is in doubt.
+"""Two step-wise networks as one: a small one for every state, and a wide one for its doubts.
 
 Most steps of a tour are obvious, and nearly all of its excess length comes from the rest. So a
 small network takes the obvious steps, which pays for a much wider window at the others.
@@ -15,14 +15,15 @@ from pointer_tsp.methods.autoregressive import CascadeConfig, StepwiseConfig, fe
 from pointer_tsp.methods.autoregressive.interface import Choices, Network, Problems, State
 from pointer_tsp.methods.autoregressive.stepwise import Encoding, Stepwise, by_problem
 
-GLANCE_WINDOW, GLANCE_LAYERS = 10, 3
+SMALL_WINDOW, SMALL_LAYERS = 10, 3
 UNIT_CITIES = 14  # the same for both networks, whatever their windows
-GROUPS = 8  # a group, which gets its wide looks together, is at most this part of the states
+GROUPS = 8  # a group, which the wide network gets together, is at most this part of the states
 
 
 class Cascade(Network):
     def __init__(self, config: CascadeConfig, rng: np.random.Generator) -> None:
-        layers, window = min(config.num_layers, GLANCE_LAYERS), min(config.window, GLANCE_WINDOW)
+        layers, window = min(config.num_layers, SMALL_LAYERS), min(config.window, SMALL_WINDOW)
+        # The small network. Stored weights have it under this name.
         self.glance = Stepwise(StepwiseConfig(config.hidden_dim, layers, window), rng, UNIT_CITIES)
         self.wide = Stepwise(config, rng, UNIT_CITIES)
         self.threshold = config.sure
@@ -33,7 +34,7 @@ class Cascade(Network):
     def step(self, encoding: Encoding, state: State) -> Choices:
         """XLA needs fixed shapes, so the doubtful states are served in groups of a fixed size."""
         observation = self.wide.observe(encoding, state)
-        cities, log_probs = self._glanced(observation)
+        cities, log_probs = self._small_choices(observation)
         rows = tf.shape(cities)[0]
         group = -(-rows // GROUPS)
 
@@ -61,21 +62,21 @@ class Cascade(Network):
         return by_problem(cities, log_probs, state)
 
     def answers(self, encoding: Encoding, state: State, training: bool = False) -> list[Choices]:
-        """The cascade's choices, whose gradient goes to the wide network; then the glance's."""
+        """The cascade's choices, whose gradient goes to the wide network; then the small one's."""
         observation = self.wide.observe(encoding, state)
-        glanced = self._glanced(observation)
-        chosen = tf.where(self._doubtful(observation, glanced[1]))
+        small = self._small_choices(observation)
+        chosen = tf.where(self._doubtful(observation, small[1]))
         # Not gather_nd, which a GPU lacks for bool.
         rows = features.Observation(*(tf.gather(x, chosen[:, 0]) for x in observation))
         looked = self.wide.choose(rows)
         cities, log_probs = (
             tf.tensor_scatter_nd_update(tf.stop_gradient(old), chosen, new)
-            for new, old in zip(looked, glanced, strict=True)
+            for new, old in zip(looked, small, strict=True)
         )
-        return [by_problem(cities, log_probs, state), by_problem(*glanced, state)]
+        return [by_problem(cities, log_probs, state), by_problem(*small, state)]
 
-    def _glanced(self, observation: features.Observation) -> tuple[tf.Tensor, tf.Tensor]:
-        """The glance's cities and log-probabilities, padded to (R, W)."""
+    def _small_choices(self, observation: features.Observation) -> tuple[tf.Tensor, tf.Tensor]:
+        """The small network's cities and log-probabilities, padded to (R, W)."""
         cities, log_probs = self.glance.choose(observation)
         spare = [[0, 0], [0, self.wide.window - self.glance.window]]
         return tf.pad(cities, spare), tf.pad(log_probs, spare, constant_values=MASKED)

@@ -85,6 +85,9 @@ class EdgeObjective(Objective):
         """From logits and a part to their `Forward`, and its loss's gradient by them."""
 
         def slopes(logits: tf.Tensor, part: TensorBatch) -> tuple[Forward, tf.Tensor]:
+            logits, part = tf.nest.map_structure(
+                tf.convert_to_tensor, (logits, part)
+            )  # for --debug
             with tf.GradientTape() as tape:
                 tape.watch(logits)
                 forward = self.terms(logits, self.graph_of(part), part)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -33,6 +34,18 @@ def signature_of(seen: type[Observation]) -> Observation:
     )
 
 
+def _graph(function: Callable[..., Any], signature: list[Any]) -> Callable[..., Any]:
+    """A `tf.function` that makes tensors of its arguments even where --debug runs it eagerly."""
+
+    def on_tensors(*arguments: Any) -> Any:
+        def tensor(spec: tf.TensorSpec, value: Any) -> tf.Tensor:
+            return tf.convert_to_tensor(value, spec.dtype)
+
+        return function(*tf.nest.map_structure(tensor, signature, list(arguments)))
+
+    return tf.function(on_tensors, signature, autograph=False)
+
+
 class TensorFlowBackend:
     """See `backend.Backend`. Its graphs take any sizes, so nothing is padded or compiled."""
 
@@ -42,17 +55,14 @@ class TensorFlowBackend:
         self.on_gpu = not on_cpu and bool(tf.config.list_logical_devices("GPU"))
         self.device = "/GPU:0" if self.on_gpu else "/CPU:0"
         self.batch_cities = GPU_CITIES if self.on_gpu else CPU_CITIES
-        self._network = tf.function(
-            lambda *arrays: network(seen(*arrays)), list(signature_of(seen)), autograph=False
-        )
+        self._network = _graph(lambda *arrays: network(seen(*arrays)), list(signature_of(seen)))
         cities, whole = tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
         rule = StepRule(tf.TensorSpec([], tf.float64), tf.TensorSpec([]), tf.TensorSpec([]))
-        self._rollout = tf.function(
+        self._rollout = _graph(
             lambda points, mates, owners, *how: rollout(
                 network, start(points, mates, owners), *how
             ),
             [tf.TensorSpec([None, 2], tf.float64), cities, cities, rule, whole, whole],
-            autograph=False,
         )
 
     def logits(self, graphs: Sequence[Observation]) -> list[Floats]:
