@@ -71,7 +71,7 @@ def test_labels_of_matrices_are_close_to_the_exact_solver(kind):
     for _ in range(4):
         costs = MATRICES[kind](rng, 25)
         assert (costs <= (costs[:, :, None] + costs).min(axis=1) + 1e-12).all()
-        best, proven = prove(costs, np.arange(25), 60)
+        best, proven = prove(Circuit.one_way(costs), np.arange(25), 60)
         assert proven
         gaps.append(cost_of(costs, label(costs)) / cost_of(costs, best) - 1)
     assert -1e-9 < np.mean(gaps) < 0.001

@@ -64,7 +64,8 @@ def test_highs_finds_a_published_optimum_that_needs_branching(public_data):
 
 
 def test_without_time_nothing_is_claimed():
-    tour, proven = prove(mixed(np.random.default_rng(0), 60), np.arange(60), time_limit=0)
+    circuit = Circuit.planar(mixed(np.random.default_rng(0), 60))
+    tour, proven = prove(circuit, np.arange(60), time_limit=0)
     assert sorted(tour) == list(range(60))
     assert not proven
 

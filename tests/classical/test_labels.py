@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pointer_tsp.classical.bounds.exact import prove
+from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.labels import label, label_all
 from pointer_tsp.problem.generators import GENERATORS
 from tests.support import cities, length, optimum
