@@ -166,11 +166,11 @@ def _from_xml(content: bytes, name: str, chosen: dict[str, str], kind: str) -> I
 
 
 def _with_options(instance: Instance, cost: str, metric: str, sheet: str) -> Instance:
-    account = instance.account
-    assert account
-    if sheet and account.sheet is None:
+    report = instance.account
+    assert report
+    if sheet and report.sheet is None:
         raise InputError("--sheet applies only to a workbook")
-    if cost and "cost" not in account.columns:
+    if cost and "cost" not in report.columns:
         raise InputError("--cost applies only to a table of pairs, or a routing server's reply")
     if not metric:
         return instance

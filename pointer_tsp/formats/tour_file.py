@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
 from pointer_tsp.formats import itinerary, json_result, tsplib
 from pointer_tsp.formats.gpx import read_gpx
+from pointer_tsp.formats.ids import are_row_numbers
 from pointer_tsp.formats.json_input import parse_json
 from pointer_tsp.formats.sheet import HEAD_ROWS, Cells, split_rows
 from pointer_tsp.formats.source import printable, quoted
@@ -21,36 +23,47 @@ from pointer_tsp.support.errors import InputError
 
 
 def parse_tour(text: str, instance: Instance) -> Ints:
+    size = instance.size
     rows = {_composed(str(id_)): row for row, id_ in enumerate(instance.ids)}
     spellings = {itinerary.as_text(label): row for label, row in rows.items()} | rows
     if is_xml(text[:100].encode()):
         spellings = {printable(label).strip(): row for label, row in rows.items()}
         readings = [[point[-1].get("name", "") for point in read_gpx(parse_xml(text)).points]]
     elif is_tsplib(text):
-        readings = [tsplib.tour_labels(text)]
-    elif re.fullmatch(r"\s*[\[(][\d\s,]*[\])]\s*", text):  # as Python or NumPy prints it
-        readings = [re.findall(r"\d+", text)]
+        readings = [tsplib.tour_labels(text, size)]
+        if are_row_numbers(instance.ids):  # which this format counts from 1
+            spellings = {str(row + 1): row for row in range(size)}
+    elif re.fullmatch(r"\s*[\[(][-+.e\d\s,]*[\])]\s*", text):  # as Python or NumPy prints it
+        readings = [re.findall(r"[-+.e\d]+", text)]
     elif re.match(r'\s*(\{|\[\s*[\d"-])', text):
         readings = [_json_labels(text)]
     else:
         readings = list(_text_readings(text, itinerary.id_heading(instance)))
-    readings = [_without_return(list(map(_composed, labels))) for labels in readings]
+    readings = [_without_return([_spelt(label, rows) for label in labels]) for labels in readings]
 
-    for lookup in _numberings(spellings, instance.size):
-        tours = {
-            tuple(lookup[label] for label in labels)
-            for labels in readings
-            if len(labels) == instance.size and all(label in lookup for label in labels)
+    for lookup in _numberings(spellings, size):
+        whole = {
+            tuple(labels): _found(labels, lookup) for labels in readings if len(labels) == size
         }
-        tours = {tour for tour in tours if len(set(tour)) == instance.size}
+        tours = {tuple(map(lookup.get, labels)) for labels, found in whole.items() if found == size}
         if len(tours) > 1:
             raise InputError(
                 f"several columns could be the tour: head the right one {itinerary.ID_HEADING}"
             )
-        if tours:
+        faulty = [list(labels) for labels, found in whole.items() if size / 2 < found < size]
+        if faulty and tours == {tuple(range(size))}:  # that column only counts the stops
+            readings = faulty
+        elif tours:
             return np.array(tours.pop(), dtype=np.int64)
-    closest = max(readings, key=lambda labels: len(spellings.keys() & labels))
-    raise InputError(_fault(closest, spellings, instance))
+    options = product(readings, _numberings(spellings, size))
+    labels, lookup = max(options, key=lambda option: (_found(*option), len(option[0]) == size))
+    counting = "" if lookup is spellings else f", with rows counted from {next(iter(lookup))}"
+    raise InputError(_fault(labels, lookup, size) + counting)
+
+
+def _found(labels: list[str], rows: dict[str, int]) -> int:
+    """How many different cities the labels name."""
+    return len({rows[label] for label in labels if label in rows})
 
 
 def _numberings(own: dict[str, int], size: int) -> Iterator[dict[str, int]]:
@@ -63,6 +76,11 @@ def _numberings(own: dict[str, int], size: int) -> Iterator[dict[str, int]]:
 def _composed(label: str) -> str:
     """One spelling for each accent, whichever system saved the file."""
     return unicodedata.normalize("NFC", label)
+
+
+def _spelt(label: str, rows: dict[str, int]) -> str:
+    """pandas writes 7 as 7.0."""
+    return _composed(label if label in rows else label.removesuffix(".0"))
 
 
 def _without_return(labels: list[str]) -> list[str]:
@@ -122,7 +140,7 @@ def _under(heading: str, rows: list[Cells]) -> Iterator[list[str]]:
             return
 
 
-def _fault(labels: list[str], rows: dict[str, int], instance: Instance) -> str:
+def _fault(labels: list[str], rows: dict[str, int], size: int) -> str:
     """Say why `labels` is not a tour."""
     seen: set[int] = set()
     for stop, label in enumerate(labels, start=1):
@@ -131,5 +149,5 @@ def _fault(labels: list[str], rows: dict[str, int], instance: Instance) -> str:
         if rows[label] in seen:
             return f"stop {stop}: city {quoted(label)} is visited twice"
         seen.add(rows[label])
-    missing = next(id_ for row, id_ in enumerate(instance.ids) if row not in seen)
-    return f"the tour has {len(seen)} of {instance.size} cities: {quoted(missing)} is missing"
+    missing = {row: label for label, row in rows.items()}[min(set(range(size)) - seen)]
+    return f"the tour has {len(seen)} of {size} cities: {quoted(missing)} is missing"

@@ -61,7 +61,7 @@ def read_tsplib(text: str, name: str) -> Instance:
     fixed = sections.get("FIXED_EDGES_SECTION")
     edges = _fixed_edges(fixed, ids) if fixed else ()
     measured = "EDGE_WEIGHT_SECTION" if metric == Metric.MATRIX else "NODE_COORD_SECTION"
-    account = ReadReport(
+    report = ReadReport(
         "TSPLIB",
         "matrix" if metric == Metric.MATRIX else "latlon" if metric in ON_GLOBE else "points",
         ignored=[key for key in sections if key not in (measured, "FIXED_EDGES_SECTION")],
@@ -70,7 +70,7 @@ def read_tsplib(text: str, name: str) -> Instance:
         notes=checks.missing_roads_note(data) if metric == Metric.MATRIX else (),
     )
     name = name or header.get("NAME", "")
-    return Instance(metric, data, ids, name, display, edges, account=account)
+    return Instance(metric, data, ids, name, display, edges, account=report)
 
 
 def check_dimension(start: str) -> bool:
@@ -80,12 +80,14 @@ def check_dimension(start: str) -> bool:
     return _dimension(header, matrix=explicit) is not None
 
 
-def tour_labels(text: str) -> list[str]:
-    """The ids in a tour file's first tour."""
+def tour_labels(text: str, size: int) -> list[str]:
+    """The ids in a tour file's first tour. A -1 ends it, unless it stands among `size` ids."""
     _, sections = parse(text)
     lines = _section(sections, "TOUR_SECTION").lines()
     words = [word for _, line in lines for word in line.split()]
-    return words[: words.index("-1")] if "-1" in words else words
+    while words[-1:] == ["-1"]:
+        words.pop()
+    return words[: words.index("-1")] if "-1" in words and len(words) != size else words
 
 
 def format_tour(solution: Solution) -> str:
@@ -212,12 +214,14 @@ def _matrix(header: dict[str, str], section: Section, size: int) -> Floats:
 
 
 def _fixed_edges(section: Section, ids: list[int]) -> tuple[tuple[int, int], ...]:
-    ends = section.numbers().tolist()
-    ends = ends[: ends.index(-1)] if -1 in ends else ends
-    rows = {id_: row for row, id_ in enumerate(ids)}
-    pairs = list(zip(ends[::2], ends[1::2], strict=False))
-    if len(ends) % 2 or any(end not in rows for end in ends) or any(a == b for a, b in pairs):
-        raise InputError(
-            f"line {section.first_line}: FIXED_EDGES_SECTION wants pairs of two cities' ids"
-        )
-    return tuple((rows[a], rows[b]) for a, b in pairs)
+    words = [(number, word) for number, line in section.lines() for word in line.split()]
+    ends, rows = section.numbers().tolist(), {id_: row for row, id_ in enumerate(ids)}
+    while ends[-1:] == [-1]:
+        ends.pop()
+    for place, (end, (number, word)) in enumerate(zip(ends, words, strict=False)):
+        where = f"line {number}: FIXED_EDGES_SECTION"
+        if end not in rows:
+            raise InputError(f"{where}: the instance has no city {quoted(word)}")
+        if place ^ 1 == len(ends) or ends[place ^ 1] == end:
+            raise InputError(f"{where}: city {quoted(word)} needs another to make an edge with")
+    return tuple((rows[a], rows[b]) for a, b in zip(ends[::2], ends[1::2], strict=True))

@@ -1,4 +1,6 @@
 import csv
+import json
+import re
 
 import numpy as np
 import pytest
@@ -82,12 +84,89 @@ def test_display_data_is_never_measured(read):
         ("30 0", "30", "line 7: .*wanted an id, x and y"),
         ("30 0", "30,5 0", "line 7: found '30,5'"),
         ("3 0 40", "2 0 40", "line 8: .*no other city"),
-        ("EOF", "FIXED_EDGES_SECTION\n1 9\n-1", "FIXED_EDGES_SECTION"),
+        ("EOF", "FIXED_EDGES_SECTION\n1 9\n-1", "line 10: FIXED_EDGES_SECTION: .* no city '9'"),
+        ("EOF", "FIXED_EDGES_SECTION\n1 2\n3 3\n-1", "line 11: .*city '3' needs another"),
+        ("EOF", "FIXED_EDGES_SECTION\n1 2\n3\n-1", "line 11: .*city '3' needs another"),
     ],
 )
 def test_refusals(read, old, new, message):
     with pytest.raises(InputError, match=message):
         read(TRIANGLE.replace(old, new))
+
+
+NO_IDS = ["0", "-1", "-7", "99", "2.5", "9" * 30]
+FIVE = "EDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 5 1\n3 9 4\n4 4 9\n5 1 6\n"
+
+
+def lines(pattern, ids):
+    return "".join(pattern.format(stop=stop, id=id_) + "\n" for stop, id_ in enumerate(ids, 1))
+
+
+def features(ids):
+    points = [{"geometry": {"type": "Point"}, "properties": {"id": id_}} for id_ in ids]
+    return json.dumps({"features": points})
+
+
+def waypoints(ids):
+    return "<gpx>" + lines('<wpt lat="1" lon="{stop}"><name>{id}</name></wpt>', ids) + "</gpx>"
+
+
+TOUR_FORMATS = {
+    "tsplib": lambda ids: "TOUR_SECTION\n" + lines("{id}", ids) + "-1\n-1\nEOF\n",
+    "lines": "\n".join,
+    "arrows": " -> ".join,
+    "numpy": lambda ids: f"[{' '.join(ids)}]",
+    "tuple": lambda ids: f"({', '.join(ids)})",
+    "json": lambda ids: f'{{"tour": [{", ".join(ids)}]}}',
+    "geojson": features,
+    "gpx": waypoints,
+    "headed": lambda ids: "stop,tour_id\n" + lines("{stop},{id}", ids),
+}
+# In these, a first line may be a stop, so a tour that lacks one looks like one with a wrong one.
+LOOSE_FORMATS = {
+    "counted": lambda ids: "5\n" + lines("{id}", ids),
+    "titled": lambda ids: "city\n" + lines("{id}", ids),
+    "numbered": lambda ids: "step,city\n" + lines("{stop},{id}", ids),
+}
+
+
+@pytest.mark.parametrize("name", TOUR_FORMATS | LOOSE_FORMATS)
+@pytest.mark.parametrize("cities", [FIVE, "0 0\n5 1\n9 4\n4 9\n1 6"], ids=["ids", "rows"])
+def test_a_wrong_id_in_a_tour_is_named_with_its_file(read, saved, cities, name):
+    instance = read(cities)
+    spelt = (TOUR_FORMATS | LOOSE_FORMATS)[name]
+    faults = [([id_], f"stop 3: the instance has no city '{id_}'") for id_ in NO_IDS]
+    if cities != FIVE and name != "tsplib":
+        del faults[0]  # rows may be counted from 0
+    faults.append((["1"], "stop 3: city '1' is visited twice"))
+    if name in TOUR_FORMATS:
+        faults.append(([], "the tour has 4 of 5 cities: '3' is missing"))
+    for third, fault in faults:
+        path = saved(spelt(["5", "1", *third, "2", "4"]), "mine.tour")
+        with pytest.raises(InputError, match=re.escape(f"{path}: {fault}")):
+            read_tour(path, instance)
+
+
+def test_a_wrong_tour_gives_one_line_and_status_2(cli, saved):
+    tour = saved("TOUR_SECTION\n3 1 4\n-1", "mine.tour")
+    status, out, err = cli("solve", saved("0 0\n3 0\n0 4"), "--tour", tour, "--nonetwork")
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert "mine.tour: stop 3: the instance has no city '4'" in err
+
+
+def test_ids_in_a_tour_may_be_written_as_floats(read, saved):
+    assert read_tour(saved("[3.0, 1.0, 2.0]", "mine.json"), read(TRIANGLE)).tolist() == [2, 0, 1]
+
+
+def test_of_several_tours_the_first_is_read(read, saved):
+    path = saved("TOUR_SECTION\n3 1 2 -1\n1 2 3 -1\n-1", "mine.tour")
+    assert read_tour(path, read(TRIANGLE)).tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize("id_", NO_IDS)
+def test_a_wrong_id_in_a_fixed_edge_is_named_with_its_file(read, id_):
+    with pytest.raises(InputError, match=rf"cities\.txt: line 10: .* no city '{id_}'"):
+        read(f"{FIVE}FIXED_EDGES_SECTION\n1 2\n{id_} 3\n4 5\n-1\n")
 
 
 def test_three_dimensions(read):
