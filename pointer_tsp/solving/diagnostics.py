@@ -56,8 +56,9 @@ def _rounding(instance: Instance, order: Ints, closed: bool, legs: Floats) -> st
 def _zeros(instance: Instance, legs: Floats) -> str:
     if instance.metric != Metric.MATRIX or instance.size < 3 or (legs == 0).mean() < 0.5:
         return ""
-    matrix = instance.data
-    if np.tril(matrix, -1).any() and np.triu(matrix, 1).any():
+    below = any(row[:city].any() for city, row in enumerate(instance.data))
+    above = any(row[city + 1 :].any() for city, row in enumerate(instance.data))
+    if below and above:
         return ""
     return (
         "The tour runs along a triangle of zeros in the matrix. "

@@ -12,6 +12,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.solving.route import Route
+from pointer_tsp.support.deadline import Deadline
 
 MAX_MERGED = 200_000  # cities; beyond, even looking for duplicates takes a noticeable time
 ALIKE = 0.02  # of a city's usual cost
@@ -50,12 +51,14 @@ class Merged:
 def _alike(costs: Floats, a: int, b: int) -> bool:
     """No cost between two cities makes them one place only if the rest agrees, but for rounding."""
     first, second = (np.r_[costs[city], costs[:, city]] for city in (a, b))
+    if np.array_equal(first, second):
+        return True
     finite = first[np.isfinite(first)]
     return np.allclose(first, second, rtol=0, atol=ALIKE * np.median(finite))
 
 
-def merge_duplicates(route: Route) -> Merged | None:
-    """None if there are no duplicates."""
+def merge_duplicates(route: Route, deadline: Deadline) -> Merged | None:
+    """None if there are no duplicates, or if the time runs out."""
     instance, data = route.instance, route.instance.data
     if instance.fixed_edges or instance.size > MAX_MERGED:
         return None
@@ -63,6 +66,8 @@ def merge_duplicates(route: Route) -> Merged | None:
         zero = data == 0
         twin = (zero & zero.T).argmax(axis=1)
         for city in np.flatnonzero(twin != np.arange(len(data))).tolist():
+            if deadline.passed:
+                return None
             if not _alike(data, city, twin[city]):
                 twin[city] = city
         kept, place = np.unique(twin, return_inverse=True)

@@ -126,7 +126,7 @@ def _search_merged(log: StageLog, deadline: Deadline, seed: int, workers: int) -
     Its bound is not kept: where a detour can be shorter than the direct road, two visits may pay.
     """
     log.begin("merging duplicates")
-    if deadline.passed or not (merged := merge_duplicates(log.route)):
+    if deadline.passed or not (merged := merge_duplicates(log.route, deadline)):
         return
     route = Route(merged.instance, merged.start, merged.end, merged.open_path)
     if merged.instance.size <= MAX_ENUMERATED:

@@ -53,7 +53,7 @@ def test_alpha_is_the_price_of_fixing_an_edge():
     rng = np.random.default_rng(0)
     circuit, penalties = random_circuit(rng, 9), rng.normal(size=9)
     tree = minimum_one_tree(circuit, penalties, Deadline())
-    alpha = alpha_values(penalised(circuit.data, penalties), tree, circuit)
+    alpha = alpha_values(penalised(circuit.data, penalties), tree, circuit, Deadline())
     for a, b in itertools.permutations(range(9), 2):
         circuit.fixed[:] = -1
         circuit.fixed[[a, b], 0] = b, a

@@ -74,6 +74,8 @@ class _Model:
 
     def relax(self) -> bool:
         """Cut the linear relaxation until it has no subtour. Returns whether HiGHS managed to."""
+        # Presolve ignores the time limit, and on a large model takes far longer than the solving.
+        self.highs.setOptionValue("presolve", "off")
         while self._run(self.highs.getRunTime()):  # a linear program's clock is never reset
             self.incumbent.raise_bound(self._bound(self.highs.getObjectiveValue()))
             if self.incumbent.proven or not self._cut(self.highs.getSolution().col_value):
@@ -91,6 +93,7 @@ class _Model:
         """Solve in whole numbers until the best solution is one cycle. Returns whether it is."""
         highs, count, size = self.highs, len(self.edges), self.incumbent.circuit.size
         columns = np.arange(count)
+        highs.setOptionValue("presolve", "choose")
         highs.changeColsIntegrality(count, columns, np.ones(count, np.uint8))
         while not self.incumbent.proven:
             highs.setSolution(count, columns, self._in_incumbent().astype(float))
@@ -168,7 +171,7 @@ def _solve(incumbent: Incumbent, tree: OneTree, deadline: Deadline) -> bool:
     """Solve the model of the edges that may be in a shorter tour. Returns whether it was solved."""
     circuit = incumbent.circuit
     weights = penalised(circuit.matrix(np.arange(circuit.size), deadline), tree.penalties)
-    with_edge = tree.bound + alpha_values(weights, tree, circuit)
+    with_edge = tree.bound + alpha_values(weights, tree, circuit, deadline)
     promising = np.argwhere(np.triu(with_edge <= incumbent.length, 1))
     if len(promising) > 10 * MAX_EDGES:
         return False

@@ -65,7 +65,7 @@ def minimum_one_tree(circuit: Circuit, penalties: Floats, deadline: Deadline) ->
     return OneTree(penalties, edges, float(costs.sum() + (penalties * excess).sum() - rounding))
 
 
-def alpha_values(weights: Floats, tree: OneTree, circuit: Circuit) -> Floats:
+def alpha_values(weights: Floats, tree: OneTree, circuit: Circuit, deadline: Deadline) -> Floats:
     """How much the bound grows if an edge must be in the 1-tree (Helsgaun, 2000).
 
     `weights` is the matrix with the penalties. An edge takes the place of the heaviest one that is
@@ -77,10 +77,13 @@ def alpha_values(weights: Floats, tree: OneTree, circuit: Circuit) -> Floats:
     step_of[tree.edges[:-1, 0]] = np.arange(1, size)
     heaviest = np.full((size, size), -np.inf)
     for step, parent in enumerate(step_of[tree.edges[:-2, 1]], start=1):
+        deadline.check()
         row = np.maximum(heaviest[parent, :step], removable[step - 1])
         heaviest[step, :step] = heaviest[:step, step] = row
     heaviest[-1] = heaviest[:, -1] = removable[-2:].max()
-    alpha = np.maximum(weights - heaviest[step_of][:, step_of], 0.0)
+    alpha = np.empty((size, size))
+    for rows in deadline.slices(size, size):
+        alpha[rows] = np.maximum(weights[rows] - heaviest[step_of[rows]][:, step_of], 0.0)
     alpha[tuple(tree.edges.T)] = alpha[tuple(tree.edges.T[::-1])] = 0.0
     return alpha
 

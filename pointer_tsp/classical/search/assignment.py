@@ -4,24 +4,31 @@ Its dual prices say what it costs to leave and to reach each city in any case. L
 cost says much better whether a good tour has it.
 """
 
+import time
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from pointer_tsp.classical.search.candidates import priced_graph
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.support.deadline import Deadline
 
 ROUNDS = 30  # of Bellman and Ford; prices that have not settled by then serve nearly as well
+SAMPLED = 4  # one city in so many is taken to time an assignment
 
 
-def assignment_graph(matrix: Floats, fixed: Ints, free: np.ndarray) -> tuple[Graph, Floats, Ints]:
+def assignment_graph(
+    matrix: Floats, fixed: Ints, free: np.ndarray, deadline: Deadline | None = None
+) -> tuple[Graph, Floats, Ints]:
     """From a directed circuit's `matrix`: its priced graph, the cities' costs, their successors."""
     costs = matrix[1::2, ::2] + np.diag(np.full(len(matrix) // 2, np.inf))
     for city in np.flatnonzero(fixed[1::2, 1] != NO_CITY):  # a fixed edge leaves it
         only = (fixed[2 * city + 1].sum() - 2 * city) // 2
         costs[city, np.arange(len(costs)) != only] = np.inf
     successors, leaving, arriving = assign(costs)
-    return priced_graph(matrix, fixed, free, np.ravel([arriving, leaving], "F")), costs, successors
+    prices = np.ravel([arriving, leaving], "F")
+    return priced_graph(matrix, fixed, free, prices, deadline or Deadline()), costs, successors
 
 
 def assign(costs: Floats) -> tuple[Ints, Floats, Floats]:
@@ -37,6 +44,21 @@ def assign(costs: Floats) -> tuple[Ints, Floats, Floats]:
     arriving = np.empty(len(costs))
     arriving[successors] = paid - leaving
     return successors, leaving, arriving
+
+
+def seconds_to_assign(costs: Floats) -> float:
+    """About what `assign` takes for finite `costs`, by timing a sample of the cities.
+
+    SciPy's solver cannot be interrupted, and its size does not tell its time: costs that are
+    products of a row's and a column's number take forty times as long as random ones.
+    """
+    sample = costs[::SAMPLED, ::SAMPLED].copy()
+    if len(sample) < 50:
+        return 0.0
+    np.fill_diagonal(sample, np.inf)
+    began = time.thread_time()
+    linear_sum_assignment(sample)
+    return (time.thread_time() - began) * SAMPLED**3
 
 
 def _shortest_ways(steps: Floats) -> Floats:

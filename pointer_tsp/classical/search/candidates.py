@@ -21,11 +21,17 @@ MAX_SPARSE = 12  # candidates of a node, in a graph without a matrix
 
 @inner_loop
 def _choose(
-    rank: Floats, plane: Floats, fixed: Ints, barred: np.ndarray, near: Ints, lowest: Floats
+    rank: Floats,
+    plane: Floats,
+    fixed: Ints,
+    barred: np.ndarray,
+    rows: Ints,
+    near: Ints,
+    lowest: Floats,
 ) -> None:
-    """Fill each row of `near` with the best node in each quadrant, and then the best overall."""
+    """Fill these `rows` of `near` with the best node in each quadrant, and then the best overall."""
     n, last = len(rank), near.shape[1] - 1
-    for a in range(n):
+    for a in rows:
         for offset in range(1, n):  # starting from a, so that ties do not all favour one node
             b = a + offset if a + offset < n else a + offset - n
             if barred[b] or b == fixed[a, 0] or b == fixed[a, 1]:
@@ -43,7 +49,14 @@ def _choose(
                 near[a, slot], lowest[a, slot] = b, value
 
 
-def choose(rank: Floats, plane: Floats | None, fixed: Ints, barred: np.ndarray, count: int) -> Ints:
+def choose(
+    rank: Floats,
+    plane: Floats | None,
+    fixed: Ints,
+    barred: np.ndarray,
+    count: int,
+    deadline: Deadline,
+) -> Ints:
     """Each node's `count` others of lowest rank, and its lowest in each quadrant of the plane.
 
     The quadrants link clusters, whose nodes have all their nearest others at home.
@@ -51,15 +64,19 @@ def choose(rank: Floats, plane: Floats | None, fixed: Ints, barred: np.ndarray, 
     near = np.full((len(rank), QUADRANTS + count), NO_CITY)
     barred = barred | (fixed != NO_CITY).all(axis=1)
     plane = np.empty((0, 2)) if plane is None else np.ascontiguousarray(plane)
-    _choose(rank, plane, fixed, barred, near, np.full(near.shape, np.inf))
+    nodes, lowest = np.arange(len(rank)), np.full(near.shape, np.inf)
+    for rows in deadline.slices(len(rank), len(rank)):
+        _choose(rank, plane, fixed, barred, nodes[rows], near, lowest)
     return near
 
 
 @inner_loop
-def _look_round(matrix: Floats, fixed: Ints, barred: np.ndarray, near: Ints, left: Floats) -> None:
-    """Fill each row of `near` with the nearest node that no earlier one of them leads to sooner."""
+def _look_round(
+    matrix: Floats, fixed: Ints, barred: np.ndarray, rows: Ints, near: Ints, left: Floats
+) -> None:
+    """Fill these `rows` of `near` with the nearest nodes that no earlier one leads to sooner."""
     n = len(matrix)
-    for a in range(n):
+    for a in rows:
         for b in range(n):
             left[b] = np.inf if barred[b] or not matrix[a, b] > 0 else matrix[a, b]
         for b in fixed[a]:
@@ -78,14 +95,18 @@ def _look_round(matrix: Floats, fixed: Ints, barred: np.ndarray, near: Ints, lef
                 left[b] = np.inf if matrix[pick, b] < left[b] else left[b]
 
 
-def surrounding(matrix: Floats, fixed: Ints, barred: np.ndarray, count: int) -> Ints:
+def surrounding(
+    matrix: Floats, fixed: Ints, barred: np.ndarray, count: int, deadline: Deadline | None = None
+) -> Ints:
     """Each node's nearest others in up to `count` different directions, by costs alone.
 
     They link clusters and rows, whose nodes have all their nearest others at home.
     """
     near = np.full((len(matrix), count), NO_CITY)
     barred = barred | (fixed != NO_CITY).all(axis=1)
-    _look_round(matrix, fixed, barred, near, np.empty(len(matrix)))
+    nodes, left = np.arange(len(matrix)), np.empty(len(matrix))
+    for rows in (deadline or Deadline()).slices(len(matrix), len(matrix)):
+        _look_round(matrix, fixed, barred, nodes[rows], near, left)
     return near
 
 
@@ -100,7 +121,9 @@ def graph_of(matrix: Floats, fixed: Ints, near: Ints) -> Graph:
     return Graph(int(Metric.MATRIX), matrix, fixed, near, near_cost)
 
 
-def nearest_graph(circuit: Circuit, nodes: Ints, matrix: Floats, fixed: Ints) -> Graph:
+def nearest_graph(
+    circuit: Circuit, nodes: Ints, matrix: Floats, fixed: Ints, deadline: Deadline | None = None
+) -> Graph:
     """The graph of some nodes, numbered as in their `matrix`, with the nearest as candidates.
 
     The node that ends an open path is nearest to all, and as a candidate would scatter the kicks.
@@ -108,20 +131,31 @@ def nearest_graph(circuit: Circuit, nodes: Ints, matrix: Floats, fixed: Ints) ->
     plane = None if circuit.plane is None else circuit.plane[nodes]
     count = NEAREST + (QUADRANTS if plane is None or len(nodes) <= FEW else 0)
     free = circuit.are_free(nodes)
-    near = choose(matrix, plane, fixed, free, count), surrounding(matrix, fixed, free, DIRECTIONS)
+    deadline = deadline or Deadline()
+    near = [
+        choose(matrix, plane, fixed, free, count, deadline),
+        surrounding(matrix, fixed, free, DIRECTIONS, deadline),
+    ]
     return graph_of(matrix, fixed, np.hstack(near))
 
 
-def priced_graph(matrix: Floats, fixed: Ints, free: np.ndarray, prices: Floats) -> Graph:
+def priced_graph(
+    matrix: Floats, fixed: Ints, free: np.ndarray, prices: Floats, deadline: Deadline
+) -> Graph:
     """The graph of `matrix`, which becomes each cost less the `prices` of its two nodes.
 
     That shortens all tours alike, and shows the search which edges are really cheap.
     """
-    near = [surrounding(matrix, fixed, free, DIRECTIONS), choose(matrix, None, fixed, free, 2)]
-    for row, price in zip(matrix, prices, strict=True):
-        row -= prices + price
-    matrix -= matrix.min()  # the search can tell a gain from rounding only if no cost is negative
-    near.append(choose(matrix, None, fixed, free, NEAREST + 1))
+    near = [
+        surrounding(matrix, fixed, free, DIRECTIONS, deadline),
+        choose(matrix, None, fixed, free, 2, deadline),
+    ]
+    least = np.inf
+    for rows in deadline.slices(len(matrix), len(matrix)):
+        matrix[rows] -= prices + prices[rows, None]
+        least = min(least, matrix[rows].min())
+    matrix -= least  # the search can tell a gain from rounding only if no cost is negative
+    near.append(choose(matrix, None, fixed, free, NEAREST + 1, deadline))
     return graph_of(matrix, fixed, np.hstack(near))
 
 

@@ -9,7 +9,7 @@ from pointer_tsp.classical.bounds.one_tree import OneTree
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.search.assignment import assignment_graph, patched
+from pointer_tsp.classical.search.assignment import assignment_graph, patched, seconds_to_assign
 from pointer_tsp.classical.search.candidates import nearest_graph, priced_graph
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
@@ -31,14 +31,17 @@ def _whole_graph(incumbent: Incumbent, deadline: Deadline, tree: OneTree | None)
     matrix, free = circuit.matrix(nodes, deadline), circuit.are_free(nodes)
     deadline.spend(1.5e-8 * circuit.size**2)
     needed = 3e-8 * circuit.size**2 + 2e-11 * circuit.size**3
-    if circuit.directed and needed < deadline.left / 3:
-        graph, costs, successors = assignment_graph(matrix, circuit.fixed, free)
+    assigns = circuit.directed and needed < deadline.left / 3
+    if assigns and not isinstance(deadline, WorkLimit):  # whose tour no clock may affect
+        assigns = seconds_to_assign(circuit.data) <= deadline.left / 2
+    if assigns:
+        graph, costs, successors = assignment_graph(matrix, circuit.fixed, free, deadline)
         incumbent.offer(circuit.tour_of(patched(costs, successors)))
         deadline.spend(needed)
         return graph
     if tree is not None and circuit.plane is None and not circuit.directed:
-        return priced_graph(matrix, circuit.fixed, free, -tree.penalties)
-    return nearest_graph(circuit, nodes, matrix, circuit.fixed)
+        return priced_graph(matrix, circuit.fixed, free, -tree.penalties, deadline)
+    return nearest_graph(circuit, nodes, matrix, circuit.fixed, deadline)
 
 
 def _kick_regions(

@@ -62,8 +62,8 @@ def _wander(graph: Graph, order: Ints, left: Ints, place: Ints, state: Ints) -> 
         node = best
 
 
-def first_tour(graph: Graph, seed: int) -> Ints:
-    """A random tour that Lin-Kernighan cannot shorten."""
+def first_tour(graph: Graph, seed: int, clock: Deadline | None = None) -> Ints:
+    """A random tour that Lin-Kernighan cannot shorten, unless the `clock` runs out first."""
     order, left, place = (np.arange(len(graph.fixed)) for _ in range(3))
     _wander(graph, order, left, place, np.array([seed]))
     cycle, queue = new_cycle(order), new_queue(len(order))
@@ -71,7 +71,7 @@ def first_tour(graph: Graph, seed: int) -> Ints:
     queue.stack[:], queue.waiting[:], queue.size[0] = order, True, len(order)
     for _ in range(MAX_JOURNALS):
         cycle.entries[0] = 0
-        if not descend(graph, cycle, queue):
+        if not descend(graph, cycle, queue) or (clock and clock.passed):
             break
     return order
 
@@ -170,7 +170,7 @@ def evolved(
     seeds = rng.integers(2**62, size=size).tolist()
     made = thread_map(
         _useful(workers, size, nodes),
-        lambda seed: None if known and clock.passed else first_tour(graph, seed),
+        lambda seed: None if known and clock.passed else first_tour(graph, seed, clock),
         seeds,
     )
     deadline.spend(size * nodes * FIRST_TOUR)

@@ -52,7 +52,7 @@ def _rearrange(
     if sparse:
         graph = sparse_graph(circuit, nodes, fixed, deadline)
     else:
-        graph = nearest_graph(circuit, nodes, circuit.matrix(nodes, deadline), fixed)
+        graph = nearest_graph(circuit, nodes, circuit.matrix(nodes, deadline), fixed, deadline)
     deadline.spend(1.5e-5 * len(kept))
     tour = from_city_zero(search(graph, tour, rng, deadline))
     if tour[-1] != len(kept) - 1:
