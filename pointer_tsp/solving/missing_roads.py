@@ -34,6 +34,9 @@ def _fault(route: Route) -> str:
         return listed([route.instance.ids[city] for city in cities])
 
     roads = np.isfinite(route.instance.data)
+    for edge in route.instance.fixed_edges:
+        if not roads[edge]:
+            return f"the fixed edge between {names(edge)} has no road"
     np.fill_diagonal(roads, False)
     faults = []
     for verb, served, exempt in (

@@ -16,6 +16,8 @@ class StrokeRoute(Route):
     def __init__(
         self, instance: Instance, start: int | None, end: int | None, open_path: bool
     ) -> None:
+        if open_path and instance.size == 2 and start == end:  # a lone stroke is first and last
+            end = None
         first = None if start is None else 2 * start
         last = None if end is None else 2 * end + (end != start)
         super().__init__(instance, first, last, open_path)

@@ -85,6 +85,12 @@ def test_any_number_of_strokes_is_drawn_whole(size, seconds):
     assert solution.length == pytest.approx(pen_up(strokes, solution.tour, solution.reversed, {}))
 
 
+def test_a_lone_stroke_may_be_both_ends_of_a_path():
+    ends = {"start": 0, "end": 0, "open_path": True}
+    solution = solve(save_strokes([[(0, 0), (3, 4)]], "pen.txt"), ends)
+    assert (solution.reversed, solution.length, solution.closed) == ([False], 0, False)
+
+
 def test_the_outputs_of_strokes_give_order_directions_and_travel():
     Path("pen.csv").write_text("name,x1,y1,x2,y2\nA,0,0,4,0\nB,0,9,4,9\nC,0,3,4,3\n")
     solution = solve("pen.csv", {"start": 0, "open_path": True})
