@@ -3,11 +3,12 @@
 python -m benchmarks.training --rows default fine_tuning
 python -m benchmarks.training --rows methods
 python -m benchmarks.training --rows attention --minutes 5 --rl4co_python RL4CO/bin/python
-python -m benchmarks.training --rows workers
+python -m benchmarks.training --rows workers pool
 """
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -31,16 +32,20 @@ from benchmarks.common import (
     test_set,
     with_own_references,
 )
-from benchmarks.results import network
+from benchmarks.results import network, with_error
+from pointer_tsp import Config, EdgeImitation, TSPDataLoader
 from pointer_tsp.checkpoints.run_folder import RunFolder
+from pointer_tsp.support.threads import usable_cores
 
 Lines = Iterator[tuple[str, str, str]]
 RECIPE = "--load_path=shipped --states=own --valid_num=256 --max_step=300 --lr_start=0.0005"
 METHODS = {  # flag files in runs/, with their targets
+    "self_improve": "0.25%",
+    "reinforce": "2.36%",
     "imitation": "",
     "teacher_forcing": "",
-    "self_improve": "2.36%",
-    "reinforce": "2.36%",
+    "stepwise_self_improve": "2.36%",
+    "stepwise_reinforce": "2.36%",
     "actor_critic": "2.36%",
     "lstm": "",
     "attention": "",
@@ -55,8 +60,9 @@ class Trained:
     gigabytes: float
     first_steps: float  # seconds until the first metrics reach TensorBoard
 
-    def gap(self, name: str, flags: Namespace) -> float:
-        return float(network(test_set(name, flags.data), load_path=self.folder)[0].mean())
+    def gap(self, name: str, flags: Namespace) -> str:
+        """With its standard error, and the number of instances."""
+        return with_error(network(test_set(name, flags.data), load_path=self.folder)[0])
 
     @property
     def steps(self) -> int:
@@ -88,9 +94,11 @@ def default(flags: Namespace) -> Lines:
             del os.environ["NUMBA_CACHE_DIR"]
             measured = f"{run.seconds / 60:.1f} min, {run.gigabytes:.2f} GB"
             yield "the default run, with its evaluation", "15 min, 3 GB", measured
+            if flags.keep:
+                shutil.copytree(run.folder, flags.keep)
             yield "its first 25 steps, nothing compiled yet", "45 s", f"{run.first_steps:.0f} s"
             for name, target in ("20", 0.12), ("50", 0.64), ("100", 1.07), ("1000", 3.17):
-                yield f"its greedy gap at n={name}", f"{target}%", f"{run.gap(name, flags):.3f}%"
+                yield f"its greedy gap at n={name}", f"{target}%", run.gap(name, flags)
 
 
 def fine_tuning(flags: Namespace) -> Lines:
@@ -111,8 +119,15 @@ def methods(flags: Namespace) -> Lines:
     for name in flags.only:
         settings = f"--flagfile={ROOT / 'runs' / name}.flags", f"--max_minutes={flags.minutes}"
         with trained(*settings, "--test_num=1") as run:
-            measured = f"{run.gap('20', flags):.2f}% after {run.steps} steps"
+            measured = f"{run.gap('20', flags)} after {run.steps} steps"
             yield f"{name}, {flags.minutes:g} min, greedy at n=20", METHODS[name], measured
+
+
+def self_improve_100(flags: Namespace) -> Lines:
+    settings = f"--flagfile={ROOT / 'runs' / 'self_improve.flags'}", "--max_data_length=100"
+    with trained(*settings, "--max_minutes=15", "--test_num=1") as run:
+        measured = f"{run.gap('100', flags)} after {run.steps} steps"
+        yield "self_improve on 20 to 100 cities, 15 min, greedy at n=100", "", measured
 
 
 def attention(flags: Namespace) -> Lines:
@@ -121,7 +136,7 @@ def attention(flags: Namespace) -> Lines:
     for baseline in ("shared", "rollout"):
         settings = f"--flagfile={ROOT / 'runs' / 'attention.flags'}", f"--baseline={baseline}"
         with trained(*settings, f"--max_minutes={flags.minutes}", "--test_num=1") as run:
-            measured = f"{run.gap('20', flags):.2f}% after {run.steps} steps"
+            measured = f"{run.gap('20', flags)} after {run.steps} steps"
             yield f"`--model=attention --baseline={baseline}`, {what}", "rl4co's", measured
     if flags.rl4co_python:
         job = {"points": test.points, "model": "am", "minutes": flags.minutes}
@@ -138,7 +153,13 @@ def steps_a_second(count: int, *settings: str) -> float:
             ]
             cluster = {"worker": [f"127.0.0.1:{server.getsockname()[1]}" for server in servers]}
         command = [sys.executable, str(ROOT / "main.py"), "--is_train", "--model_dir=run"]
-        command += [*settings, "--max_step=1000", "--log_step=1000", "--test_num=1"]
+        command += [
+            *settings,
+            "--engine=tensorflow",
+            "--max_step=1000",
+            "--log_step=1000",
+            "--test_num=1",
+        ]
         command += ["--log_level=WARN", f"--strategy={'multi_worker' if count > 1 else 'auto'}"]
         processes = []
         for index, core in zip(range(count), sorted(os.sched_getaffinity(0)), strict=False):
@@ -167,6 +188,28 @@ def workers(flags: Namespace) -> Lines:
     yield f"two one-core workers against one, `--model={flags.model}`", "", measured
 
 
+def pool(flags: Namespace) -> Lines:
+    """No network is in the loop: an edge's logit is its label, with noise."""
+    updates, rng = range(20, 420), np.random.default_rng(0)
+    for count in sorted({1, 2, usable_cores()}):
+        config = Config(pool_workers=count, engine="tensorflow")
+        objective = EdgeImitation(config, None, TSPDataLoader(config))
+        for step in range(updates.stop):
+            if step == updates.start:  # the workers have started, and the pool is full
+                began, own = time.perf_counter(), time.process_time()
+            (part,) = objective.prepare(step)
+            logits = 6 * part["labels"] - 4 + rng.normal(0, 1.5, len(part["labels"]))
+            objective.receive(step, [{"logits": logits.astype(np.float32)}])
+        rate = len(updates) / (time.perf_counter() - began)
+        own = 1000 * (time.process_time() - own) / len(updates)
+        objective.close()
+        yield (
+            f"`--pool_workers={count}`",
+            "",
+            f"{rate:.1f} updates a second; {own:.1f} ms each in the trainer",
+        )
+
+
 def pointer_network(flags: Namespace) -> Lines:
     test = flags.data.absolute() / "ptrnet" / "tsp_10_test_exact.txt"
     settings = f"--flagfile={ROOT / 'runs' / 'pointer_network.flags'}", f"--test_data={test}"
@@ -177,13 +220,23 @@ def pointer_network(flags: Namespace) -> Lines:
 
 ROWS = {
     row.__name__: row
-    for row in (default, fine_tuning, methods, attention, workers, pointer_network)
+    for row in (
+        default,
+        fine_tuning,
+        methods,
+        self_improve_100,
+        attention,
+        workers,
+        pool,
+        pointer_network,
+    )
 }
 
 if __name__ == "__main__":
     options = parser(__doc__, ROWS)
     options.add_argument("--minutes", type=float, default=10, help="for each of the methods")
     options.add_argument("--only", nargs="+", choices=METHODS, default=METHODS, help="methods")
+    options.add_argument("--keep", type=Path, help="where to keep the default run's folder")
     options.add_argument("--model", default="multifragment", help="for the workers")
     arguments = options.parse_args()
     print_rows(line for name in arguments.rows for line in ROWS[name](arguments))

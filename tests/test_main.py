@@ -106,6 +106,12 @@ def test_a_task_that_names_another_problem_is_warned_of(cli, task, warned):
     assert ("plain TSP" in cli(f"--task={task}", "--test_data=absent.npy")[2]) == warned
 
 
+def test_a_flag_that_is_typed_twice_is_warned_of_but_not_one_after_a_flagfile(cli):
+    Path("flags").write_text("--test_num=2\n")
+    assert "warning" not in cli("generate", "--output=a.npy", "--flagfile=flags", "--test_num=1")[2]
+    assert "only the last" in cli("generate", "--output=b.npy", "--test_num", 2, "--test_num=1")[2]
+
+
 def test_an_output_replaces_no_set_and_no_checkpoint(cli):
     shutil.copytree(ROOT / "tests" / "stored" / "run_format_1", "run")
     np.save("mine.npy", cities(3, 5))

@@ -5,12 +5,10 @@ from pathlib import Path
 from pointer_tsp.config import COMPARE, EVALUATE, GENERATE, SOLVE, TRAIN, Config
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.runtime import owning_the_process, start_tensorflow
-from pointer_tsp.support.terminal import start_logging
 
 
 def run_command(command: str, files: list[str], config: Config, began: float) -> int:
     """Returns the exit status."""
-    start_logging(config.log_level)
     config.warn_of_unused(command)
     with owning_the_process():
         if command == TRAIN:

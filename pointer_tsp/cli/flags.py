@@ -1,8 +1,10 @@
 """The command line: absl flags made from the options of `Config`, and the help text."""
 
 import json
+import logging
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +22,7 @@ from pointer_tsp.config import (
     Config,
 )
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.terminal import start_logging
 
 OUTPUTS = ("output", "plot", "tours_out", "results_out", "export_dir")
 USAGE = """\
@@ -35,6 +38,8 @@ pointer-tsp: a pointer network for the travelling salesman problem
 Once installed, `pointer-tsp` is the same as `python main.py`. Turn a switch off with
 --noNAME. --flagfile=FILE reads flags from a file, one on each line.
 """
+
+log = logging.getLogger(__name__)
 
 
 class _WholeNumbers(flags.ArgumentParser):
@@ -71,15 +76,16 @@ def define_flags() -> flags.FlagValues:
 
 
 def parse(arguments: Sequence[str]) -> tuple[str, list[str], Config]:
-    """Return the command, its files or runs, and the settings."""
+    """Return the command, its files or runs, and the settings. Starts the log."""
     values = define_flags()
     try:
         words = values(["pointer-tsp", *arguments])[1:]
     except (flags.Error, UnicodeDecodeError) as error:
         raise InputError(f"{error} (see --help)") from error
     given: dict[str, Any] = {name: values[name].value for name in OPTIONS if values[name].present}
-    _check_repeats(arguments)
     config = Config(**given)
+    start_logging(config.log_level)
+    _check_repeats(arguments)
     if not words:
         return TRAIN if config.is_train else EVALUATE, [], config
     command, *files = words
@@ -100,11 +106,13 @@ def parse(arguments: Sequence[str]) -> tuple[str, list[str], Config]:
 
 
 def _check_repeats(arguments: Sequence[str]) -> None:
-    """The last of a repeated flag counts, as after a --flagfile. An output would then be lost."""
-    for name in OUTPUTS:
-        typed = sum(bool(re.fullmatch(rf"--?{name}(=.*)?", word, re.DOTALL)) for word in arguments)
-        if typed > 1:
-            raise InputError(f"--{name} is given {typed} times, and takes one name")
+    """The last of a repeated flag counts. That is the point of a --flagfile, but not if typed."""
+    typed = Counter(word.lstrip("-").partition("=")[0] for word in arguments if word[:1] == "-")
+    for name in OPTIONS:
+        if (count := typed[name] + typed[f"no{name}"]) > 1:
+            if name in OUTPUTS:
+                raise InputError(f"--{name} is given {count} times, and takes one name")
+            log.warning("--%s is given %d times, and only the last counts", name, count)
 
 
 def help_text() -> str:
