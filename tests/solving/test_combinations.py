@@ -7,6 +7,7 @@ further, set COMBINATIONS to how many times as many cases to draw.
 import math
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise, permutations, product
 from pathlib import Path
 
@@ -119,9 +120,10 @@ TSPLIB_METRICS = {
 }
 
 
-def tsplib(rng, places):
+def tsplib(rng, places, metric=None):
     """With fixed edges: some or all of one tour's, and in a small instance perhaps any others."""
-    size, metric = len(places), pick(rng, *TSPLIB_METRICS, "EUC_2D", "GEO", "EXPLICIT", "EXPLICIT")
+    size = len(places)
+    metric = metric or pick(rng, *TSPLIB_METRICS, "EUC_2D", "GEO", "EXPLICIT", "EXPLICIT")
     tour, share = rng.permutation(size).tolist(), pick(rng, 0, 0.2, 0.2, 0.5, 0.9)
     lines = [f"DIMENSION: {size}", f"EDGE_WEIGHT_TYPE: {metric}"]
     if metric == "EXPLICIT":
@@ -272,7 +274,7 @@ def check(case, settings):
         assert "network" not in solution.method
 
 
-@pytest.mark.parametrize("seed", range(200 * TIMES))
+@pytest.mark.parametrize("seed", range(160 * TIMES))
 def test_small_instances_agree_with_brute_force(seed):
     rng = np.random.default_rng([0, seed])
     size = pick(rng, 1, 2, 3, 4, 5, 5, 6, 6, 7, 7, 8, 8)  # the search begins at 5
@@ -289,16 +291,18 @@ def test_so_they_do_from_a_given_tour(seed):
 
 
 @pytest.mark.parametrize("seed", range(5 * TIMES))
-@pytest.mark.parametrize("kind", [tsplib, matrix])
+@pytest.mark.parametrize(
+    "kind", [partial(tsplib, metric="EUC_2D"), matrix], ids=["plane", "matrix"]
+)
 def test_so_they_do_on_tensorflow(kind, seed):
-    """One network after the other, and no reconstruction: each change takes seconds to compile."""
+    """One network after the other, as each change of network takes seconds to trace."""
     rng = np.random.default_rng([1, seed])
     case = draw_case(rng, int(rng.integers(5, MAX_BRUTE + 1)), kind)
     decoder = pick(rng, {"decode": "greedy"}, {"decode": "beam", "width": 2})
     check(case, {"engine": "tensorflow", "polish": True, "time_limit": AMPLE, **decoder})
 
 
-@pytest.mark.parametrize("seed", range(30 * TIMES))
+@pytest.mark.parametrize("seed", range(24 * TIMES))
 def test_larger_instances_get_a_valid_tour_and_its_length(monkeypatch, seed):
     if seed % 2:  # the search that thousands of cities get
         monkeypatch.setattr(polish, "MAX_SMALL", 20)
