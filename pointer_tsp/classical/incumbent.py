@@ -30,7 +30,8 @@ class Incumbent:
         length = self.circuit.length(tour)
         with self._lock:
             if length <= self.length:
-                self.tour, self.length = tour.astype(np.int64), length
+                self.tour = tour.astype(np.int64)
+                self.length = length
 
     def raise_bound(self, bound: float) -> None:
         self.bound = max(self.bound, self._rounded(bound))

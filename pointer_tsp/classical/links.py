@@ -38,7 +38,9 @@ def links_of(size: int, edges: Ints) -> Ints:
 
 @inner_loop
 def _walk(links: Ints, first: int, visited: Ints) -> int:
-    previous, node, count = NO_CITY, first, 0
+    previous = NO_CITY
+    node = first
+    count = 0
     while node != NO_CITY and (count == 0 or node != first):
         visited[count] = node
         count += 1

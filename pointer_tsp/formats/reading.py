@@ -85,7 +85,8 @@ def read_tour(path: Path | str, instance: Instance) -> Ints:
 
 def find_city(instance: Instance, name: str | int, flag: str) -> int:
     """The row number of the city with this id, or else this name; `flag` is what asked for it."""
-    flag, labels = f"--{flag.lstrip('-')}", [str(id_) for id_ in instance.ids]
+    flag = f"--{flag.lstrip('-')}"
+    labels = [str(id_) for id_ in instance.ids]
     for spelling in (str, ids.loosely):
         for column in (labels, *instance.aliases):
             wanted = spelling(name)

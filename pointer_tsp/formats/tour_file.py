@@ -39,7 +39,8 @@ def parse_tour(text: str, instance: Instance) -> Ints:
         readings = [_json_labels(text)]
     else:
         readings = list(_text_readings(text, itinerary.id_heading(instance)))
-    readings = [_without_return([_spelt(label, rows) for label in labels]) for labels in readings]
+    plain = ([x if x in rows else x.removesuffix(".0") for x in labels] for labels in readings)
+    readings = [_without_return(list(map(_composed, labels))) for labels in plain]
 
     for lookup in _numberings(spellings, size):
         whole = {
@@ -76,11 +77,6 @@ def _numberings(own: dict[str, int], size: int) -> Iterator[dict[str, int]]:
 def _composed(label: str) -> str:
     """One spelling for each accent, whichever system saved the file."""
     return unicodedata.normalize("NFC", label)
-
-
-def _spelt(label: str, rows: dict[str, int]) -> str:
-    """pandas writes 7 as 7.0."""
-    return _composed(label if label in rows else label.removesuffix(".0"))
 
 
 def _without_return(labels: list[str]) -> list[str]:

@@ -47,7 +47,8 @@ def read_tsplib(text: str, name: str) -> Instance:
     _check_problem(header, sections)
     metric = _METRICS[_choice(header, "EDGE_WEIGHT_TYPE", list(_METRICS))]
     size = _dimension(header, matrix=metric == Metric.MATRIX)
-    display, axes = None, 3 if metric.name in _IN_SPACE else 2
+    display = None
+    axes = 3 if metric.name in _IN_SPACE else 2
     if metric == Metric.MATRIX:
         if size is None:
             raise InputError("DIMENSION is missing")
@@ -179,7 +180,8 @@ def _nodes(section: Section, size: int | None, axes: int = 2) -> tuple[list[int]
         return f"line {number}: found {quoted(line.split()[axis + 1])}"
 
     values = numbers_in(lines).reshape(-1, 1 + axes)
-    ids, points = values[:, 0], np.ascontiguousarray(values[:, 1:])
+    ids = values[:, 0]
+    points = np.ascontiguousarray(values[:, 1:])
     checks.check_points(points, Metric.EUC_2D, locate)
     valid = np.zeros(len(ids), dtype=bool)
     valid[np.unique(ids, return_index=True)[1]] = True
@@ -215,7 +217,8 @@ def _matrix(header: dict[str, str], section: Section, size: int) -> Floats:
 
 def _fixed_edges(section: Section, ids: list[int]) -> tuple[tuple[int, int], ...]:
     words = [(number, word) for number, line in section.lines() for word in line.split()]
-    ends, rows = section.numbers().tolist(), {id_: row for row, id_ in enumerate(ids)}
+    ends = section.numbers().tolist()
+    rows = {id_: row for row, id_ in enumerate(ids)}
     while ends[-1:] == [-1]:
         ends.pop()
     for place, (end, (number, word)) in enumerate(zip(ends, words, strict=False)):

@@ -48,8 +48,11 @@ class ClassicalStages:
     """What can follow the first tour. Each stage does nothing after the deadline or a proof."""
 
     def __init__(self, log: StageLog, deadline: Deadline, seed: int, workers: int) -> None:
-        self._log, self._incumbent, self._deadline = log, log.incumbent, deadline
-        self._size, self._rng = log.incumbent.circuit.size, np.random.default_rng(seed)
+        self._log = log
+        self._incumbent = log.incumbent
+        self._deadline = deadline
+        self._size = log.incumbent.circuit.size
+        self._rng = np.random.default_rng(seed)
         self._workers = workers
         self._seconds = deadline.left  # the bound's share is of these, whatever runs before it
         self._tree: OneTree | None = None
@@ -74,7 +77,9 @@ class ClassicalStages:
         share = 1.0 if keep_tour else BOUND_SHARE
         if self._over or self._least_for_bound > min(share * self._seconds, self._deadline.left):
             return
-        incumbent, seconds, kicks = self._incumbent, self._deadline.left / 4, self._size // 2
+        incumbent = self._incumbent
+        seconds = self._deadline.left / 4
+        kicks = self._size // 2
         if keep_tour:
             incumbent = Incumbent(incumbent.circuit, incumbent.tour)
             polish(incumbent, self._deadline.part(seconds), self._rng, self._workers, kicks)

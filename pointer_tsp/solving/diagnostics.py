@@ -75,7 +75,8 @@ def _long_legs(instance: Instance, order: Ints, legs: Floats) -> str:
     steps = np.flatnonzero(legs[longest[:-1]] > LONG_LEG * legs[longest[1:]])
     if not len(steps):
         return ""
-    long, usual = np.sort(longest[: steps[-1] + 1]), legs[longest[steps[-1] + 1]]
+    long = np.sort(longest[: steps[-1] + 1])
+    usual = legs[longest[steps[-1] + 1]]
     origins, targets = (
         [instance.id_of(city) for city in order[positions].tolist()]
         for positions in (long, (long + 1) % len(order))

@@ -59,7 +59,8 @@ def _alike(costs: Floats, a: int, b: int) -> bool:
 
 def merge_duplicates(route: Route, deadline: Deadline) -> Merged | None:
     """None if there are no duplicates, or if the time runs out."""
-    instance, data = route.instance, route.instance.data
+    instance = route.instance
+    data = route.instance.data
     if instance.fixed_edges or instance.size > MAX_MERGED:
         return None
     if instance.metric == Metric.MATRIX:

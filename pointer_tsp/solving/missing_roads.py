@@ -20,7 +20,8 @@ def missing_legs(route: Route, order: Ints) -> str:
     """The legs of an order that have no road, for a message. Empty if there are none."""
     if not route.instance.lacks_roads:
         return ""
-    ids, missing = route.instance.ids, np.isinf(route.instance.legs(order, route.closed))
+    ids = route.instance.ids
+    missing = np.isinf(route.instance.legs(order, route.closed))
     legs = np.column_stack([order, np.roll(order, -1)])[np.flatnonzero(missing)].tolist()
     return listed([f"from {quoted(ids[a])} to {quoted(ids[b])}" for a, b in legs], str)
 
@@ -49,7 +50,8 @@ def _fault(route: Route) -> str:
     if faults:
         return "; ".join(faults)
 
-    either_way, first = roads | roads.T, route.start or 0
+    either_way = roads | roads.T
+    first = route.start or 0
     searches = [(either_way, first, "cannot be reached from")]
     if route.closed or route.start is not None:
         searches.append((roads, first, "cannot be reached from"))

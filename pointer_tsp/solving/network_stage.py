@@ -60,12 +60,14 @@ def run_network(
     network: Network, log: StageLog, deadline: Deadline, alone: bool, first_only: bool = False
 ) -> None:
     """Add the network's orders to the log, until its time is up or Ctrl-C cancels the deadline."""
-    route, size = log.route, log.route.instance.size
+    route = log.route
+    size = log.route.instance.size
     seconds = deadline.left
     if not alone:
         seconds = min(USUAL_SHARE * seconds, max(0.5, ENOUGH_PER_CITY * size))
         seconds = max(seconds, MARGIN * network.seconds_needed(size))
-    rows, closed = route.rows(), not route.has_both_ends
+    rows = route.rows()
+    closed = not route.has_both_ends
     seen = route.circuit.data[np.ix_(rows, rows)] if route.plane is None else route.plane[rows]
     moved = False
     log.begin("network")

@@ -67,10 +67,12 @@ def solve_instance(
     limit = default_time_limit(instance.size, exact) if limit is None else limit
     if not 0 < limit < math.inf:
         raise InputError(f"--time_limit: found {limit}; wanted a positive number of seconds")
-    route, keep_tour = route_for(instance, start, end, open_path), not (polish or exact)
+    route = route_for(instance, start, end, open_path)
+    keep_tour = not (polish or exact)
     check_roads(route)
     if given is not None:
-        given, network = _checked(route, np.asarray(given), keep_tour), None
+        given = _checked(route, np.asarray(given), keep_tour)
+        network = None
     if instance.size <= MAX_ENUMERATED:
         log = _enumerated(route, given, keep_tour)
         return _answer(log, given if keep_tour else None, [])
@@ -85,7 +87,8 @@ def solve_instance(
         network.prepare(instance.size)
 
     deadline = WorkLimit(limit, Deadline()) if work_limit else Deadline(limit)
-    log, workers = StageLog(route), workers or usable_cores()
+    log = StageLog(route)
+    workers = workers or usable_cores()
     with time_bar(deadline, log.describe) if progress else nullcontext():
         if reason:
             log.notes.append(f"The network was not used: {reason}. The tour is classical work.")
@@ -142,7 +145,8 @@ def _search_merged(log: StageLog, deadline: Deadline, seed: int, workers: int) -
 
 def _answer(log: StageLog, scored: Ints | None, shortfalls: list[str]) -> Solution:
     """The solution with all its notes. A `scored` tour begins where it began, but for --start."""
-    route, solution = log.route, log.solution()
+    route = log.route
+    solution = log.solution()
     if missing := missing_legs(route, solution.order):
         if log.incumbent.proven or log.incumbent.bound >= route.forbidden:
             raise InputError(f"every tour takes a missing road; the best lacks the way {missing}")
@@ -152,8 +156,8 @@ def _answer(log: StageLog, scored: Ints | None, shortfalls: list[str]) -> Soluti
         )
     order = solution.order if scored is None or route.start is not None else scored
     filled_in = route.instance.account.notes if route.instance.account else ()
-    odd = diagnostics(route.instance, order, route.closed)
-    return replace(solution, order=order, notes=(*filled_in, *log.notes, *odd, *shortfalls))
+    notes = (*filled_in, *log.notes, *diagnostics(route.instance, order, route.closed), *shortfalls)
+    return replace(solution, order=order, notes=notes)
 
 
 def _checked(route: Route, given: Ints, keep_tour: bool) -> Ints:
@@ -174,7 +178,8 @@ def _checked(route: Route, given: Ints, keep_tour: bool) -> Ints:
 
 def _enumerated(route: Route, given: Ints | None, keep_tour: bool) -> StageLog:
     """Try every order."""
-    log, orders = StageLog(route), map(np.array, permutations(range(route.instance.size)))
+    log = StageLog(route)
+    orders = map(np.array, permutations(range(route.instance.size)))
     if given is not None:
         log.add(GIVEN, given)
     best = min(filter(route.allows, orders), key=lambda o: route.instance.length(o, route.closed))

@@ -19,7 +19,8 @@ _KINDS = {
 
 def describe(solution: Solution, output: str = "") -> str:
     instance = solution.instance
-    kind, width = "tour" if solution.closed else "path", max(len(s.method) for s in solution.stages)
+    kind = "tour" if solution.closed else "path"
+    width = max(len(s.method) for s in solution.stages)
     things = "strokes" if instance.strokes else "cities"
     lines = [f"{instance.name or 'instance'}: {len(instance.ids):,} {things}", *_reading(instance)]
     for stage in solution.stages:
@@ -44,21 +45,21 @@ def describe(solution: Solution, output: str = "") -> str:
 
 
 def _reading(instance: Instance) -> list[str]:
-    if not (account := instance.account):
+    if not (report := instance.account):
         return []
     space = "points in space" if instance.data.shape[1] == 3 else "points in a plane"
-    what = _KINDS.get(account.kind, space)
+    what = _KINDS.get(report.kind, space)
     if instance.metric not in (Metric.MATRIX, Metric.EUCLIDEAN, Metric.GREAT_CIRCLE):
         what += f", {instance.metric.name.lower()}"
-    sheet = "" if account.sheet is None else f", sheet {quoted(account.sheet)}"
-    columns = ", ".join(f"{role}={quoted(name)}" for role, name in account.columns.items())
-    lines = [f"read as {what} ({account.format}{sheet}){': ' * bool(columns)}{columns}"]
-    if account.ignored:
-        lines.append(f"ignored: {listed(account.ignored, most=20)}")
+    sheet = "" if report.sheet is None else f", sheet {quoted(report.sheet)}"
+    columns = ", ".join(f"{role}={quoted(name)}" for role, name in report.columns.items())
+    lines = [f"read as {what} ({report.format}{sheet}){': ' * bool(columns)}{columns}"]
+    if report.ignored:
+        lines.append(f"ignored: {listed(report.ignored, most=20)}")
     by_reason = defaultdict(list)
-    for skip in account.skipped:
+    for skip in report.skipped:
         by_reason[skip.reason].append(skip.row)
-    unit = "feature" if account.format in ("GeoJSON", "GPX", "KML") else "row"
+    unit = "feature" if report.format in ("GeoJSON", "GPX", "KML") else "row"
     for reason, rows in by_reason.items():
         lines.append(f"skipped {unit}{'s' * (len(rows) > 1)} {listed(rows, str, 20)}: {reason}")
     return lines

@@ -15,7 +15,8 @@ TICK = 0.25  # seconds
 @contextmanager
 def time_bar(deadline: Deadline, describe: Callable[[], str]) -> Iterator[None]:
     """Show the time left on standard error, from a thread, as the search itself is busy."""
-    total, done = deadline.left, threading.Event()
+    total = deadline.left
+    done = threading.Event()
 
     def tick() -> None:
         with tqdm(

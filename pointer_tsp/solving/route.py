@@ -30,7 +30,9 @@ class Route:
             end = None
         if instance.fixed_edges and not instance.symmetric:
             raise InputError("fixed edges are not supported in an asymmetric instance")
-        self.instance, self.start, self.end = instance, start, end
+        self.instance = instance
+        self.start = start
+        self.end = end
         self.closed = end is None and not open_path
         self.has_both_ends = start is not None and end is not None
         self._joint = instance.size
@@ -47,7 +49,9 @@ class Route:
 
     @cached_property
     def circuit(self) -> Circuit:
-        instance, plane, directed = self.instance, self.plane, not self.instance.symmetric
+        instance = self.instance
+        plane = self.plane
+        directed = not self.instance.symmetric
         if directed:
             arcs = [(2 * city, 2 * city + 1) for city in range(self._size)]
             for chain in self._chains:

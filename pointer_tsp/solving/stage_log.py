@@ -1,4 +1,4 @@
-"""The account of a search: its best tour, who shortened it and when, and what was left out."""
+"""The log of a search: its best tour, what shortened it and when, and what was left out."""
 
 import time
 
@@ -20,7 +20,8 @@ class StageLog:
         self._began = self._stage_began = time.monotonic()
 
     def begin(self, activity: str) -> None:
-        self.activity, self._stage_began = activity, time.monotonic()
+        self.activity = activity
+        self._stage_began = time.monotonic()
 
     def add(self, method: str, order: Ints) -> None:
         """Keep an order if it is the shortest so far, and end its method's stage."""
@@ -37,7 +38,8 @@ class StageLog:
             self.route.order_of(self.incumbent.tour), self.route.closed
         )
         now = time.monotonic()
-        seconds, self._stage_began = now - self._stage_began, now
+        seconds = now - self._stage_began
+        self._stage_began = now
         if self.stages and self.stages[-1].method == method:
             self.stages[-1] = Stage(method, length, self.stages[-1].seconds + seconds)
         else:
@@ -47,7 +49,9 @@ class StageLog:
         return f"{self.activity}: {self.incumbent.length:,.8g}" if self.stages else self.activity
 
     def solution(self) -> Solution:
-        route, incumbent, length = self.route, self.incumbent, self.stages[-1].length
+        route = self.route
+        incumbent = self.incumbent
+        length = self.stages[-1].length
         order = route.order_of(incumbent.tour)
         check_tours(order[None])
         bound = None

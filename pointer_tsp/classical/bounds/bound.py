@@ -55,7 +55,9 @@ class _Ascent:
             trial = self.penalties + self.stride * (incumbent.length - best) / norm * direction
             value, excess = trees.evaluate(trial)
             if value > best:
-                self.penalties, best, failures = trial, value, 0
+                self.penalties = trial
+                best = value
+                failures = 0
                 if (excess * direction).sum() >= 0:
                     self.stride = min(2.0, self.stride * 1.1)
             elif (failures := failures + 1) % 20 == 0:
@@ -68,7 +70,8 @@ class _Ascent:
 def _short_edges(circuit: Circuit, deadline: Deadline) -> Ints:
     if circuit.plane is not None:
         return nearest_edges(spread(circuit.plane), NEIGHBOURS, deadline)
-    nodes, count = np.arange(circuit.size), min(NEIGHBOURS + 2, circuit.size)
+    nodes = np.arange(circuit.size)
+    count = min(NEIGHBOURS + 2, circuit.size)
     nearest = [
         np.argpartition(circuit.block(nodes[rows], nodes), count - 1)[:, :count].ravel()
         for rows in deadline.slices(circuit.size, circuit.size)
@@ -78,8 +81,10 @@ def _short_edges(circuit: Circuit, deadline: Deadline) -> Ints:
 
 def held_karp(incumbent: Incumbent, deadline: Deadline) -> OneTree | None:
     """Raise the incumbent's bound. Returns the best 1-tree, or None if time allowed none."""
-    circuit, best = incumbent.circuit, None
-    ascent, stalls = _Ascent(circuit.size), 0
+    circuit = incumbent.circuit
+    best = None
+    ascent = _Ascent(circuit.size)
+    stalls = 0
     with suppress(OutOfTime):
         began = time.monotonic()
         best = tree = minimum_one_tree(circuit, ascent.penalties, deadline)
@@ -94,7 +99,8 @@ def held_karp(incumbent: Incumbent, deadline: Deadline) -> OneTree | None:
                 break
             trees = SparseTrees(circuit, np.vstack([edges, tree.edges]))
             ascent.climb(trees, incumbent, climbing)
-            previous, edges = tree.bound, trees.edges
+            previous = tree.bound
+            edges = trees.edges
             tree = minimum_one_tree(circuit, ascent.penalties, deadline)
             incumbent.raise_bound(tree.bound)
             best = tree if tree.bound > best.bound else best

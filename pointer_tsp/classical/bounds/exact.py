@@ -47,10 +47,16 @@ class _Model:
     """One variable for each edge, one equation for each node, and the subtour cuts so far."""
 
     def __init__(self, incumbent: Incumbent, edges: Ints, deadline: Deadline) -> None:
-        self.incumbent, self.edges, self.deadline = incumbent, edges, deadline
-        circuit, costs = incumbent.circuit, incumbent.circuit.costs(*edges.T)
-        lower, in_tour = circuit.are_fixed(*edges.T), self._in_incumbent()
-        self.offset, unit = 0.0, 1.0  # a tour's length is offset + unit * its costs here
+        self.incumbent = incumbent
+        self.edges = edges
+        self.deadline = deadline
+        circuit = incumbent.circuit
+        costs = incumbent.circuit.costs(*edges.T)
+        lower = circuit.are_fixed(*edges.T)
+        in_tour = self._in_incumbent()
+        # a tour's length is offset + unit * its costs here
+        self.offset = 0.0
+        unit = 1.0
         exact = circuit.integral and incumbent.length < MAX_EXACT
         if incumbent.length >= MAX_WHOLE_LENGTH if circuit.integral else incumbent.blurred:
             unit, costs = _with_fewer_digits(circuit.size, edges, costs, lower)
@@ -60,7 +66,9 @@ class _Model:
         magnitude = np.abs(costs[in_tour]).sum() or 1.0
         self.whole = exact and magnitude < MAX_WHOLE_LENGTH  # HiGHS exploits these
         stretch = 1.0 if self.whole else SCALED_LENGTH / magnitude
-        self.unit, self.stretch, self.slack = unit, stretch, TOLERANCE / 2 * magnitude
+        self.unit = unit
+        self.stretch = stretch
+        self.slack = TOLERANCE / 2 * magnitude
         highs: Any = highspy.Highs()  # its annotations refuse arrays that it takes
         self.highs = highs
         for name, value in OPTIONS.items():
@@ -68,8 +76,10 @@ class _Model:
         highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(deadline.passed))
         twos = np.full(circuit.size, 2.0)
         highs.addRows(circuit.size, twos, twos, 0, [], [], [])
-        costs, count = costs * stretch, len(edges)
-        starts, ones = np.arange(0, 2 * count, 2), np.ones(2 * count)
+        costs = costs * stretch
+        count = len(edges)
+        starts = np.arange(0, 2 * count, 2)
+        ones = np.ones(2 * count)
         highs.addCols(count, costs, lower, ones[:count], 2 * count, starts, edges.ravel(), ones)
 
     def relax(self) -> bool:
@@ -91,7 +101,9 @@ class _Model:
 
     def branch(self) -> bool:
         """Solve in whole numbers until the best solution is one cycle. Returns whether it is."""
-        highs, count, size = self.highs, len(self.edges), self.incumbent.circuit.size
+        highs = self.highs
+        count = len(self.edges)
+        size = self.incumbent.circuit.size
         columns = np.arange(count)
         highs.setOptionValue("presolve", "choose")
         highs.changeColsIntegrality(count, columns, np.ones(count, np.uint8))

@@ -46,8 +46,11 @@ def _prim_step(
 def minimum_one_tree(circuit: Circuit, penalties: Floats, deadline: Deadline) -> OneTree:
     """Prim's algorithm over every edge, in quadratic time and linear memory."""
     last = circuit.size - 1
-    outside, keys, via = np.arange(1, last), np.full(last - 1, np.inf), np.zeros(last - 1, np.int64)
-    edges, node = np.full((circuit.size, 2), last), 0
+    outside = np.arange(1, last)
+    keys = np.full(last - 1, np.inf)
+    via = np.zeros(last - 1, np.int64)
+    edges = np.full((circuit.size, 2), last)
+    node = 0
     for step, left in enumerate(range(last - 1, 0, -1)):
         deadline.check()
         costs = circuit.block(np.array([node]), outside[:left])[0]
@@ -55,7 +58,8 @@ def minimum_one_tree(circuit: Circuit, penalties: Floats, deadline: Deadline) ->
         node = int(outside[slot])
         edges[step] = node, via[slot]
         outside[slot], keys[slot], via[slot] = outside[left - 1], keys[left - 1], via[left - 1]
-    others, lasts = np.arange(last), np.full(last, last)
+    others = np.arange(last)
+    lasts = np.full(last, last)
     weights = circuit.costs(lasts, others) + penalties[:last]
     weights[circuit.are_fixed(lasts, others)] = -np.inf
     edges[-2:, 1] = np.argpartition(weights, 1)[:2]

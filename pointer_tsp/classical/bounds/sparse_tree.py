@@ -19,7 +19,9 @@ def _root(leader: Ints, node: int) -> int:
 @inner_loop
 def _kruskal(edges: Ints, costs: Floats, ranking: Ints, leader: Ints, excess: Floats) -> float:
     """Take the edges in the order of `ranking`, add up their degrees, and return their cost."""
-    last, total, missing = len(leader) - 1, 0.0, len(leader)
+    last = len(leader) - 1
+    total = 0.0
+    missing = len(leader)
     for edge in ranking:
         a, b = edges[edge, 0], edges[edge, 1]
         if b != last:
@@ -44,13 +46,15 @@ class SparseTrees:
     def __init__(self, circuit: Circuit, edges: Ints) -> None:
         edges = distinct(edges)
         costs = circuit.costs(*edges.T)
-        self.edges, self._costs = edges[np.isfinite(costs)], costs[np.isfinite(costs)]
+        self.edges = edges[np.isfinite(costs)]
+        self._costs = costs[np.isfinite(costs)]
         self._ends, self._others = self.edges.T.copy()
         self._priority = np.where(circuit.are_fixed(*self.edges.T), -np.inf, self._costs)
 
     def evaluate(self, penalties: Floats) -> tuple[float, Floats]:
         """The value of the minimum 1-tree, and by how much each node's degree in it exceeds two."""
         ranking = np.argsort(self._priority + penalties[self._ends] + penalties[self._others])
-        leader, excess = np.arange(len(penalties)), np.full(len(penalties), -2.0)
+        leader = np.arange(len(penalties))
+        excess = np.full(len(penalties), -2.0)
         total = _kruskal(self.edges, self._costs, ranking, leader, excess)
         return total + float((penalties * excess).sum()), excess

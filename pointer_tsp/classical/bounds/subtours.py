@@ -20,8 +20,10 @@ def _light_cuts(weights: Floats, deadline: Deadline) -> Iterator[np.ndarray]:
         pull = np.where(group == np.arange(len(group)), 0.0, -np.inf)
         previous = last = 0
         for _ in range(left):
-            previous, last = last, int(np.argmax(pull))
-            crossing, pull[last] = pull[last], -np.inf
+            previous = last
+            last = int(np.argmax(pull))
+            crossing = pull[last]
+            pull[last] = -np.inf
             pull += weights[last]
         if crossing < VIOLATED:
             yield group == last

@@ -19,7 +19,9 @@ CURVE_BITS = 20  # the curve runs through a grid with 2**CURVE_BITS cells on a s
 def _hilbert_keys(points: Floats, keys: Ints) -> None:
     last = (1 << CURVE_BITS) - 1
     for city in range(len(points)):
-        x, y, key = int(points[city, 0] * last), int(points[city, 1] * last), 0
+        x = int(points[city, 0] * last)
+        y = int(points[city, 1] * last)
+        key = 0
         for bit in range(CURVE_BITS - 1, -1, -1):
             right, up = (x >> bit) & 1, (y >> bit) & 1
             key = (key << 2) | ((3 * right) ^ up)
@@ -38,7 +40,8 @@ def curve_tour(points: Floats) -> Ints:
 
 def nearest_neighbour_tour(matrix: Floats) -> Ints:
     """From city 0, always go to the nearest city not yet visited."""
-    tour, visited = np.zeros(len(matrix), np.int64), np.zeros(len(matrix))
+    tour = np.zeros(len(matrix), np.int64)
+    visited = np.zeros(len(matrix))
     for step in range(1, len(matrix)):
         visited[tour[step - 1]] = np.inf
         tour[step] = np.argmin(matrix[tour[step - 1]] + visited)
@@ -52,7 +55,8 @@ def spread(points: Floats) -> Floats:
 
 def nearest_edges(points: Floats, count: int, deadline: Deadline) -> Ints:
     """The edges from each point to its `count` nearest, for points that are `spread`."""
-    tree, count = KDTree(points, balanced_tree=False), min(count + 1, len(points))
+    tree = KDTree(points, balanced_tree=False)
+    count = min(count + 1, len(points))
     slices = deadline.slices(len(points), 10 * count)
     nearest = np.concatenate([tree.query(points[rows], count)[1] for rows in slices])
     return distinct(np.column_stack([np.arange(len(points)).repeat(count), nearest.ravel()]))
@@ -80,7 +84,8 @@ def greedy_edge_tour(
     deadline = deadline or Deadline()
     by_curve = curve_tour(points)  # so that cities near in the plane are near in memory
     points = spread(points[by_curve])
-    links, far_end = np.full((len(points), 2), NO_CITY), np.arange(len(points))
+    links = np.full((len(points), 2), NO_CITY)
+    far_end = np.arange(len(points))
     if fixed is not None:
         _join(np.argsort(by_curve)[fixed], links, far_end)
     ends = np.flatnonzero(links[:, 1] == NO_CITY)

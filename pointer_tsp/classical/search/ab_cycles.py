@@ -39,9 +39,12 @@ def find_cycles(cycles: ABCycles, a: Ints, b: Ints, state: Ints) -> int:
         unused[1, node, 1] = NO_CITY if (b1 == a0) | (b1 == a1) else b1
     count = starts[0] = 0
     for first in range(len(a)):
-        path[0], seen[0, first], end = first, 0, 0
+        path[0] = first
+        seen[0, first] = 0
+        end = 0
         while end > 0 or max(unused[0, first, 0], unused[0, first, 1]) != NO_CITY:
-            tour, node = end & 1, path[end]
+            tour = end & 1
+            node = path[end]
             side = int(unused[tour, node, 0] == NO_CITY)
             if side == 0 and unused[tour, node, 1] != NO_CITY:
                 side = random_below(state, 2)
@@ -49,7 +52,8 @@ def find_cycles(cycles: ABCycles, a: Ints, b: Ints, state: Ints) -> int:
             unused[tour, node, side] = NO_CITY
             unused[tour, other, int(unused[tour, other, 0] != node)] = NO_CITY
             end += 1
-            path[end], begin = other, seen[end & 1, other]
+            path[end] = other
+            begin = seen[end & 1, other]
             if begin < 0:
                 seen[end & 1, other] = end
                 continue
@@ -58,6 +62,7 @@ def find_cycles(cycles: ABCycles, a: Ints, b: Ints, state: Ints) -> int:
             for place in range(begin + 1, end):
                 seen[place & 1, path[place]] = -1
             starts[count + 1] = starts[count] + end - begin
-            count, end = count + 1, begin
+            count = count + 1
+            end = begin
         seen[0, first] = -1
     return count

@@ -63,7 +63,8 @@ def seconds_to_assign(costs: Floats) -> float:
 
 def _shortest_ways(steps: Floats) -> Floats:
     """The least sum of `steps` (from, to), some of which are negative, that ends at each node."""
-    sums, changed = np.zeros(len(steps)), np.arange(len(steps))
+    sums = np.zeros(len(steps))
+    changed = np.arange(len(steps))
     for _ in range(ROUNDS):
         offers = (sums[changed, None] + steps[changed]).min(axis=0)
         changed = np.flatnonzero(offers < sums)
@@ -81,11 +82,13 @@ def patched_assignment(costs: Floats) -> Ints:
 
 def patched(costs: Floats, successors: Ints) -> Ints:
     """One tour of an assignment's cycles: each joins another in the cheapest way (Karp, 1979)."""
-    successors, cycle = successors.copy(), np.full(len(costs), -1)
+    successors = successors.copy()
+    cycle = np.full(len(costs), -1)
     for first in range(len(costs)):
         city = first
         while cycle[city] < 0:
-            cycle[city], city = first, successors[city]
+            cycle[city] = first
+            city = successors[city]
     while (sizes := np.bincount(cycle)).max() < len(costs):
         inside = cycle == np.where(sizes, sizes, len(costs)).argmin()
         mine, others = np.flatnonzero(inside), np.flatnonzero(~inside)
@@ -94,7 +97,8 @@ def patched(costs: Floats, successors: Ints) -> Ints:
         extra += costs[:, successors[mine]][others].T
         row, column = divmod(int(extra.argmin()), len(others))
         a, b = mine[row], others[column]
-        successors[[a, b]], cycle[mine] = successors[[b, a]], cycle[b]
+        successors[[a, b]] = successors[[b, a]]
+        cycle[mine] = cycle[b]
     tour = np.zeros(len(costs), np.int64)
     for step in range(1, len(costs)):
         tour[step] = successors[tour[step - 1]]

@@ -29,8 +29,9 @@ def _choose(
     near: Ints,
     lowest: Floats,
 ) -> None:
-    """Fill these `rows` of `near` with the best node in each quadrant, and then the best overall."""
-    n, last = len(rank), near.shape[1] - 1
+    """Fill these `rows` of `near` with the best node in each quadrant, then the best overall."""
+    n = len(rank)
+    last = near.shape[1] - 1
     for a in rows:
         for offset in range(1, n):  # starting from a, so that ties do not all favour one node
             b = a + offset if a + offset < n else a + offset - n
@@ -64,14 +65,15 @@ def choose(
     near = np.full((len(rank), QUADRANTS + count), NO_CITY)
     barred = barred | (fixed != NO_CITY).all(axis=1)
     plane = np.empty((0, 2)) if plane is None else np.ascontiguousarray(plane)
-    nodes, lowest = np.arange(len(rank)), np.full(near.shape, np.inf)
+    nodes = np.arange(len(rank))
+    lowest = np.full(near.shape, np.inf)
     for rows in deadline.slices(len(rank), len(rank)):
         _choose(rank, plane, fixed, barred, nodes[rows], near, lowest)
     return near
 
 
 @inner_loop
-def _look_round(
+def _surrounding(
     matrix: Floats, fixed: Ints, barred: np.ndarray, rows: Ints, near: Ints, left: Floats
 ) -> None:
     """Fill these `rows` of `near` with the nearest nodes that no earlier one leads to sooner."""
@@ -88,7 +90,8 @@ def _look_round(
                     pick, least = b, left[b]
             if pick == NO_CITY:
                 break
-            near[a, slot], left[pick] = pick, np.inf
+            near[a, slot] = pick
+            left[pick] = np.inf
             if fixed[pick, 0] != NO_CITY and matrix[a, fixed[pick, 0]] == np.inf:
                 pick = fixed[pick, 0]  # a directed city is left by its other node
             for b in range(n):
@@ -104,9 +107,10 @@ def surrounding(
     """
     near = np.full((len(matrix), count), NO_CITY)
     barred = barred | (fixed != NO_CITY).all(axis=1)
-    nodes, left = np.arange(len(matrix)), np.empty(len(matrix))
+    nodes = np.arange(len(matrix))
+    left = np.empty(len(matrix))
     for rows in (deadline or Deadline()).slices(len(matrix), len(matrix)):
-        _look_round(matrix, fixed, barred, nodes[rows], near, left)
+        _surrounding(matrix, fixed, barred, nodes[rows], near, left)
     return near
 
 
@@ -165,7 +169,8 @@ def sparse_graph(circuit: Circuit, nodes: Ints, fixed: Ints, deadline: Deadline)
     The circuit must have a plane. The node that ends an open path must have two fixed edges.
     """
     assert circuit.plane is not None
-    plane, usable = spread(circuit.plane[nodes]), (fixed == NO_CITY).any(axis=1)
+    plane = spread(circuit.plane[nodes])
+    usable = (fixed == NO_CITY).any(axis=1)
     among = np.flatnonzero(usable)
     corners = Delaunay(plane[among, :2], qhull_options="QJ").simplices
     sides = np.column_stack([corners.ravel(), np.roll(corners, 1, axis=1).ravel()])
@@ -175,7 +180,8 @@ def sparse_graph(circuit: Circuit, nodes: Ints, fixed: Ints, deadline: Deadline)
     costs = circuit.costs(nodes[first], nodes[second])
     order = np.lexsort([costs, first])
     slots = np.arange(len(order)) - np.searchsorted(first[order], first[order])
-    order, slots = order[slots < MAX_SPARSE], slots[slots < MAX_SPARSE]
+    order = order[slots < MAX_SPARSE]
+    slots = slots[slots < MAX_SPARSE]
     near, near_cost = (np.full((len(nodes), MAX_SPARSE), x) for x in (NO_CITY, np.inf))
     near[first[order], slots], near_cost[first[order], slots] = second[order], costs[order]
     data = circuit.data[np.minimum(nodes, len(circuit.data) - 1)]

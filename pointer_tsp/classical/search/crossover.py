@@ -61,12 +61,16 @@ def breed(graph: Graph, tours: Tours, pairs: Ints, cycles: ABCycles, child: Chil
     """
     tried = 0
     for pair in pairs:
-        first, state, a = pair[0], pair[2:], tours.links[pair[0]]
-        count, best = find_cycles(cycles, a, tours.links[pair[1]], state), 0.0
+        first = pair[0]
+        state = pair[2:]
+        a = tours.links[pair[0]]
+        count = find_cycles(cycles, a, tours.links[pair[1]], state)
+        best = 0.0
         tried += min(CHILDREN, count)
         if count:
             begin_from(child, a)
-        turns, least = cycles.path, ROUNDING * abs(tours.lengths[first])
+        turns = cycles.path
+        least = ROUNDING * abs(tours.lengths[first])
         for k in range(count):
             turns[k] = k
         for k in range(min(CHILDREN, count)):
@@ -79,10 +83,12 @@ def breed(graph: Graph, tours: Tours, pairs: Ints, cycles: ABCycles, child: Chil
             if gain > least and not copies_b:
                 score = gain / max(_entropy_lost(tours, child, a), NO_LOSS)
                 if score > best:
-                    best, tours.gains[first] = score, gain
+                    best = score
+                    tours.gains[first] = gain
                     tours.change_counts[first] = child.counts[CHANGED]
                     for row in range(child.counts[CHANGED]):
-                        node, change = child.changed[row], tours.changes[first, row]
+                        node = child.changed[row]
+                        change = tours.changes[first, row]
                         change[0] = node
                         change[1], change[2] = child.links[node, 0], child.links[node, 1]
             go_back(child, a)

@@ -46,10 +46,15 @@ def between(cycle: Cycle, a: int, b: int, c: int, step: int) -> bool:
 
 @inner_loop
 def _reverse(cycle: Cycle, i: int, j: int) -> None:
-    order, place, n = cycle.order, cycle.place, len(cycle.order)
+    order = cycle.order
+    place = cycle.place
+    n = len(cycle.order)
     for _ in range((j - i + 1 if j >= i else j - i + 1 + n) // 2):
         a, b = order[i], order[j]
-        order[i], order[j], place[a], place[b] = b, a, j, i
+        order[i] = b
+        order[j] = a
+        place[a] = j
+        place[b] = i
         i = i + 1 if i + 1 < n else 0
         j = j - 1 if j > 0 else n - 1
 

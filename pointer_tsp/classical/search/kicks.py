@@ -70,7 +70,8 @@ def kick_near(
     graph: Graph, cycle: Cycle, queue: DontLookQueue, cities: Ints, kicks: int, seed: int
 ) -> float:
     """Kick and repair a locally optimal tour, near any of `cities`. Returns the gain."""
-    state, cuts = np.full(1, seed, np.int64), np.empty(4, np.int64)
+    state = np.full(1, seed, np.int64)
+    cuts = np.empty(4, np.int64)
     total = 0.0
     for _ in range(kicks):
         cycle.entries[0] = 0
@@ -93,7 +94,8 @@ def kick(graph: Graph, cycle: Cycle, queue: DontLookQueue, kicks: int, seed: int
 @kernel
 def improve(graph: Graph, order: Ints, kicks: int, seed: int) -> float:
     """Improve an int64 tour in place, by a full descent and then kicks. Returns the gain."""
-    cycle, queue = new_cycle(order), new_queue(len(order))
+    cycle = new_cycle(order)
+    queue = new_queue(len(order))
     for city in order:
         wake(queue, city)
     return settle(graph, cycle, queue) + kick(graph, cycle, queue, kicks, seed)

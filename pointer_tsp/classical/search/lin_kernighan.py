@@ -150,7 +150,8 @@ def _try_chain(graph: Graph, cycle: Cycle, queue: DontLookQueue, t1: int, t2: in
     """Shorten the tour by a chain that starts by removing t1-t2, and return the gain, or 0."""
     if is_fixed(graph, t1, t2):
         return 0.0
-    entries, credit = cycle.entries[0], cost(graph, t1, t2)
+    entries = cycle.entries[0]
+    credit = cost(graph, t1, t2)
     scale = 0.0
     for depth in range(len(queue.chain)):
         scale += credit

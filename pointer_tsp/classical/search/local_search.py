@@ -18,11 +18,13 @@ def local_search(
     graph: Graph, tour: Ints, kicks: int, rng: np.random.Generator, deadline: Deadline
 ) -> Ints:
     """A tour no longer than `tour`: a full descent and then kicks, or as much as time allows."""
-    cycle, queue = new_cycle(tour.astype(np.int64)), new_queue(len(tour))
+    cycle = new_cycle(tour.astype(np.int64))
+    queue = new_queue(len(tour))
     queue.waiting[:] = True  # so that a node whose turn is still to come is not woken twice
     for first in range(0, len(tour), NODES_PER_SLICE):
         nodes = tour[first : first + NODES_PER_SLICE]
-        queue.stack[: len(nodes)], queue.size[0] = nodes, len(nodes)
+        queue.stack[: len(nodes)] = nodes
+        queue.size[0] = len(nodes)
         for _ in range(MAX_JOURNALS):
             if queue.size[0] == 0 or deadline.passed:
                 break
@@ -32,7 +34,8 @@ def local_search(
     for done in range(0, kicks, KICKS_PER_SLICE):
         if deadline.passed:
             break
-        count, seed = min(KICKS_PER_SLICE, kicks - done), int(rng.integers(2**62))
+        count = min(KICKS_PER_SLICE, kicks - done)
+        seed = int(rng.integers(2**62))
         kick_near(graph, cycle, queue, cycle.order, count, seed)
         deadline.spend(6e-5 * count)
     return cycle.order

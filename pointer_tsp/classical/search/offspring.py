@@ -37,7 +37,8 @@ class Child(NamedTuple):
 def begin_from(child: Child, a: Ints) -> None:
     previous, node = a[0, 0], np.int32(0)
     for position in range(len(a)):
-        child.order[position], child.place[node] = node, position
+        child.order[position] = node
+        child.place[node] = position
         child.links[position, 0], child.links[position, 1] = a[position, 0], a[position, 1]
         previous, node = node, np.int32(a[node, 0] ^ a[node, 1] ^ previous)
 
@@ -55,14 +56,16 @@ def go_back(child: Child, a: Ints) -> None:
 def _relink(child: Child, node: int, old: int, new: int) -> None:
     child.links[node, int(child.links[node, 0] != old)] = new
     if not child.is_changed[node]:
-        child.is_changed[node], child.changed[child.counts[CHANGED]] = 1, node
+        child.is_changed[node] = 1
+        child.changed[child.counts[CHANGED]] = node
         child.counts[CHANGED] += 1
 
 
 @inner_loop
 def swap_edges(graph: Graph, child: Child, cycle: Ints) -> float:
     """Take an AB-cycle's B edges in place of its A edges. Returns the gain."""
-    gain, last = 0.0, len(child.links) - 1
+    gain = 0.0
+    last = len(child.links) - 1
     for k in range(0, len(cycle), 2):
         before, a, b, after = cycle[k - 1], cycle[k], cycle[k + 1], cycle[k + 2 - len(cycle)]
         _relink(child, a, b, before)
@@ -77,7 +80,8 @@ def swap_edges(graph: Graph, child: Child, cycle: Ints) -> float:
 
 @inner_loop
 def _subtour_of(child: Child, node: int) -> int:
-    segment, high = 0, child.counts[CUTS]
+    segment = 0
+    high = child.counts[CUTS]
     while segment < high:
         middle = (segment + high) >> 1
         if child.cuts[middle] < child.place[node]:
@@ -92,7 +96,8 @@ def _subtour_of(child: Child, node: int) -> int:
 
 @inner_loop
 def _find_subtours(child: Child) -> int:
-    cuts, count = child.cuts, child.counts[CUTS]
+    cuts = child.cuts
+    count = child.counts[CUTS]
     for gap in (57, 10, 1):  # Shell's sort, which compiles at once
         for k in range(gap, count):
             while k >= gap and cuts[k - gap] > cuts[k]:
@@ -126,7 +131,10 @@ def join_subtours(graph: Graph, child: Child) -> float:
 
     Returns the gain, which is minus infinity if a subtour has no candidate edge that leaves it.
     """
-    total, cuts, links, inside = 0.0, child.cuts, child.links, child.inside
+    total = 0.0
+    cuts = child.cuts
+    links = child.links
+    inside = child.inside
     for _ in range(_find_subtours(child) - 1):
         smallest = -1
         for segment in range(child.counts[CUTS] + 1):
@@ -146,7 +154,8 @@ def join_subtours(graph: Graph, child: Child) -> float:
         for segment in range(child.counts[CUTS] + 1):
             if child.subtour[segment] != smallest:
                 continue
-            position, last = cuts[segment - 1] + 0, cuts[segment]
+            position = cuts[segment - 1] + 0
+            last = cuts[segment]
             while position < last:
                 position += 1
                 if position == cuts[segment - 1] + 1 + REACH:

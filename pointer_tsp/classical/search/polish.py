@@ -21,14 +21,18 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 
 MAX_SMALL = 2_500  # nodes, up to which there is one matrix of all costs
 KICKS_PER_SWEEP = 0.5  # for each node
-POPULATION, MIN_REGION = 18, 600  # the least tours and nodes with which crossover beats kicks
+# the least tours and nodes with which crossover beats kicks
+POPULATION = 18
+MIN_REGION = 600
 MAX_NODES_IN_ALL = 1e7  # the tours of a population; each takes 28 bytes
 
 
 def _whole_graph(incumbent: Incumbent, deadline: Deadline, tree: OneTree | None) -> Graph:
     """Also offers an asymmetric instance's patched assignment, which is often optimal."""
-    circuit, nodes = incumbent.circuit, np.arange(incumbent.circuit.size)
-    matrix, free = circuit.matrix(nodes, deadline), circuit.are_free(nodes)
+    circuit = incumbent.circuit
+    nodes = np.arange(incumbent.circuit.size)
+    matrix = circuit.matrix(nodes, deadline)
+    free = circuit.are_free(nodes)
     deadline.spend(1.5e-8 * circuit.size**2)
     needed = 3e-8 * circuit.size**2 + 2e-11 * circuit.size**3
     assigns = circuit.directed and needed < deadline.left / 3
@@ -63,7 +67,8 @@ def _evolve_regions(
     speed = 1.0 if isinstance(deadline, WorkLimit) else min(workers, 8) ** 0.85
     sweep(incumbent, 0.0, rng, deadline, workers)
     while (left := deadline.left) and not incumbent.proven:
-        budget, nodes = 0.9 * min(left * speed, 1e6), stretch
+        budget = 0.9 * min(left * speed, 1e6)
+        nodes = stretch
         if budget < POPULATION * seconds_per_tour(stretch) * size / stretch:
             budget /= 2  # so that a second sweep can mend the borders
             nodes = min(stretch, int(nodes_affordable(budget / size / POPULATION)))

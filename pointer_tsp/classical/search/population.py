@@ -26,24 +26,32 @@ PATIENCE = 4  # generations
 STALL = 0.1  # of the tours; a generation in which no more improve is stale
 FEWEST = 6  # tours
 GENERATIONS = 0.04  # that a population usually needs, for each node
-FIRST_TOUR, PER_NODE = 6e-6, 2.2e-9  # seconds; see `seconds_per_tour`
+# seconds; see `seconds_per_tour`
+FIRST_TOUR = 6e-6
+PER_NODE = 2.2e-9
 SKIP = 6  # a first tour passes over one in so many of the nearest nodes
 NODES_PER_THREAD = 5_000  # in all tours; with fewer, handing out a generation costs too much
 DEPTH = 4  # of the first tours' Lin-Kernighan chains
 
 
 @inner_loop
-def _wander(graph: Graph, order: Ints, left: Ints, place: Ints, state: Ints) -> None:
+def _random_nearest_neighbour(
+    graph: Graph, order: Ints, left: Ints, place: Ints, state: Ints
+) -> None:
     """A nearest-neighbour tour with random slips. `left` and `place` begin as 0 to n - 1."""
-    n, fixed = len(order), graph.fixed
+    n = len(order)
+    fixed = graph.fixed
     node = random_below(state, n)
     for _ in range(n):  # not from inside a chain of fixed edges
         if fixed[node, 1] != NO_CITY:
             node = (node + 1) % n
     for step in range(n):
-        order[step], last = node, left[n - 1 - step]
-        left[place[node]], place[last] = last, place[node]
-        place[node], best = NO_CITY, NO_CITY
+        order[step] = node
+        last = left[n - 1 - step]
+        left[place[node]] = last
+        place[last] = place[node]
+        place[node] = NO_CITY
+        best = NO_CITY
         for other in fixed[node]:
             if other != NO_CITY and place[other] != NO_CITY:
                 best = other
@@ -65,10 +73,13 @@ def _wander(graph: Graph, order: Ints, left: Ints, place: Ints, state: Ints) -> 
 def first_tour(graph: Graph, seed: int, clock: Deadline | None = None) -> Ints:
     """A random tour that Lin-Kernighan cannot shorten, unless the `clock` runs out first."""
     order, left, place = (np.arange(len(graph.fixed)) for _ in range(3))
-    _wander(graph, order, left, place, np.array([seed]))
-    cycle, queue = new_cycle(order), new_queue(len(order))
+    _random_nearest_neighbour(graph, order, left, place, np.array([seed]))
+    cycle = new_cycle(order)
+    queue = new_queue(len(order))
     queue = queue._replace(chain=queue.chain[:DEPTH])
-    queue.stack[:], queue.waiting[:], queue.size[0] = order, True, len(order)
+    queue.stack[:] = order
+    queue.waiting[:] = True
+    queue.size[0] = len(order)
     for _ in range(MAX_JOURNALS):
         cycle.entries[0] = 0
         if not descend(graph, cycle, queue) or (clock and clock.passed):
@@ -80,8 +91,10 @@ class Population:
     """The result does not depend on the `workers`."""
 
     def __init__(self, graph: Graph, orders: Sequence[Ints], workers: int = 1) -> None:
-        count, n = len(orders), len(graph.fixed)
-        self.graph, self.workers = graph, _useful(workers, count, n)
+        count = len(orders)
+        n = len(graph.fixed)
+        self.graph = graph
+        self.workers = _useful(workers, count, n)
         shares = np.arange(count + 2) / count
         self.tours = Tours(
             np.empty((count, n, 2), np.int32),
@@ -97,7 +110,8 @@ class Population:
         self._put(np.arange(count), np.array(orders))
 
     def _put(self, rows: Ints, orders: Ints) -> None:
-        tours, following = self.tours, np.roll(orders, -1, 1)
+        tours = self.tours
+        following = np.roll(orders, -1, 1)
         tours.links[rows[:, None], orders, 0] = following
         tours.links[rows[:, None], following, 1] = orders
         tours.by_node[:] = tours.links.swapaxes(0, 1).reshape(tours.by_node.shape)
@@ -166,7 +180,8 @@ def evolved(
 
     Those join at the end. From the start, they would soon take the population over.
     """
-    nodes, clock = len(graph.fixed), deadline.clock
+    nodes = len(graph.fixed)
+    clock = deadline.clock
     seeds = rng.integers(2**62, size=size).tolist()
     made = thread_map(
         _useful(workers, size, nodes),
@@ -176,7 +191,8 @@ def evolved(
     deadline.spend(size * nodes * FIRST_TOUR)
     if len(orders := [order for order in made if order is not None]) < size:
         return known[-1]
-    population, alone = Population(graph, orders, workers), deadline.part(0.95 * deadline.left)
+    population = Population(graph, orders, workers)
+    alone = deadline.part(0.95 * deadline.left)
     # One that is cut off halfway is of no use, so a population that falls behind is thinned.
     step = max(10, nodes // 200)
     for done in itertools.count(step, step):

@@ -84,7 +84,8 @@ def _improve_stretch(
         for label in range(count):
             loose = (region[:-1] == label) | (region[1:] == label)
             positions = _rearrange(circuit, path, loose, search, rng, deadline)
-            path, region = path[positions], region[positions]
+            path = path[positions]
+            region = region[positions]
     return path
 
 

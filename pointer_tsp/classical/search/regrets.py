@@ -47,7 +47,8 @@ def _retire(graph: Graph, city: int, visited: np.ndarray) -> None:
                     known = known or graph.near[a, k] == b
                 if not known:
                     pick, length = b, graph.data[a, b]
-        near, costs = graph.near[a], graph.near_cost[a]
+        near = graph.near[a]
+        costs = graph.near_cost[a]
         for k in range(slot, width - 1):
             near[k], costs[k] = near[k + 1], costs[k + 1]
         slot = width - 1
@@ -63,7 +64,8 @@ def _force(
 ) -> float:
     """Make the path go from `here` to `city`, repair the rest, and return the added length."""
     step = _onward(graph, cycle, here)
-    planned, after = beside(cycle, here, step), beside(cycle, city, step)
+    planned = beside(cycle, here, step)
+    after = beside(cycle, city, step)
     length = graph.data
     added = (
         length[here, city] + length[planned, after] - length[here, planned] - length[city, after]
@@ -89,11 +91,15 @@ def regrets_along(
     planned next city of each step, and each option's regret against it (infinity for NO_CITY).
     """
     n = len(points)
-    graph, queue = planar_graph(points, CANDIDATES), new_queue(n)
-    plan, trial, following = new_cycle(best.copy()), new_cycle(best.copy()), new_cycle(best.copy())
+    graph = planar_graph(points, CANDIDATES)
+    queue = new_queue(n)
+    plan = new_cycle(best.copy())
+    trial = new_cycle(best.copy())
+    following = new_cycle(best.copy())
     graph.fixed[walked[0], 0], graph.fixed[walked[-1], 1] = walked[-1], walked[0]
     visited = np.zeros(n, np.bool_)
-    planned, regrets = np.empty(n - 2, np.int64), np.full(options.shape, np.inf)
+    planned = np.empty(n - 2, np.int64)
+    regrets = np.full(options.shape, np.inf)
     for t in range(n - 2):
         here, chosen = walked[t], walked[t + 1]
         visited[here] = True

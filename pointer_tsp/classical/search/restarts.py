@@ -34,9 +34,11 @@ def merged(circuit: Circuit, first: Ints, second: Ints) -> Ints:
     A part is a connected component of the edges that the two tours do not share, as in partition
     crossover (Whitley, Hains and Howe, 2009).
     """
-    size, nodes = circuit.size, np.arange(circuit.size).repeat(2)
+    size = circuit.size
+    nodes = np.arange(circuit.size).repeat(2)
     tour, other = sorted((first, second), key=circuit.length)
-    links, offered = links_of(size, edges_of(tour)), links_of(size, edges_of(other))
+    links = links_of(size, edges_of(tour))
+    offered = links_of(size, edges_of(other))
     differing = [
         np.column_stack([nodes, own.ravel()])[(own.ravel()[:, None] != rest[nodes]).all(axis=1)]
         for own, rest in ((links, offered), (offered, links))
@@ -61,7 +63,8 @@ def restart(
 
     Each is as large as the time left allows, to judge by the one before.
     """
-    size, nodes = SMALLEST, incumbent.circuit.size
+    size = SMALLEST
+    nodes = incumbent.circuit.size
     winners: list[Ints] = []
     largest = min(LARGEST, 3 * nodes)
     for graph in itertools.cycle(graphs):
