@@ -58,6 +58,23 @@ class StopsAt(Callback):
             run.stop()
 
 
+def solve_instance(
+    instance,
+    start=None,
+    end=None,
+    open_path=False,
+    network=None,
+    given=None,
+    progress=False,
+    **settings,
+):
+    from pointer_tsp.solving.pipeline import SolveConfig, solve_route
+    from pointer_tsp.solving.stroke_route import route_for
+
+    route = route_for(instance, start, end, open_path)
+    return solve_route(route, SolveConfig(**settings), network, given, progress)
+
+
 def spawn(*arguments, log="log.txt", **environment):
     """Start main.py in a process of its own, with its standard error in the file `log`."""
     with Path(log).open("w") as errors:

@@ -18,7 +18,7 @@ from pointer_tsp.problem.kinds import MATRIX
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.solving.network_stage import USUAL_SHARE
-from pointer_tsp.solving.pipeline import default_time_limit, solve_instance
+from pointer_tsp.solving.pipeline import SolveConfig, default_time_limit, solve_route
 from pointer_tsp.solving.printout import describe
 from pointer_tsp.solving.route import Route
 from pointer_tsp.solving.stroke_route import route_for
@@ -60,21 +60,16 @@ def solve_source(source: Any, config: Config, progress: bool = False) -> Solutio
     given = read_tour(config.tour, instance) if config.tour else None
     for warning in instance.account.warnings if instance.account else ():
         log.warning("%s", warning)
-    solution = solve_instance(
-        instance,
-        network=network if config.network else None,
-        time_limit=config.time_limit,
-        polish=not config.tour if config.polish is None else config.polish,
-        exact=config.exact,
-        start=start,
-        end=end,
-        open_path=config.open,
-        given=given,
-        seed=config.random_seed,
-        progress=progress,
+    polish = not config.tour if config.polish is None else config.polish
+    search = SolveConfig(
+        config.time_limit,
+        config.work_limit,
+        polish,
+        config.exact,
+        config.random_seed,
         greedy_suffices=greedy_suffices,
-        work_limit=config.work_limit,
     )
+    solution = solve_route(route, search, network if config.network else None, given, progress)
     if config.output:
         write_solution(config.output, solution)
     if animated and network:

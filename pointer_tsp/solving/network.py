@@ -23,10 +23,11 @@ from pointer_tsp.support.errors import InputError
 
 GRAPH_STEP_SECONDS = 0.01  # the most for a TensorFlow step without XLA, which is slow to compile
 SMALL, USUAL = 31, 127  # cities: all sizes up to one of these share an engine
+KEPT_ENGINES = 8
 
 log = logging.getLogger(__name__)
 
-# Kept, so that a second solve() compiles nothing. The key starts with the weights' digest.
+# Kept, so that a second solve() compiles nothing.
 _engines: dict[tuple[object, ...], Engine] = {}
 _opening = threading.Lock()
 _shipped: dict[object, tuple[Checkpoint, str]] = {}  # reading takes longer than a small instance
@@ -100,7 +101,7 @@ class NetworkSolver:
         key = (weights, config.spec.network, settings, self.engine_name, workload)
         with _opening:
             if key not in _engines:
-                if any(other[0] != weights for other in _engines):
+                if len(_engines) >= KEPT_ENGINES:
                     _engines.clear()
                 _engines[key] = open_engine(
                     config, self.checkpoint.part("model"), self.checkpoint.source, workload

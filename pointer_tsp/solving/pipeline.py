@@ -2,14 +2,13 @@
 
 import math
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
 
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.problem.arrays import Ints
-from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.classical_stages import ClassicalStages, construct
 from pointer_tsp.solving.diagnostics import diagnostics
@@ -19,12 +18,9 @@ from pointer_tsp.solving.network_stage import Network, reason_against, run_netwo
 from pointer_tsp.solving.progress import ctrl_c_cancels, time_bar
 from pointer_tsp.solving.route import Route
 from pointer_tsp.solving.stage_log import StageLog
-from pointer_tsp.solving.stroke_route import route_for
 from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.errors import InputError, RunError
 from pointer_tsp.support.threads import usable_cores
-
-__all__ = ["Network", "default_time_limit", "solve_instance"]
 
 MAX_ENUMERATED = 4  # cities
 MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
@@ -38,79 +34,86 @@ def default_time_limit(size: int, exact: bool = False) -> float:
     return max(60.0 if exact else 3.0, 5 * math.sqrt(size / 1000))
 
 
-def solve_instance(
-    instance: Instance,
-    *,
+@dataclass(frozen=True)
+class SolveConfig:
+    """The flags of these names, and two things that follow from others."""
+
+    time_limit: float | None = None
+    work_limit: float | None = None  # takes its place, and makes the tour repeatable
+    polish: bool = True
+    exact: bool = False
+    random_seed: int = 0
+    workers: int | None = None  # threads of local search; by default one for each core
+    # Before a search, the network then gives only its first tour, and none if that would delay it.
+    greedy_suffices: bool = False
+
+    @property
+    def keeps_first_tour(self) -> bool:
+        return not (self.polish or self.exact)
+
+    def limit(self, size: int) -> float:
+        limit = self.work_limit or self.time_limit
+        limit = default_time_limit(size, self.exact) if limit is None else limit
+        if not 0 < limit < math.inf:
+            raise InputError(f"--time_limit: found {limit}; wanted a positive number of seconds")
+        return limit
+
+
+def solve_route(
+    route: Route,
+    config: SolveConfig,
     network: Network | None = None,
-    time_limit: float | None = None,
-    polish: bool = True,
-    exact: bool = False,
-    start: int | None = None,
-    end: int | None = None,
-    open_path: bool = False,
     given: Ints | None = None,
-    seed: int = 0,
     progress: bool = False,
-    workers: int | None = None,
-    greedy_suffices: bool = False,
-    work_limit: float | None = None,
 ) -> Solution:
     """The best tour found before the time limit, a proof that it is optimal, or Ctrl-C.
 
-    `start` and `end` are row numbers. The first tour is the `given` one, else the network's, else
-    a classical construction; without `polish` and `exact` it is also the last. Local search uses
-    `workers` threads, by default one for each core. If `greedy_suffices`, the network gives only
-    its first tour before a search, and none if that would delay the search. A `work_limit` takes
-    the place of the time limit, and makes the tour repeatable.
+    The first tour is the `given` one, else the network's, else a classical construction.
     """
-    limit = work_limit or time_limit
-    limit = default_time_limit(instance.size, exact) if limit is None else limit
-    if not 0 < limit < math.inf:
-        raise InputError(f"--time_limit: found {limit}; wanted a positive number of seconds")
-    route = route_for(instance, start, end, open_path)
-    keep_tour = not (polish or exact)
+    instance, keep_tour = route.instance, config.keeps_first_tour
+    limit = config.limit(instance.size)
     check_roads(route)
     if given is not None:
-        given = _checked(route, np.asarray(given), keep_tour)
-        network = None
+        given, network = _checked(route, np.asarray(given), keep_tour), None
+    scored = given if keep_tour else None
     if instance.size <= MAX_ENUMERATED:
-        log = _enumerated(route, given, keep_tour)
-        return _answer(log, given if keep_tour else None, [])
+        return _answer(_enumerated(route, given, keep_tour), scored, [])
 
     compile_kernels()
     instance.length(np.arange(2))  # compiles the metric
-    first_only = greedy_suffices and not keep_tour
-    reason = (
-        None if network is None else reason_against(network, instance, limit, keep_tour, first_only)
-    )
-    if network is not None and not reason:
+    first_only = config.greedy_suffices and not keep_tour
+    reason = network and reason_against(network, instance, limit, keep_tour, first_only)
+    if network and not reason:
         network.prepare(instance.size)
 
-    deadline = WorkLimit(limit, Deadline()) if work_limit else Deadline(limit)
+    deadline = WorkLimit(limit, Deadline()) if config.work_limit else Deadline(limit)
     log = StageLog(route)
-    workers = workers or usable_cores()
     with time_bar(deadline, log.describe) if progress else nullcontext():
         if reason:
             log.notes.append(f"The network was not used: {reason}. The tour is classical work.")
-        elif network is not None:
+        elif network:
             run_network(network, log, deadline, keep_tour, first_only)
         with ctrl_c_cancels(deadline.clock):
             if given is not None:
                 log.add(GIVEN, given)
             elif not log.stages:
                 construct(log, deadline)
-            stages = ClassicalStages(log, deadline, seed, workers)
-            if polish:
-                share = 0.5 if exact else MERGED_SHARE
-                _search_merged(log, deadline.part(share * deadline.left), seed, workers)
-            if work_limit:
-                if polish:
-                    stages.polish()
-                stages.closing_bound(work_limit)
-            else:
-                _search(stages, len(instance.ids), polish, exact)
-            shortfalls = _shortfalls(log, deadline.clock, exact)
-            return _answer(log, given if keep_tour else None, shortfalls)
+            _classical_stages(log, deadline, config)
+            return _answer(log, scored, _shortfalls(log, deadline.clock, config.exact))
+
+
+def _classical_stages(log: StageLog, deadline: Deadline, config: SolveConfig) -> None:
+    seed, workers = config.random_seed, config.workers or usable_cores()
+    stages = ClassicalStages(log, deadline, seed, workers)
+    if config.polish:
+        share = 0.5 if config.exact else MERGED_SHARE
+        _search_merged(log, deadline.part(share * deadline.left), seed, workers)
+    if config.work_limit:
+        if config.polish:
+            stages.polish()
+        stages.closing_bound(config.work_limit)
+    else:
+        _search(stages, len(log.route.instance.ids), config.polish, config.exact)
 
 
 def _search(stages: ClassicalStages, size: int, polish: bool, exact: bool) -> None:

@@ -19,9 +19,8 @@ from pointer_tsp.classical.search.candidates import nearest_graph
 from pointer_tsp.problem.generators import GENERATORS, uniform
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.matrices import MATRICES, roads
-from pointer_tsp.solving.pipeline import solve_instance
 from pointer_tsp.support.deadline import Deadline
-from tests.support import cost_of
+from tests.support import cost_of, solve_instance
 
 
 def edge_set(tour):
@@ -103,7 +102,7 @@ def test_a_limit_on_work_gives_one_tour_on_any_number_of_cores(monkeypatch, kind
     instance = Instance(int(kind != "matrix"), data, range(len(data)))
 
     def tour(workers, seed):
-        settings = {"workers": workers, "seed": seed, "open_path": kind == "path"}
+        settings = {"workers": workers, "random_seed": seed, "open_path": kind == "path"}
         return solve_instance(instance, work_limit=0.3, **settings).order.tolist()
 
     assert tour(1, 5) == tour(2, 5) == tour(5, 5) != tour(1, 6)

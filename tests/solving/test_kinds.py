@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from pointer_tsp.formats.json_result import format_json
 from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.formats.writing import write_solution
-from pointer_tsp.solving.pipeline import solve_instance
 from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.errors import InputError
+from tests.support import solve_instance
 
 SEEDS = st.integers(0, 9999)
 ENDS = st.sampled_from(

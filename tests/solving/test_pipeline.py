@@ -15,9 +15,10 @@ from pointer_tsp.classical.search import restarts
 from pointer_tsp.formats.reading import read_instance, read_tour
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
-from pointer_tsp.solving.pipeline import default_time_limit, solve_instance
+from pointer_tsp.solving.pipeline import default_time_limit
 from pointer_tsp.solving.projection import plane_of
 from pointer_tsp.support.errors import InputError
+from tests.support import solve_instance
 
 AMPLE = 120  # seconds, for searches that end in a proof or with Ctrl-C, and never by the clock
 
