@@ -1,3 +1,4 @@
+import os
 import signal
 from pathlib import Path
 
@@ -12,6 +13,11 @@ settings.load_profile("seeded")
 
 # A shell's background jobs ignore Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# The tests' graphs run too briefly to repay optimised machine code.
+os.environ.setdefault(
+    "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+)
 
 start_tensorflow(Config())  # before any test imports it, so that rounding matches main.py's
 

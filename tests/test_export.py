@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_checkpoint
+from pointer_tsp.checkpoints.archive import read_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
-from tests.support import cities, tiny
+from tests.support import ROOT, cities
 
 ALONE = """
 import sys
@@ -22,18 +22,14 @@ np.savez("tours", **{k: serve(points=points)["tours"] for k, points in np.load("
 """
 
 
-@pytest.mark.parametrize("name", ["shipped", "lstm.npz"])
-def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, shipped, name):
-    model = shipped
-    if name != "shipped":
-        model = Model(tiny(model="lstm"))
-        meta = {"step": 0, "config": model.config.as_dict()}
-        write_checkpoint(Path(name), Checkpoint(meta, to_arrays({"model": model.network})))
+@pytest.mark.parametrize("name", ["multifragment", "lstm"])
+def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, name):
+    model = Model.load(run := ROOT / "tests" / "stored" / "released" / name)
     shapes = [(5, 20), (3, 70), (4, 3), (3, 1), (1, 600), (0, 9)]
     sets = {str(n): (cities(count, n) * 300 - 9).astype(np.float32) for count, n in shapes}
     np.savez("sets", **sets)
-    for _ in range(1 if name == "shipped" else 2):  # an export may replace an earlier one
-        assert cli("export", "--output=saved", f"--load_path={name}")[0] == 0
+    for _ in range(1 if name == "multifragment" else 2):  # an export may replace an earlier one
+        assert cli("export", "--output=saved", f"--load_path={run}")[0] == 0
     subprocess.run([sys.executable, "-c", ALONE], check=True)
     decoder = Decoder(model.engine(100, long=False, name="tensorflow"), Config())
     for key, tours in np.load("tours.npz").items():

@@ -98,10 +98,12 @@ def test_samples_follow_the_tempered_probabilities(untrained):
 @pytest.mark.parametrize(
     "settings", [{"decode": "sample", "width": 4}, {"decode": "beam", "width": 4}, {"augment": 4}]
 )
-def test_search_is_never_longer_than_greedy_and_is_sometimes_shorter(runner, settings):
+def test_search_is_never_longer_than_its_first_tour_and_is_sometimes_shorter(runner, settings):
     points = cities(20, 50)
     greedy, tours = lengths(points, decode(runner, points)), decode(runner, points, **settings)
     assert (tours[..., 0] == 0).all()
+    if settings.get("decode") == "sample":  # which never sees the greedy tour
+        greedy = lengths(points, decode(runner, points, decode="sample", width=1))
     assert (lengths(points, tours) <= greedy + 1e-12).all()
     assert lengths(points, tours).sum() < greedy.sum()
 

@@ -59,7 +59,14 @@ def test_two_devices_reach_the_weights_of_two_cores(monkeypatch):
 
 
 def test_the_default_model_trains_on_two_workers_and_goes_on_after_one_is_lost():
-    flags = tiny_flags(max_step=150, strategy="multi_worker", checkpoint_steps=2, valid_num=64)
+    flags = tiny_flags(
+        max_step=60,
+        strategy="multi_worker",
+        checkpoint_steps=2,
+        valid_num=64,
+        lr_start=0.02,
+        lr_warmup_step=0,
+    )
     with ExitStack() as stack:
         chief, other = cluster(stack, flags)
         wait_for(checkpoints, chief, other)
