@@ -6,7 +6,7 @@ another seed can move it much more, so only several seeds can tell two settings 
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from scipy.special import stdtrit
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
-from pointer_tsp.config import OPTIONS, Config, as_json, check_problem, shapes_training
+from pointer_tsp.config import OPTIONS, Config, check_problem, shapes_training
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import reference_of, scored
 from pointer_tsp.evaluation.result import FORMAT_VERSION, aligned, finite, standard_error
@@ -133,93 +133,41 @@ class Comparison:
         }
 
     def report(self) -> str:
-        what, digits = ("gap, %", ".3f") if self.reference else ("length", ".5g")
-
-        def number(value: float, sign: str = "") -> str:
-            return "" if np.isnan(value) else format(value, sign + digits)
-
-        table: list[Sequence[str]] = [
-            (
-                "group",
-                "seeds",
-                what,
-                "sd, seeds",
-                "se, instances",
-                "less the first",
-                "95% interval",
-                "",
-            )
-        ]
-        for group in self.groups:
-            name = " ".join(f"--{name}={value}" for name, value in self.differing(group).items())
-            figures = group.means.mean(), group.deviation, standard_error(group.by_instance)
-            against = ["", "", ""]
-            if group is not self.groups[0]:
-                mean, half, _ = difference(group, self.groups[0])
-                against = [number(mean, "+"), "needs two seeds each", ""]
-                if not np.isnan(half):
-                    verdict = (
-                        "no clear difference"
-                        if abs(mean) <= half
-                        else "worse"
-                        if mean > 0
-                        else "better"
-                    )
-                    against[1:] = (
-                        f"{number(mean - half, '+')} to {number(mean + half, '+')}",
-                        verdict,
-                    )
-            table.append(
-                (
-                    name or "the other settings",
-                    str(len(group.runs)),
-                    *map(number, figures),
-                    *against,
-                )
-            )
+        what = "gap, %" if self.reference else "length"
+        heading = ["group", "seeds", what, "sd, seeds", "se, instances"]
+        table = [[*heading, "less the first", "95% interval", ""], *map(self._row, self.groups)]
         lines = [
+            *aligned(table),
             f"{self.groups[0].values.shape[1]} instances; {self.method}",
             "sd is the standard deviation of the runs' means. se is the standard error over the "
             "instances. The interval covers both",
         ]
-        return "\n".join(
-            aligned(table) + lines + [f"reference: {self.reference}"] * bool(self.reference)
-        )
+        return "\n".join(lines + [f"reference: {self.reference}"] * bool(self.reference))
+
+    def _row(self, group: RunGroup) -> list[str]:
+        digits = ".3f" if self.reference else ".5g"
+        name = " ".join(f"--{name}={value}" for name, value in self.differing(group).items())
+        figures = group.means.mean(), group.deviation, standard_error(group.by_instance)
+        row = [name or "the other settings", str(len(group.runs))]
+        row += ["" if np.isnan(figure) else f"{figure:{digits}}" for figure in figures]
+        if group is self.groups[0]:
+            return row
+        mean, half, _ = difference(group, self.groups[0])
+        row.append(f"{mean:+{digits}}")
+        if np.isnan(half):
+            return [*row, "needs two seeds each"]
+        row.append(f"{mean - half:+{digits}} to {mean + half:+{digits}}")
+        if abs(mean) <= half:
+            return [*row, "no clear difference"]
+        return [*row, "worse" if mean > 0 else "better"]
 
 
 def compare(runs: Sequence[str], config: Config) -> Comparison:
     """Evaluate each run's best checkpoint on `--test_data`, and print the groups' figures."""
-    if not runs:
-        raise InputError("compare takes one or more runs, as in: compare logs/a logs/b")
-    models: dict[str, tuple[Config, Checkpoint]] = {}
-    groups: list[RunGroup] = []
-    for run in runs:
-        if any(Path(run).resolve() == Path(other).resolve() for other in models):
-            raise InputError(f"{run} is named twice")
-        try:
-            models[run] = test_set.decoding_alike(config, run, config.spec.problem)
-        except InputError as error:
-            raise InputError(str(error).replace("--load_path", "compare")) from error
-        settings, seed = _experiment(run, models[run][1])
-        group = next((x for x in groups if x.settings == settings), None)
-        if group is None:
-            groups.append(group := RunGroup(settings))
-        if seed in group.seeds:
-            twin = group.runs[group.seeds.index(seed)]
-            raise InputError(
-                f"{run} and {twin} have the same settings and the same seed, so they are no two "
-                "samples. Name one of them, or register changed code under a name of its own"
-            )
-        group.runs.append(run)
-        group.seeds.append(seed)
-    for name in sorted(config.given):
-        idle = [
-            run for run, (own, _) in models.items() if getattr(own, name) != getattr(config, name)
-        ]
-        if idle and (name == "model" or any(spec.takes(name) for spec in MODELS.values())):
-            log.warning("--%s has no effect on %s", name, ", ".join(idle))
-
-    instances = test_set.load(models[runs[0]][0].replace(**dict.fromkeys(_ONE_MODELS_OUTPUTS)))
+    models = _models(runs, config)
+    groups = _grouped({run: best for run, (_, best) in models.items()})
+    outputs = dict.fromkeys(("tours_out", "results_out", "compare_with", "plot"))  # of one model
+    instances = test_set.load(models[runs[0]][0].replace(**outputs))
     for run, (own, _) in models.items():
         check_problem(own, instances[0].problem, f"the test set of {run}")
     scores = {run: scored(*model, instances)[1] for run, model in models.items()}
@@ -232,15 +180,47 @@ def compare(runs: Sequence[str], config: Config) -> Comparison:
     return result
 
 
-_ONE_MODELS_OUTPUTS = ("tours_out", "results_out", "compare_with", "plot")
+def _models(runs: Sequence[str], config: Config) -> dict[str, tuple[Config, Checkpoint]]:
+    if not runs:
+        raise InputError("compare takes one or more runs, as in: compare logs/a logs/b")
+    models: dict[str, tuple[Config, Checkpoint]] = {}
+    for run in runs:
+        if any(Path(run).resolve() == Path(other).resolve() for other in models):
+            raise InputError(f"{run} is named twice")
+        try:
+            models[run] = test_set.decoding_alike(config, run, config.spec.problem)
+        except InputError as error:
+            raise InputError(str(error).replace("--load_path", "compare")) from error
+    for name, value in config.chosen.items():
+        idle = [run for run, (own, _) in models.items() if getattr(own, name) != value]
+        if idle and (name == "model" or any(spec.takes(name) for spec in MODELS.values())):
+            log.warning("--%s has no effect on %s", name, ", ".join(idle))
+    return models
+
+
+def _grouped(runs: Mapping[str, Checkpoint]) -> list[RunGroup]:
+    groups: list[RunGroup] = []
+    for run, best in runs.items():
+        settings, seed = _experiment(run, best)
+        group = next((x for x in groups if x.settings == settings), None)
+        if group is None:
+            groups.append(group := RunGroup(settings))
+        if seed in group.seeds:
+            raise InputError(
+                f"{run} and {group.runs[group.seeds.index(seed)]} have the same settings and the "
+                "same seed. Name one of them, or register changed code under a name of its own"
+            )
+        group.runs.append(run)
+        group.seeds.append(seed)
+    return groups
 
 
 def _experiment(run: str, best: Checkpoint) -> tuple[dict[str, Any], int]:
     """The settings that a run was last trained with, and apart from them its seed."""
-    meta = ((Path(run).is_dir() and RunFolder(Path(run)).newest()) or best).meta
-    if Path(run).is_dir() and not meta.get("ended", True):
+    newest = RunFolder(Path(run)).newest() if Path(run).is_dir() else None
+    meta = (newest or best).meta
+    if newest and not meta["ended"]:
         log.warning("%s has not ended: it is at step %d", run, meta["step"])
-    stored = as_json(meta["config"])
-    settings = {k: v for k, v in stored.items() if k not in OPTIONS or shapes_training(k)}
+    settings = {k: v for k, v in meta["config"].items() if k not in OPTIONS or shapes_training(k)}
     seed = settings.pop("random_seed")
     return settings, meta.get("seed", seed)

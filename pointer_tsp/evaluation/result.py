@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ def finite(value: float | None) -> float | None:
 
 def aligned(table: Sequence[Sequence[str]]) -> list[str]:
     """The first column to the left, and the others to the right."""
-    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    first, *widths = (max(map(len, column)) for column in zip_longest(*table, fillvalue=""))
     return [
         "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in table
     ]
