@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -20,6 +21,10 @@ os.environ.setdefault(
 )
 
 start_tensorflow(Config())  # before any test imports it, so that rounding matches main.py's
+
+# As in main.py: tracing makes millions of lasting objects, which the collector would keep visiting.
+gc.set_threshold(100_000)
+gc.freeze()
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -94,6 +94,13 @@ def checkpoints(folder="run"):
     return sorted(Path(folder).glob("ckpt-*.npz"))
 
 
+def as_if_it_had_died(folder="run"):
+    """Take a run back to its last checkpoint but one. Returns the weights that it had reached."""
+    weights = last_weights(folder)
+    checkpoints(folder)[-1].unlink()
+    return weights
+
+
 def last_weights(folder="run"):
     weights = read_checkpoint(checkpoints(folder)[-1]).part("model")
     return np.concatenate([weights[name].ravel() for name in sorted(weights)])

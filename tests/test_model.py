@@ -14,7 +14,7 @@ from tests.support import cities, length
 def test_samples_are_all_given_and_width_one_is_a_sample(shipped):
     points, hot = cities(6, 60), {"temperature": 6.0, "fix_share": 0.5}
     tours, lengths = shipped.sample(points, 5, **hot)
-    assert tours.shape == (6, 5, 30)
+    assert tours.shape == (6, 5, 60)
     for instance, some, measured in zip(points, tours, lengths, strict=True):
         assert measured == pytest.approx([length(instance, tour) for tour in some])
     assert shipped.decode(points, decode="sample", width=5, **hot).lengths == pytest.approx(

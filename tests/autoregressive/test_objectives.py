@@ -8,7 +8,7 @@ from pointer_tsp.methods.autoregressive.objectives.imitation import label_tours
 from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.trainer import Trainer
-from tests.support import StopsAt, checkpoints, cities, last_weights, train
+from tests.support import as_if_it_had_died, checkpoints, cities, last_weights, train
 
 # On nine cities, a random tour is about 70% above the optimum, and nearest neighbour about 9%.
 NINE = {
@@ -37,15 +37,15 @@ NINE = {
     ids=lambda value: "-".join(map(str, value.values())) if isinstance(value, dict) else "",
 )
 def test_each_objective_learns_from_scratch(settings, gap):
-    assert train(**NINE | settings).report.metrics["gap"] < gap
+    assert train(**NINE | settings, log_step=25, target_gap=gap).report.metrics["gap"] < gap
 
 
 def test_the_critic_and_its_optimiser_resume_with_the_actor():
     settings = {"model": "stepwise", "objective": "actor_critic", "max_step": 6}
-    train([StopsAt(3)], **settings)
+    train(**settings, checkpoint_steps=3)
+    unbroken = as_if_it_had_died()
     train(**settings)
-    train(**settings, model_dir="unbroken")
-    assert np.array_equal(last_weights(), last_weights("unbroken"))
+    assert np.array_equal(last_weights(), unbroken)
     first, last = (read_checkpoint(path) for path in checkpoints())
     assert last.arrays["optimizer/critic/updates"] == 6
     assert (

@@ -10,7 +10,7 @@ import pointer_tsp
 from pointer_tsp.classical.bounds.exact import prove
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.labels import label
+from pointer_tsp.classical.labellers.matrix import label
 from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search import polish, population, regions
 from pointer_tsp.classical.search.ab_cycles import ABCycles, find_cycles

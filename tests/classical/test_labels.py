@@ -28,7 +28,7 @@ def test_labels_are_close_to_the_exact_solver(kind):
 
 def test_threads_do_not_change_labels():
     points = cities(40, 25)
-    assert np.array_equal(label_all(points), [label(row) for row in points])
+    assert np.array_equal(label_all(points, label), [label(row) for row in points])
 
 
 @pytest.mark.parametrize("size", [200, 2100])

@@ -54,9 +54,10 @@ def test_a_newer_format_and_a_pickle_are_refused():
         read_checkpoint(Path("model.pt"))
 
 
-def test_the_shipped_model_is_small_and_holds_only_weights():
-    assert SHIPPED.stat().st_size < 10e6
-    assert all(name.startswith("model/") for name in read_checkpoint(SHIPPED).arrays)
+def test_the_shipped_models_are_small_and_hold_only_weights():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 10e6
+    for path in SHIPPED.iterdir():
+        assert all(name.startswith("model/") for name in read_checkpoint(path).arrays)
 
 
 @pytest.mark.parametrize("text", [b"\xff\xfe", b"[1]", b'{"theme": "dark"}', b"// mine"])

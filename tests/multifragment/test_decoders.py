@@ -91,12 +91,13 @@ def test_top_k_gives_distinct_tours_shortest_first(model):
 @pytest.mark.parametrize(
     "search", [{"augment": 6}, {"decode": "sample", "width": 6}, {"decode": "beam", "width": 6}]
 )
-def test_each_search_improves_on_hasty_greedy_tours(search):
+def test_each_search_improves_on_its_hasty_first_tours(search):
     model, points = Model.load(config=Config(fix_share=0.5)), cities(6, 60)
     greedy, found = model.decode(points).lengths, model.decode(points, **search)
     assert found.lengths == pytest.approx(list(map(length, points, found.tours)))
-    assert found.lengths.sum() < greedy.sum()
-    assert search.get("decode") == "sample" or (found.lengths <= greedy + 1e-12).all()
+    if search.get("decode") == "sample":  # which never sees the greedy tour
+        greedy = model.decode(points, decode="sample", width=1).lengths
+    assert (found.lengths <= greedy + 1e-12).all() and found.lengths.sum() < greedy.sum()
 
 
 @pytest.mark.parametrize("closed", [True, False])

@@ -4,9 +4,10 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from pointer_tsp import Model
 from pointer_tsp.classical import labellers
 from pointer_tsp.methods.multifragment.reinforce import score_function
-from tests.support import StopsAt, cities, last_weights, optimum, train
+from tests.support import as_if_it_had_died, cities, last_weights, optimum, train
 
 NINE = {"min_data_length": 9, "distribution": "uniform", "num_layers": 2, "lr_start": 0.01}
 
@@ -17,14 +18,13 @@ def test_it_learns_with_no_classical_search_and_resumes_exactly(objective, monke
     best = np.mean([*map(optimum, points)])
     monkeypatch.setattr(labellers, "import_module", None)  # so that any labeller fails
     settings = NINE | {"objective": objective, "references": False, "max_step": 120}
-    untrained = train(**settings | {"max_step": 0}, model_dir="untrained")
-    whole = train(**settings, model_dir="whole")
+    whole = train(**settings, checkpoint_steps=110)
     assert list(whole.report.metrics) == ["length"]
     assert whole.model.decode(points).lengths.mean() < 1.03 * best
-    assert untrained.model.decode(points).lengths.mean() > 1.1 * best
-    train([StopsAt(50)], **settings)
+    assert Model(whole.config).decode(points).lengths.mean() > 1.1 * best  # untrained
+    unbroken = as_if_it_had_died()
     train(**settings)
-    assert np.array_equal(last_weights(), last_weights("whole"))
+    assert np.array_equal(last_weights(), unbroken)
 
 
 @pytest.mark.parametrize("objective", ["self_improve", "reinforce"])

@@ -16,7 +16,7 @@ from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.problem.groups import Group, Row
 from pointer_tsp.problem.kinds import POINTS
 from pointer_tsp.problem.partial_tour import NONE
-from tests.support import StopsAt, cities, last_weights, length, train
+from tests.support import StopsAt, as_if_it_had_died, cities, last_weights, length, train
 
 SMALL = {"hidden_dim": 16, "num_layers": 2, "max_data_length": 32}
 
@@ -110,11 +110,11 @@ def test_numpy_has_one_thread_for_each_part_of_a_batch_and_gets_its_own_back(mon
 
 @pytest.mark.parametrize("engine", ["numba", "tensorflow"])
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(engine):
-    settings = SMALL | {"max_step": 12, "engine": engine}
-    train(**settings, model_dir="whole")
-    assert train([StopsAt(5)], **settings).step == 5
-    train(**settings)
-    assert np.array_equal(last_weights(), last_weights("whole"))
+    settings = SMALL | {"max_step": 999, "engine": engine, "num_layers": 1}  # enough for XLA
+    train([StopsAt(12)], **settings, checkpoint_steps=7)
+    unbroken = as_if_it_had_died()
+    train([StopsAt(12)], **settings)
+    assert np.array_equal(last_weights(), unbroken)
 
 
 def test_the_number_of_the_pools_workers_changes_nothing_even_across_a_break():

@@ -14,7 +14,7 @@ from pointer_tsp.methods.multifragment.features.matrix.state import MatrixState
 from pointer_tsp.problem.groups import Row
 from pointer_tsp.problem.matrices import matnet, roads
 from pointer_tsp.problem.tours import as_cities
-from tests.support import StopsAt, cost_of, last_weights, tiny_flags, train
+from tests.support import as_if_it_had_died, cost_of, last_weights, tiny_flags, train
 
 SMALL = {"hidden_dim": 16, "num_layers": 2, "distribution": "roads"}
 
@@ -125,8 +125,8 @@ def test_the_wrong_kind_is_refused(cli, arguments, cause):
 
 
 def test_it_learns_and_resumes_exactly():
-    whole = train(**SMALL, max_step=50, model_dir="whole", valid_num=64)
+    whole = train(**SMALL, max_step=50, checkpoint_steps=45, valid_num=64)
     assert whole.report.metrics["gap"] < 8  # nearest neighbour is at about 14
-    train([StopsAt(5)], **SMALL, max_step=50)
-    train(**SMALL, max_step=50)
-    assert np.array_equal(last_weights(), last_weights("whole"))
+    unbroken = as_if_it_had_died()
+    train(**SMALL, max_step=50, valid_num=64)
+    assert np.array_equal(last_weights(), unbroken)

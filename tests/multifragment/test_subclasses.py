@@ -22,7 +22,7 @@ from pointer_tsp import (
 from pointer_tsp.methods.engines import choose_engine
 from pointer_tsp.methods.multifragment import cpu
 from pointer_tsp.problem.tours import canonical
-from tests.support import StopsAt, cities, last_weights, length, tiny, tiny_flags, train
+from tests.support import as_if_it_had_died, cities, last_weights, length, tiny, tiny_flags, train
 
 pytestmark = pytest.mark.usefixtures("registries")
 
@@ -48,9 +48,9 @@ class Silent(GraphLayer):
 def test_a_subclass_trains_resumes_evaluates_exports_and_solves_as_itself(cli):
     register_model("longest", LongestFirst, pull=1.0)
     settings = {"model": "longest", "pull": 30.0, "max_step": 4}
-    whole = train(**settings, model_dir="whole")
+    whole = train(**settings, checkpoint_steps=2)
     assert whole.model.network._modes == {True, False}
-    train([StopsAt(2)], **settings)
+    unbroken = as_if_it_had_died()
     np.save("mine.npy", points := cities(3, 20).astype(np.float32))
     status, _, err = cli(
         *tiny_flags(**settings, test_num=3),
@@ -59,7 +59,7 @@ def test_a_subclass_trains_resumes_evaluates_exports_and_solves_as_itself(cli):
         "--export_dir=saved",
     )
     assert status == 0 and "engine numba" not in err
-    assert np.array_equal(last_weights(), last_weights("whole"))
+    assert np.array_equal(last_weights(), unbroken)
 
     tours, lengths = (model := pointer_tsp.load("run")).decode(points)
     assert type(model.network) is LongestFirst
@@ -93,13 +93,14 @@ def test_a_subclass_can_start_from_the_shipped_weights():
 
 def test_a_layer_that_is_replaced_in_a_live_model_takes_effect():
     model, points = Model(tiny()), cities(1, 20)[0]
-    graph, _ = model.observe(points)
+    tensors, _ = model.observe(points)
+    graph = tf.nest.map_structure(np.array, tensors)
     for engine in "auto", "tensorflow":
         model.engine(20, name=engine).backend.logits([graph])
     model.network.layers[0] = Silent(np.random.default_rng(0), 16)
     for engine in "auto", "tensorflow":
         (logits,) = model.engine(20, name=engine).backend.logits([graph])
-        assert logits == pytest.approx(model.network(graph).numpy(), abs=1e-5)
+        assert logits == pytest.approx(model.network(tensors).numpy(), abs=1e-5)
     with pytest.raises(InputError, match="does not know Silent"):
         model.decode(points[None], engine="numba")
 

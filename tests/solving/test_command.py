@@ -37,9 +37,9 @@ def test_the_network_alone_keeps_both_ends_and_is_named():
 
 
 @pytest.mark.parametrize(
-    ("settings", "model"), [({}, "multifragment"), ({"window": 14}, "stepwise")]
+    ("settings", "model"), [({}, "multifragment"), ({"model": "stepwise"}, "stepwise")]
 )
-def test_the_shipped_model_serves_unless_the_flags_describe_another(settings, model):
+def test_the_shipped_model_serves_unless_another_is_named(settings, model):
     assert NetworkSolver(Config(**settings), closed=True).config.model == model
 
 

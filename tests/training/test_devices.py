@@ -29,6 +29,8 @@ cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 sys.path.insert(0, sys.argv[1])
 from pointer_tsp.main import main
+from pointer_tsp.methods.multifragment import loss
+loss.LONG_STEPS = 0  # so that even this short run takes XLA
 sys.exit(main(sys.argv[2:]))
 """
 

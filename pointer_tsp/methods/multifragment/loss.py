@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from pointer_tsp.methods.engines import LONG_STEPS
 from pointer_tsp.methods.multifragment.batches import PADDING, Capacity, packed
 from pointer_tsp.methods.multifragment.objective import EdgeObjective, ends_right
 from pointer_tsp.methods.multifragment.observation import Observation
@@ -66,7 +67,8 @@ class EdgeImitation(EdgeObjective):
 
     @property
     def xla(self) -> bool:  # type: ignore[override]
-        return not self.on_host
+        """Compiling takes seconds, which a trial of a few small steps would not repay."""
+        return not self.on_host and self.config.step_limit * self.loader.max_size >= LONG_STEPS
 
     @property
     def capacity(self) -> Capacity:
