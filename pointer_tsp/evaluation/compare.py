@@ -63,24 +63,27 @@ class Difference(NamedTuple):
 def difference(group: RunGroup, first: RunGroup) -> Difference:
     """All runs decode the same instances. Where both groups have the same seeds, those pair too.
 
-    The variance is that of the seeds and that of the instances together, and the degrees of freedom
-    are Welch and Satterthwaite's.
+    The seeds give Student's interval, or Welch's if they do not pair. The instances give another,
+    and the two half-widths add as squares, so that neither can narrow the other.
     """
     samples: list[Floats]
     if paired := sorted(group.seeds) == sorted(first.seeds):
         samples = [group.means[np.argsort(group.seeds)] - first.means[np.argsort(first.seeds)]]
     else:
         samples = [group.means, first.means]
+    half = _half_width(samples)
     if group.values.shape[1] > 1:
-        samples.append(group.by_instance - first.by_instance)
-    variances = np.square(list(map(standard_error, samples)))
-    half = total = float(variances.sum())
-    if total > 0:
-        freedom = total**2 / sum(
-            v**2 / (len(x) - 1) for v, x in zip(variances, samples, strict=True)
-        )
-        half = float(stdtrit(freedom, 0.975)) * total**0.5
+        half = float(np.hypot(half, _half_width([group.by_instance - first.by_instance])))
     return Difference(float(group.means.mean() - first.means.mean()), half, paired)
+
+
+def _half_width(samples: list[Floats]) -> float:
+    """Of the 95% interval of one sample's mean, or of the difference of two."""
+    variances = np.square(list(map(standard_error, samples)))
+    if not (total := float(variances.sum())) > 0:
+        return total
+    freedom = total**2 / sum(v**2 / (len(x) - 1) for v, x in zip(variances, samples, strict=True))
+    return float(stdtrit(freedom, 0.975)) * total**0.5
 
 
 @dataclass(frozen=True)
