@@ -8,7 +8,11 @@ from pointer_tsp.classical.bounds.bound import held_karp
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.search.regions import sweep
+from pointer_tsp.classical.links import edges_of
+from pointer_tsp.classical.search.candidates import nearest_graph
+from pointer_tsp.classical.search.population import evolved
+from pointer_tsp.classical.search.regions import kick_regions
+from pointer_tsp.classical.search.seeding import Guide, Seeding
 from pointer_tsp.support.deadline import Deadline
 
 
@@ -18,6 +22,10 @@ def compile_kernels() -> None:
     rng = np.random.default_rng(0)
     points = rng.uniform(size=(12, 2))
     circuit = Circuit.planar(points)
-    for population in (0, 4):
-        sweep(Incumbent(circuit, greedy_edge_tour(points)), 1.0, rng, Deadline(), 1, population)
-    held_karp(Incumbent(circuit, np.arange(len(points))), Deadline())
+    kick_regions(Incumbent(circuit, greedy_edge_tour(points)), 1.0, rng, Deadline(), 1)
+    nodes = np.arange(len(points))
+    graph = nearest_graph(circuit, nodes, circuit.block(nodes, nodes), circuit.fixed)
+    evolved(graph, 4, [nodes], rng, Deadline())
+    guide = Guide(lambda *_: (edges_of(nodes), np.zeros(len(nodes))), float)
+    Seeding(guide, graph, nodes, rng).first_tour(0, Deadline())
+    held_karp(Incumbent(circuit, nodes), Deadline())

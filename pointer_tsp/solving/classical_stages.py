@@ -13,7 +13,8 @@ from pointer_tsp.classical.construction.constructions import (
 )
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.polish import polish
-from pointer_tsp.solving.stage_log import StageLog
+from pointer_tsp.classical.search.seeding import Guide
+from pointer_tsp.solving.stage_log import SEEDED, StageLog
 from pointer_tsp.support.deadline import Deadline, OutOfTime
 
 GREEDY_SECONDS_PER_CITY = 4e-6
@@ -24,6 +25,7 @@ SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly alwa
 KICKS_PER_NODE_BEFORE_PROOF = 5
 SECONDS_PER_NODE_BEFORE_PROOF = 0.001
 PROOF_SHARE = 0.5  # of the time left, for a proof that nobody asked for
+UNSEEDED = "The search did without the network, whose edges gave longer first tours than its own."
 
 
 def construct(log: StageLog, deadline: Deadline) -> None:
@@ -47,7 +49,10 @@ def construct(log: StageLog, deadline: Deadline) -> None:
 class ClassicalStages:
     """What can follow the first tour. Each stage does nothing after the deadline or a proof."""
 
-    def __init__(self, log: StageLog, deadline: Deadline, seed: int, workers: int) -> None:
+    def __init__(
+        self, log: StageLog, deadline: Deadline, seed: int, workers: int, guide: Guide | None = None
+    ) -> None:
+        self._guide = guide
         self._log = log
         self._incumbent = log.incumbent
         self._deadline = deadline
@@ -66,8 +71,13 @@ class ClassicalStages:
             self._log.begin("local search")
             closing = CLOSING_SECONDS_PER_NODE * self._size
             part = self._deadline.part(min(seconds, self._deadline.left - closing))
-            polish(self._incumbent, part, self._rng, self._workers, kicks, self._tree)
-            self._log.end(f"classical: {'Lin-Kernighan' if kicks else 'edge assembly'}")
+            guide = self._guide
+            polish(self._incumbent, part, self._rng, self._workers, kicks, self._tree, guide)
+            method = "edge assembly" + SEEDED * bool(guide and guide.seeded)
+            self._log.end(f"classical: {'Lin-Kernighan' if kicks else method}")
+            if guide and guide.failed:
+                self._log.notes.append(UNSEEDED)
+                self._guide = None
 
     def bound(self, keep_tour: bool, for_proof: bool = False) -> None:
         """Find the lower bound, after a short local search for a tour's length to aim at.

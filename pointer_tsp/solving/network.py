@@ -6,13 +6,17 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
+
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.cache import digest
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import Config
 from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.engines import choose_engine, describe_engine, open_engine
+from pointer_tsp.methods.multifragment.engine import FragmentEngine
 from pointer_tsp.methods.multifragment.settings import FAST_SHARE, MultiFragmentConfig
+from pointer_tsp.methods.multifragment.state import NO_EDGES
 from pointer_tsp.methods.protocols import Constraints, DecoderConfig, Engine, Moves, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.kinds import MATRIX
@@ -62,14 +66,26 @@ class NetworkSolver:
     def seconds_needed(self, size: int) -> float:
         step, scan = self.config.spec.step_seconds
         seconds = size * (step + scan * size)
-        if self.config.spec.takes("fix_share"):  # those figures are for the usual share
+        if self.scores_edges:  # those figures are for the usual share
             share = self.config.part(MultiFragmentConfig).fix_share
             seconds *= (MultiFragmentConfig.fix_share + 0.02) / (share + 0.02)
         return seconds
 
+    @property
+    def scores_edges(self) -> bool:
+        return self.config.spec.takes("fix_share")
+
+    def seconds_to_score(self, size: int) -> float:
+        step, scan = self.config.spec.step_seconds
+        return size * (step + scan * size) * MultiFragmentConfig.fix_share
+
+    def first_logits(self, points: Floats, fixed_edges: Ints) -> tuple[Ints, Floats]:
+        assert isinstance(self.decoder.engine, FragmentEngine)
+        return self.decoder.engine.first_logits(points, fixed_edges)
+
     def fit_schedule(self, size: int, seconds: float) -> None:
         """Take the fast schedule if a greedy pass would need longer."""
-        if self.config.spec.takes("fix_share") and self.seconds_needed(size) > seconds:
+        if self.scores_edges and self.seconds_needed(size) > seconds:
             self.config = self.config.replace(fix_share=FAST_SHARE)
 
     def prepare(self, size: int) -> None:
@@ -87,12 +103,14 @@ class NetworkSolver:
             config = config.replace(decode="reconstruct")
         asked = "decode" in self.config.given or not config.polish
         rebuilds = asked and config.decode == "reconstruct"
-        if rebuilds and config.work_limit and not config.spec.takes("fix_share"):
+        if rebuilds and config.work_limit and not self.scores_edges:
             raise InputError(f"--work_limit cannot limit reconstruction by --model={config.model}")
         self.decoder = Decoder(
             engine.constrained(self.constraints), config.part(DecoderConfig), self.closed
         )
         self.decoder.prepare(1, size)
+        if self.scores_edges and config.polish:  # TensorFlow traces it now
+            self.first_logits(np.eye(3, config.spec.problem.width(3)), NO_EDGES)
         self.prepared = True
 
     def _engine(self, workload: Workload) -> Engine:

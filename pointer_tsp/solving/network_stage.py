@@ -10,6 +10,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.tours import check_tours
+from pointer_tsp.solving.guide import EdgeScorer
 from pointer_tsp.solving.stage_log import StageLog
 from pointer_tsp.support.deadline import Deadline
 
@@ -21,8 +22,12 @@ ENOUGH_PER_CITY = 0.01  # seconds; more would only delay a proof
 MARGIN = 1.5  # a greedy pass may take this many times its estimate
 
 
-class Network(Protocol):
+class Network(EdgeScorer, Protocol):
     """All that solving knows of the network, so that it never imports TensorFlow itself."""
+
+    @property
+    def scores_edges(self) -> bool:
+        """Whether it is an `EdgeScorer`, which can seed the search."""
 
     def seconds_needed(self, size: int) -> float:
         """A cheap estimate of one greedy pass."""
@@ -37,9 +42,7 @@ class Network(Protocol):
         """
 
 
-def reason_against(
-    network: Network, instance: Instance, limit: float, alone: bool, unasked: bool = False
-) -> str | None:
+def reason_against(network: Network, instance: Instance) -> str | None:
     """Why the network cannot serve, if it cannot. One that takes `matrices` says so."""
     if getattr(network, "matrices", False) != (instance.metric == Metric.MATRIX):
         if instance.metric == Metric.MATRIX:
@@ -49,10 +52,17 @@ def reason_against(
         return "it works in a plane, and these cities have three dimensions"
     if instance.strokes:
         return "it joins points, and these are pen strokes"
-    needed = network.seconds_needed(instance.size)
+    return None
+
+
+def lack_of_time(
+    network: Network, size: int, limit: float, alone: bool, unasked: bool
+) -> str | None:
+    """Why it cannot make a tour of its own, if it cannot."""
+    needed = network.seconds_needed(size)
     wanted = needed if alone else needed / (MAX_UNASKED_SHARE if unasked else MAX_GREEDY_SHARE)
     if wanted > limit:
-        return f"for {instance.size:,} cities it needs a --time_limit of about {wanted:,.3g} s"
+        return f"for {size:,} cities it needs a --time_limit of about {wanted:,.3g} s"
     return None
 
 

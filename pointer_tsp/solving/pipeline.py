@@ -1,6 +1,7 @@
 """Solving one instance within a time limit: a first tour, a lower bound, and local search."""
 
 import math
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -13,11 +14,12 @@ from pointer_tsp.problem.solution import Solution
 from pointer_tsp.solving.classical_stages import ClassicalStages, construct
 from pointer_tsp.solving.diagnostics import diagnostics
 from pointer_tsp.solving.duplicates import merge_duplicates
+from pointer_tsp.solving.guide import EdgeScorer, guide_for
 from pointer_tsp.solving.missing_roads import check_roads, missing_legs
-from pointer_tsp.solving.network_stage import Network, reason_against, run_network
+from pointer_tsp.solving.network_stage import Network, lack_of_time, reason_against, run_network
 from pointer_tsp.solving.progress import ctrl_c_cancels, time_bar
 from pointer_tsp.solving.route import Route
-from pointer_tsp.solving.stage_log import StageLog
+from pointer_tsp.solving.stage_log import SEEDED, StageLog
 from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.errors import InputError, RunError
 from pointer_tsp.support.threads import usable_cores
@@ -68,13 +70,14 @@ def solve_route(
 ) -> Solution:
     """The best tour found before the time limit, a proof that it is optimal, or Ctrl-C.
 
-    The first tour is the `given` one, else the network's, else a classical construction.
+    The first tour is the `given` one, else the network's, else a classical construction. Either
+    way, the network may seed the search.
     """
     instance, keep_tour = route.instance, config.keeps_first_tour
     limit = config.limit(instance.size)
     check_roads(route)
     if given is not None:
-        given, network = _checked(route, np.asarray(given), keep_tour), None
+        given = _checked(route, np.asarray(given), keep_tour)
     scored = given if keep_tour else None
     if instance.size <= MAX_ENUMERATED:
         return _answer(_enumerated(route, given, keep_tour), scored, [])
@@ -82,32 +85,43 @@ def solve_route(
     compile_kernels()
     instance.length(np.arange(2))  # compiles the metric
     first_only = config.greedy_suffices and not keep_tour
-    reason = network and reason_against(network, instance, limit, keep_tour, first_only)
-    if network and not reason:
-        network.prepare(instance.size)
+    reason = network and reason_against(network, instance)
+    scorer = network if network and not reason and network.scores_edges and config.polish else None
+    if given is not None:
+        network = reason = None
+    elif network and not reason:
+        reason = lack_of_time(network, instance.size, limit, keep_tour, first_only)
+    if needed := scorer or (not reason and network):
+        needed.prepare(instance.size)
 
     deadline = WorkLimit(limit, Deadline()) if config.work_limit else Deadline(limit)
     log = StageLog(route)
     with time_bar(deadline, log.describe) if progress else nullcontext():
-        if reason:
-            log.notes.append(f"The network was not used: {reason}. The tour is classical work.")
-        elif network:
+        if network and not reason:
             run_network(network, log, deadline, keep_tour, first_only)
         with ctrl_c_cancels(deadline.clock):
             if given is not None:
                 log.add(GIVEN, given)
             elif not log.stages:
                 construct(log, deadline)
-            _classical_stages(log, deadline, config)
+            _classical_stages(log, deadline, config, scorer)
+            if reason and not log.seeded:
+                log.notes.append(f"The network was not used: {reason}. The tour is classical work.")
             return _answer(log, scored, _shortfalls(log, deadline.clock, config.exact))
 
 
-def _classical_stages(log: StageLog, deadline: Deadline, config: SolveConfig) -> None:
-    seed, workers = config.random_seed, config.workers or usable_cores()
-    stages = ClassicalStages(log, deadline, seed, workers)
+def _classical_stages(
+    log: StageLog, deadline: Deadline, config: SolveConfig, scorer: EdgeScorer | None
+) -> None:
+    def stages_of(log: StageLog, deadline: Deadline) -> ClassicalStages:
+        guide = scorer and guide_for(log.route.circuit, scorer)
+        workers = config.workers or usable_cores()
+        return ClassicalStages(log, deadline, config.random_seed, workers, guide)
+
+    stages = stages_of(log, deadline)
     if config.polish:
         share = 0.5 if config.exact else MERGED_SHARE
-        _search_merged(log, deadline.part(share * deadline.left), seed, workers)
+        _search_merged(log, deadline.part(share * deadline.left), stages_of)
     if config.work_limit:
         if config.polish:
             stages.polish()
@@ -126,7 +140,9 @@ def _search(stages: ClassicalStages, size: int, polish: bool, exact: bool) -> No
         stages.polish()
 
 
-def _search_merged(log: StageLog, deadline: Deadline, seed: int, workers: int) -> None:
+def _search_merged(
+    log: StageLog, deadline: Deadline, stages_of: Callable[[StageLog, Deadline], ClassicalStages]
+) -> None:
     """Offer the tour that takes all duplicates of a city in one visit.
 
     Its bound is not kept: where a detour can be shorter than the direct road, two visits may pay.
@@ -139,11 +155,11 @@ def _search_merged(log: StageLog, deadline: Deadline, seed: int, workers: int) -
         places = _enumerated(route, None, keep_tour=False)
     else:
         construct(places := StageLog(route), deadline)
-        stages = ClassicalStages(places, deadline, seed, workers)
+        stages = stages_of(places, deadline)
         if merged.instance.size <= MAX_PROVEN and not isinstance(deadline, WorkLimit):
             stages.try_proof(search_longer=merged.instance.size > MAX_TINY)
         stages.polish()
-    log.add("classical: duplicates merged", merged.expand(places.solution().order))
+    log.add("classical: duplicates merged" + SEEDED * places.seeded, merged.expand(places.solution().order))
 
 
 def _answer(log: StageLog, scored: Ints | None, shortfalls: list[str]) -> Solution:

@@ -8,6 +8,8 @@ from pointer_tsp.problem.solution import Solution, Stage
 from pointer_tsp.problem.tours import check_tours
 from pointer_tsp.solving.route import Route
 
+SEEDED = ", seeded by the network"  # ends the name of such a stage
+
 
 class StageLog:
     incumbent: Incumbent  # from the first order on
@@ -44,6 +46,10 @@ class StageLog:
             self.stages[-1] = Stage(method, length, self.stages[-1].seconds + seconds)
         else:
             self.stages.append(Stage(method, length, seconds))
+
+    @property
+    def seeded(self) -> bool:
+        return any(stage.method.endswith(SEEDED) for stage in self.stages)
 
     def describe(self) -> str:
         return f"{self.activity}: {self.incumbent.length:,.8g}" if self.stages else self.activity

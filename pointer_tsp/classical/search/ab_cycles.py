@@ -10,7 +10,7 @@ import numpy as np
 
 from pointer_tsp.classical.search.graph import NO_CITY
 from pointer_tsp.classical.search.kicks import random_below
-from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import inner_loop
 
 
@@ -20,17 +20,18 @@ class ABCycles(NamedTuple):
     unused: Ints  # (2, n, 2): for A and for B, each node's edges that no cycle has yet
     path: Ints  # the walk that is not yet a cycle. It leaves its even places by A edges
     seen: Ints  # (2, n): at which even and at which odd place the path has a node, or -1
+    scores: Floats  # for crossover to rate each cycle
 
     @classmethod
     def room(cls, n: int) -> "ABCycles":
         shapes = 2 * n, n + 1, (2, n, 2), 2 * n + 1, (2, n)
-        return cls(*(np.full(shape, -1, np.int32) for shape in shapes))
+        return cls(*(np.full(shape, -1, np.int32) for shape in shapes), np.zeros(n + 1))
 
 
 @inner_loop
 def find_cycles(cycles: ABCycles, a: Ints, b: Ints, state: Ints) -> int:
     """Divide the edges that only one tour has into cycles, at random. Returns how many."""
-    nodes, starts, unused, path, seen = cycles
+    nodes, starts, unused, path, seen, _ = cycles
     for node in range(len(a)):
         a0, a1, b0, b1 = a[node, 0], a[node, 1], b[node, 0], b[node, 1]
         unused[0, node, 0] = NO_CITY if (a0 == b0) | (a0 == b1) else a0

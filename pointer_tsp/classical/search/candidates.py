@@ -166,12 +166,13 @@ def priced_graph(
 def sparse_graph(circuit: Circuit, nodes: Ints, fixed: Ints, deadline: Deadline) -> Graph:
     """The graph of many nodes, with no matrix: the nearest, and those of a Delaunay triangulation.
 
-    The circuit must have a plane. The node that ends an open path must have two fixed edges.
+    The circuit must have a plane. The node that ends an open path must be the last, or have two
+    fixed edges.
     """
     assert circuit.plane is not None
     plane = spread(circuit.plane[nodes])
-    usable = (fixed == NO_CITY).any(axis=1)
-    among = np.flatnonzero(usable)
+    free = circuit.are_free(nodes)
+    among = np.flatnonzero((fixed == NO_CITY).any(axis=1) & ~free)
     corners = Delaunay(plane[among, :2], qhull_options="QJ").simplices
     sides = np.column_stack([corners.ravel(), np.roll(corners, 1, axis=1).ravel()])
     edges = among[distinct(np.vstack([sides, nearest_edges(plane[among], NEAREST - 1, deadline)]))]
@@ -184,5 +185,5 @@ def sparse_graph(circuit: Circuit, nodes: Ints, fixed: Ints, deadline: Deadline)
     slots = slots[slots < MAX_SPARSE]
     near, near_cost = (np.full((len(nodes), MAX_SPARSE), x) for x in (NO_CITY, np.inf))
     near[first[order], slots], near_cost[first[order], slots] = second[order], costs[order]
-    data = circuit.data[np.minimum(nodes, len(circuit.data) - 1)]
+    data = circuit.data[np.minimum(nodes, len(circuit.data) - 1)[: len(nodes) - free[-1]]]
     return Graph(int(circuit.metric), data, fixed, near, near_cost)

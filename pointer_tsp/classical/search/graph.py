@@ -28,19 +28,30 @@ def _measure(metric: int, data: Floats, a: int, b: int) -> float:
     return distance(metric, data, a, b)
 
 
-@kernel(inline="always")
+@inner_loop(forceinline=True)
 def cost(graph: Graph, a: int, b: int) -> float:
     """The length of an edge. A node past the end of `data` is the free end of an open path."""
-    if max(a, b) >= len(graph.data):
+    data, i, j = graph.data, np.uint64(a), np.uint64(b)
+    if max(a, b) >= len(data):
         return 0.0
     if graph.metric == Metric.MATRIX.value:
-        return graph.data[a, b]
-    return _measure(graph.metric, graph.data, np.int64(a), np.int64(b))
+        return data[i, j]
+    if graph.metric == Metric.EUCLIDEAN.value and data.shape[1] == 2:  # worth a short cut
+        return np.sqrt((data[i, 0] - data[j, 0]) ** 2 + (data[i, 1] - data[j, 1]) ** 2)
+    return _measure(graph.metric, data, np.int64(a), np.int64(b))
 
 
-@kernel(inline="always")
+@inner_loop(forceinline=True)
 def is_fixed(graph: Graph, a: int, b: int) -> bool:
     return graph.fixed[a, 0] == b or graph.fixed[a, 1] == b
+
+
+@inner_loop
+def length_of(graph: Graph, order: Ints) -> float:
+    total = 0.0
+    for position in range(len(order)):
+        total += cost(graph, order[position - 1], order[position])
+    return total
 
 
 @kernel

@@ -8,20 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost, is_fixed
-from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import inner_loop
 
-REACH = 300  # of a long segment, only so many nodes at each end are tried for a join
+REACH = 1_000  # of a long segment, only so many nodes at each end are tried for a join
 CHANGED, CUTS, STAMP = range(3)  # the places in `counts`
 
 
 class Child(NamedTuple):
     links: Ints  # (n, 2)
-    order: Ints  # A's nodes in turn
+    legs: Floats  # (n, 2): the cost of each link, or minus infinity if it is fixed
+    parent_links: Ints
+    parent_legs: Floats
+    order: Ints  # the parent's nodes in turn
     place: Ints  # node -> its position in `order`
-    changed: Ints  # the nodes whose links may differ from A's
+    changed: Ints  # the nodes whose links may differ from the parent's
     is_changed: Ints
-    cuts: Ints  # the last position of each segment of A that is still whole
+    cuts: Ints  # the last position of each segment of the parent that is still whole
     subtour: Ints  # segment -> a segment that stands for its subtour
     sizes: Ints  # of the subtour that a segment stands for
     inside: Ints  # node -> the latest stamp, if it is in the subtour that is being joined
@@ -29,32 +32,67 @@ class Child(NamedTuple):
 
     @classmethod
     def room(cls, n: int) -> "Child":
+        pairs = [np.full((n, 2), NO_CITY, kind) for kind in (np.int32, np.float64) * 2]
         rows = [np.zeros(n + 1, np.int32) for _ in range(8)]
-        return cls._make([np.zeros((n, 2), np.int32), *rows, np.zeros(3, np.int64)])
+        return cls._make([*pairs, *rows, np.zeros(3, np.int64)])
 
 
 @inner_loop
-def begin_from(child: Child, a: Ints) -> None:
-    previous, node = a[0, 0], np.int32(0)
-    for position in range(len(a)):
+def _leg(graph: Graph, a: int, b: int) -> float:
+    leg = cost(graph, a, b)
+    return -np.inf if is_fixed(graph, a, b) else leg
+
+
+@inner_loop
+def _line_up(child: Child) -> None:
+    links = child.links
+    previous, node = links[0, 0], np.int32(0)
+    for position in range(len(links)):
         child.order[position] = node
-        child.place[node] = position
-        child.links[position, 0], child.links[position, 1] = a[position, 0], a[position, 1]
-        previous, node = node, np.int32(a[node, 0] ^ a[node, 1] ^ previous)
+        child.place[np.uint32(node)] = position
+        following = links[np.uint32(node), 0] ^ links[np.uint32(node), 1] ^ previous
+        previous, node = node, np.int32(following)
 
 
 @inner_loop
-def go_back(child: Child, a: Ints) -> None:
+def begin_from(graph: Graph, child: Child, a: Ints) -> None:
+    """Make `a` the parent. Only the links in which it differs from the last one are measured."""
+    for node in range(len(a)):
+        for side in range(2):
+            other = a[node, side]
+            if other != child.links[node, side]:
+                leg = _leg(graph, node, other)
+                child.links[node, side], child.legs[node, side] = other, leg
+                child.parent_links[node, side], child.parent_legs[node, side] = other, leg
+    _line_up(child)
+
+
+@inner_loop
+def _copy_changes(child: Child, links: Ints, legs: Floats, to_links: Ints, to_legs: Floats) -> None:
     for k in range(child.counts[CHANGED]):
         node = child.changed[k]
-        child.links[node, 0], child.links[node, 1] = a[node, 0], a[node, 1]
+        for side in range(2):
+            to_links[node, side], to_legs[node, side] = links[node, side], legs[node, side]
         child.is_changed[node] = 0
     child.counts[CHANGED] = child.counts[CUTS] = 0
 
 
 @inner_loop
-def _relink(child: Child, node: int, old: int, new: int) -> None:
-    child.links[node, int(child.links[node, 0] != old)] = new
+def go_back(child: Child) -> None:
+    _copy_changes(child, child.parent_links, child.parent_legs, child.links, child.legs)
+
+
+@inner_loop
+def grow_up(child: Child) -> None:
+    """The child becomes the parent of the next ones."""
+    _copy_changes(child, child.links, child.legs, child.parent_links, child.parent_legs)
+    _line_up(child)
+
+
+@inner_loop
+def _relink(child: Child, node: int, old: int, new: int, leg: float) -> None:
+    side = int(child.links[node, 0] != old)
+    child.links[node, side], child.legs[node, side] = new, leg
     if not child.is_changed[node]:
         child.is_changed[node] = 1
         child.changed[child.counts[CHANGED]] = node
@@ -62,20 +100,32 @@ def _relink(child: Child, node: int, old: int, new: int) -> None:
 
 
 @inner_loop
-def swap_edges(graph: Graph, child: Child, cycle: Ints) -> float:
-    """Take an AB-cycle's B edges in place of its A edges. Returns the gain."""
-    gain = 0.0
+def gain_of(graph: Graph, child: Child, cycle: Ints) -> float:
+    """Of an AB-cycle's B edges over its A edges; minus infinity if it fits the parent no more."""
+    gain, links = 0.0, child.links
+    for k in range(0, len(cycle), 2):
+        a, b, after = cycle[k], cycle[k + 1], cycle[k + 2 - len(cycle)]
+        side = int(links[b, 0] != a)
+        if links[b, side] != a or links[b, 1 - side] == after:
+            return -np.inf
+        gain += child.legs[b, side] - cost(graph, b, after)
+    return gain
+
+
+@inner_loop
+def swap_edges(graph: Graph, child: Child, cycle: Ints) -> None:
+    """Take an AB-cycle's B edges in place of its A edges."""
     last = len(child.links) - 1
+    leg = cost(graph, cycle[-1], cycle[0])
     for k in range(0, len(cycle), 2):
         before, a, b, after = cycle[k - 1], cycle[k], cycle[k + 1], cycle[k + 2 - len(cycle)]
-        _relink(child, a, b, before)
-        _relink(child, b, a, after)
-        gain += cost(graph, a, b) - cost(graph, b, after)
+        _relink(child, a, b, before, leg)
+        leg = cost(graph, b, after)
+        _relink(child, b, a, after, leg)
         low, high = min(child.place[a], child.place[b]), max(child.place[a], child.place[b])
         if high - low < last:  # a segment ends at the last position in any case
             child.cuts[child.counts[CUTS]] = low
             child.counts[CUTS] += 1
-    return gain
 
 
 @inner_loop
@@ -126,14 +176,16 @@ def _unite(child: Child, one: int, other: int) -> bool:
 
 
 @inner_loop
-def join_subtours(graph: Graph, child: Child) -> float:
+def join_subtours(graph: Graph, child: Child, credit: float) -> float:
     """Join the smallest subtour to another by the cheapest 2-opt move, until one is left.
 
-    Returns the gain, which is minus infinity if a subtour has no candidate edge that leaves it.
+    Returns the gain. That is minus infinity if the joins would cost more than the `credit`, or if
+    no candidate edge leaves a subtour.
     """
     total = 0.0
     cuts = child.cuts
     links = child.links
+    legs = child.legs
     inside = child.inside
     for _ in range(_find_subtours(child) - 1):
         smallest = -1
@@ -148,9 +200,9 @@ def join_subtours(graph: Graph, child: Child) -> float:
         for segment in range(child.counts[CUTS] + 1):
             if child.subtour[segment] == smallest:
                 for position in range(cuts[segment - 1] + 1, cuts[segment] + 1):
-                    inside[child.order[position]] = stamp
+                    inside[np.uint32(child.order[np.uint32(position)])] = stamp
 
-        best, move = -np.inf, (np.int32(0), np.int32(0), np.int32(0), np.int32(0))
+        best, move = -credit - total, (np.int32(0), np.int32(0), np.int32(0), np.int32(0))
         for segment in range(child.counts[CUTS] + 1):
             if child.subtour[segment] != smallest:
                 continue
@@ -160,28 +212,34 @@ def join_subtours(graph: Graph, child: Child) -> float:
                 position += 1
                 if position == cuts[segment - 1] + 1 + REACH:
                     position = max(position, last + 1 - REACH)
-                a = child.order[position]
+                a = np.uint32(child.order[position])
+                longer = max(legs[a, 0], legs[a, 1])
                 for k in range(graph.near.shape[1]):
                     c = np.int32(graph.near[a, k])
                     if c == NO_CITY:
                         break
-                    if inside[c] == stamp:
+                    if inside[np.uint32(c)] == stamp:
                         continue
-                    for b in (links[a, 0], links[a, 1]):
-                        if is_fixed(graph, a, b):
-                            continue
-                        credit = cost(graph, a, b) - graph.near_cost[a, k]
-                        for d in (links[c, 0], links[c, 1]):
-                            gain = credit + cost(graph, c, d) - cost(graph, b, d)
-                            if gain > best and not is_fixed(graph, c, d):
-                                best, move = gain, (a, b, c, d)
-        if best == -np.inf:
-            return best
+                    # A move is met from both of its new edges, so take this one to be the shorter.
+                    added = graph.near_cost[a, k]
+                    if longer + max(legs[c, 0], legs[c, 1]) - 2 * added <= best:
+                        continue
+                    for i in range(2):
+                        for j in range(2):
+                            removed = legs[a, i] + legs[c, j]
+                            if removed - 2 * added > best:
+                                b, d = links[a, i], links[c, j]
+                                gain = removed - added - cost(graph, b, d)
+                                if gain > best:
+                                    best, move = gain, (np.int32(a), b, c, d)
         a, b, c, d = move
-        _relink(child, a, b, c)
-        _relink(child, b, a, d)
-        _relink(child, c, d, a)
-        _relink(child, d, c, b)
+        if a == b:
+            return -np.inf
+        near, far = cost(graph, a, c), cost(graph, b, d)
+        _relink(child, a, b, c, near)
+        _relink(child, b, a, d, far)
+        _relink(child, c, d, a, near)
+        _relink(child, d, c, b, far)
         _unite(child, smallest, _subtour_of(child, c))
         total += best
     return total

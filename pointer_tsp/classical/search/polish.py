@@ -10,27 +10,35 @@ from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.assignment import assignment_graph, patched, seconds_to_assign
-from pointer_tsp.classical.search.candidates import nearest_graph, priced_graph
-from pointer_tsp.classical.search.graph import Graph
+from pointer_tsp.classical.search.candidates import nearest_graph, priced_graph, sparse_graph
+from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.population import nodes_affordable, seconds_per_tour
-from pointer_tsp.classical.search.regions import stretches_of, sweep
-from pointer_tsp.classical.search.restarts import LARGEST, restart
+from pointer_tsp.classical.search.population import nodes_affordable
+from pointer_tsp.classical.search.regions import evolve_regions, kick_regions
+from pointer_tsp.classical.search.restarts import restart
+from pointer_tsp.classical.search.seeding import Guide
 from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.distances import ON_GLOBE
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 
-MAX_SMALL = 2_500  # nodes, up to which there is one matrix of all costs
+MAX_SMALL = 2_500  # nodes, up to which the search is of the whole, however short the time
+MAX_PLANAR_MATRIX = 400  # nodes; with more, a plane's costs are sooner measured than looked up
 KICKS_PER_SWEEP = 0.5  # for each node
 # the least tours and nodes with which crossover beats kicks
 POPULATION = 18
 MIN_REGION = 600
-MAX_NODES_IN_ALL = 1e7  # the tours of a population; each takes 28 bytes
+MAX_REGION = 20_000  # nodes; in a larger one, each costs too much
 
 
-def _whole_graph(incumbent: Incumbent, deadline: Deadline, tree: OneTree | None) -> Graph:
+def _whole_graph(
+    incumbent: Incumbent, nodes: Ints, deadline: Deadline, tree: OneTree | None
+) -> Graph:
     """Also offers an asymmetric instance's patched assignment, which is often optimal."""
     circuit = incumbent.circuit
-    nodes = np.arange(incumbent.circuit.size)
+    fixed = np.r_[np.argsort(nodes), NO_CITY][circuit.fixed[nodes]]
+    if circuit.plane is not None and circuit.size > _most_for_matrix(circuit):
+        deadline.spend(1e-5 * circuit.size)
+        return sparse_graph(circuit, nodes, fixed, deadline)
     matrix = circuit.matrix(nodes, deadline)
     free = circuit.are_free(nodes)
     deadline.spend(1.5e-8 * circuit.size**2)
@@ -39,48 +47,59 @@ def _whole_graph(incumbent: Incumbent, deadline: Deadline, tree: OneTree | None)
     if assigns and not isinstance(deadline, WorkLimit):  # whose tour no clock may affect
         assigns = seconds_to_assign(circuit.data) <= deadline.left / 2
     if assigns:
-        graph, costs, successors = assignment_graph(matrix, circuit.fixed, free, deadline)
-        incumbent.offer(circuit.tour_of(patched(costs, successors)))
+        graph, costs, successors = assignment_graph(matrix, fixed, free, deadline)
+        incumbent.offer(nodes[circuit.tour_of(patched(costs, successors))])
         deadline.spend(needed)
         return graph
     if tree is not None and circuit.plane is None and not circuit.directed:
-        return priced_graph(matrix, circuit.fixed, free, -tree.penalties, deadline)
-    return nearest_graph(circuit, nodes, matrix, circuit.fixed, deadline)
+        return priced_graph(matrix, fixed, free, -tree.penalties[nodes], deadline)
+    return nearest_graph(circuit, nodes, matrix, fixed, deadline)
+
+
+def _most_for_matrix(circuit: Circuit) -> int:
+    return MAX_SMALL if circuit.metric in ON_GLOBE else MAX_PLANAR_MATRIX
+
+
+def _along_tour(incumbent: Incumbent) -> Ints:
+    """The nodes, so numbered that neighbours lie together in memory. The free ones are last."""
+    circuit = incumbent.circuit
+    nodes = circuit.tour_of(circuit.order_of(incumbent.tour))
+    return nodes[np.argsort(circuit.are_free(nodes), kind="stable")]
 
 
 def _kick_regions(
     incumbent: Incumbent, deadline: Deadline, rng: np.random.Generator, workers: int, kicks: float
 ) -> None:
     size = incumbent.circuit.size
-    sweep(incumbent, 0.0, rng, deadline, workers)
+    kick_regions(incumbent, 0.0, rng, deadline, workers)
     while kicks > 0 and not (deadline.passed or incumbent.proven):
-        sweep(incumbent, min(KICKS_PER_SWEEP, kicks / size), rng, deadline, workers)
+        kick_regions(incumbent, min(KICKS_PER_SWEEP, kicks / size), rng, deadline, workers)
         kicks -= KICKS_PER_SWEEP * size
 
 
-def _evolve_regions(
-    incumbent: Incumbent, deadline: Deadline, rng: np.random.Generator, workers: int
-) -> None:
-    """Borders between regions cost much, so they are as large as a decent population allows."""
-    size = incumbent.circuit.size
-    stretch = math.ceil(size / stretches_of(size))
+def _affordable(size: int, seconds: float, deadline: Deadline, workers: int) -> float:
+    """The most nodes in a region, if each is to get a decent population within these seconds."""
     speed = 1.0 if isinstance(deadline, WorkLimit) else min(workers, 8) ** 0.85
-    sweep(incumbent, 0.0, rng, deadline, workers)
-    while (left := deadline.left) and not incumbent.proven:
-        budget = 0.9 * min(left * speed, 1e6)
-        nodes = stretch
-        if budget < POPULATION * seconds_per_tour(stretch) * size / stretch:
-            budget /= 2  # so that a second sweep can mend the borders
-            nodes = min(stretch, int(nodes_affordable(budget / size / POPULATION)))
+    return min(MAX_REGION, nodes_affordable(seconds * speed / size / POPULATION))
+
+
+def _evolve_regions(
+    incumbent: Incumbent,
+    deadline: Deadline,
+    rng: np.random.Generator,
+    workers: int,
+    guide: Guide | None,
+) -> None:
+    """Borders cost much, so regions are as large as may be, and a second sweep has other ones."""
+    size = incumbent.circuit.size
+    kick_regions(incumbent, 0.0, rng, deadline, workers)
+    seconds = deadline.left / 2
+    while not (deadline.passed or incumbent.proven):
+        nodes = int(_affordable(size, min(seconds, deadline.left), deadline, workers))
         if nodes < MIN_REGION:
             _kick_regions(incumbent, deadline, rng, workers, math.inf)
             return
-        nodes = math.ceil(stretch / math.ceil(stretch / nodes))
-        each = seconds_per_tour(nodes) * size / nodes
-        population = int(min(budget / each, LARGEST, MAX_NODES_IN_ALL / nodes))
-        sweep(incumbent, 0.0, rng, deadline, workers, population, nodes)
-        if left < math.inf:
-            speed = each * population / max(left - deadline.left, 1e-6)
+        evolve_regions(incumbent, nodes, rng, deadline.part(seconds), workers, guide)
 
 
 def polish(
@@ -90,25 +109,29 @@ def polish(
     workers: int = 1,
     kicks: int | None = None,
     tree: OneTree | None = None,
+    guide: Guide | None = None,
 ) -> None:
     """Shorten the incumbent's tour until the deadline or a proof, by edge assembly crossover.
 
-    With `kicks`, by Lin-Kernighan alone, and only until the last of them.
+    A `guide` seeds its populations. With `kicks`, by Lin-Kernighan alone, and only until the last of them.
     """
     circuit = incumbent.circuit
     if deadline.passed or incumbent.proven:
         return
     if circuit.size > MAX_SMALL and circuit.plane is not None:
-        if kicks is None:
-            _evolve_regions(incumbent, deadline, rng, workers)
-        else:
+        if kicks is not None:
             _kick_regions(incumbent, deadline, rng, workers, kicks)
-        return
+            return
+        if circuit.size > _affordable(circuit.size, deadline.left, deadline, workers):
+            _evolve_regions(incumbent, deadline, rng, workers, guide)
+            return
     with suppress(OutOfTime):
-        graph = _whole_graph(incumbent, deadline, tree)
-        incumbent.offer(local_search(graph, incumbent.tour, kicks or 0, rng, deadline))
+        nodes = _along_tour(incumbent)
+        graph = _whole_graph(incumbent, nodes, deadline, tree)
+        tour = np.argsort(nodes)[incumbent.tour]
+        incumbent.offer(nodes[local_search(graph, tour, kicks or 0, rng, deadline)])
         if kicks is None:
-            restart(incumbent, [graph], rng, deadline, workers)
+            restart(incumbent, graph, nodes, rng, deadline, workers, guide)
 
 
 def polish_order(

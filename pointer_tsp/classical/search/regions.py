@@ -18,7 +18,8 @@ from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search.candidates import nearest_graph, sparse_graph
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.population import evolved
+from pointer_tsp.classical.search.population import LARGEST, evolved
+from pointer_tsp.classical.search.seeding import Guide
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
@@ -26,8 +27,9 @@ from pointer_tsp.support.threads import thread_map
 
 REGION = 800  # nodes, for kicks
 MAX_DENSE = 1_500  # a larger region gets no matrix
-MAX_STRETCH = 50_000
+MAX_STRETCH = 150_000
 
+# From a region's graph, and the circuit's nodes that it has in tour order, to its better tour.
 Search = Callable[[Graph, Ints, np.random.Generator, Deadline], Ints]
 
 
@@ -47,14 +49,13 @@ def _rearrange(
     if len(kept) < 4:
         return np.arange(len(path))
     nodes = path[kept]
-    tour: Ints = np.arange(len(kept))
-    fixed = links_of(len(kept), edges_of(tour)[np.r_[~loose[kept[:-1]], True]])
+    fixed = links_of(len(kept), edges_of(np.arange(len(kept)))[np.r_[~loose[kept[:-1]], True]])
     if sparse:
         graph = sparse_graph(circuit, nodes, fixed, deadline)
     else:
         graph = nearest_graph(circuit, nodes, circuit.matrix(nodes, deadline), fixed, deadline)
     deadline.spend(1.5e-5 * len(kept))
-    tour = from_city_zero(search(graph, tour, rng, deadline))
+    tour = from_city_zero(search(graph, nodes, rng, deadline))
     if tour[-1] != len(kept) - 1:
         tour[1:] = tour[:0:-1]
     # A step between nodes that were neighbours walks through all that lay between them.
@@ -71,7 +72,9 @@ def _improve_stretch(
     nodes: int,
     rng: np.random.Generator,
     deadline: Deadline,
+    paced: bool = False,
 ) -> Ints:
+    """If `paced`, the search would take all the time, so each region gets its share."""
     assert circuit.plane is not None
     with suppress(OutOfTime):
         deadline.check()
@@ -82,45 +85,76 @@ def _improve_stretch(
         by_curve = curve_tour(np.column_stack([turned.real, turned.imag]))
         region[by_curve] = np.arange(len(path)) * count // len(path)
         for label in range(count):
+            deadline.check()
             loose = (region[:-1] == label) | (region[1:] == label)
-            positions = _rearrange(circuit, path, loose, search, rng, deadline)
-            path = path[positions]
-            region = region[positions]
+            part = deadline.part(deadline.left / (count - label)) if paced else deadline
+            with suppress(OutOfTime):
+                positions = _rearrange(circuit, path, loose, search, rng, part)
+                path, region = path[positions], region[positions]
     return path
 
 
-def stretches_of(size: int) -> int:
+def _stretches_of(size: int) -> int:
     """A power of two, which the usual numbers of cores divide."""
     return 2 ** max(0, math.ceil(math.log2(size / MAX_STRETCH)))
 
 
-def sweep(
+def _sweep(
+    incumbent: Incumbent,
+    improve: Callable[[Ints, np.random.Generator, Deadline], Ints],
+    count: int,
+    rng: np.random.Generator,
+    deadline: Deadline,
+    workers: int,
+) -> None:
+    stretches = np.array_split(np.roll(incumbent.tour, rng.integers(len(incumbent.tour))), count)
+    tasks = stretches, rng.spawn(count), deadline.shared(count)
+    incumbent.offer(np.concatenate(thread_map(min(workers, count), improve, *tasks)))
+
+
+def kick_regions(
     incumbent: Incumbent,
     kicks_per_node: float,
     rng: np.random.Generator,
     deadline: Deadline,
     workers: int,
-    population: int = 0,
-    nodes: int | None = None,
 ) -> None:
-    """Search every region once, by kicks or else with a `population` of so many tours.
-
-    A region has about so many `nodes`. The circuit must have a plane.
-    """
+    """Search every region once, by Lin-Kernighan. The circuit must have a plane."""
     circuit = incumbent.circuit
-    count = stretches_of(circuit.size)
-    # Many stretches hinder each other, and a population can use several threads itself.
-    if not population and not isinstance(deadline, WorkLimit):
+    count = _stretches_of(circuit.size)
+    if not isinstance(deadline, WorkLimit):
         count = max(count, min(workers, circuit.size // REGION))
-    stretches = np.array_split(np.roll(incumbent.tour, rng.integers(circuit.size)), count)
 
-    def search(graph: Graph, tour: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
-        if population:
-            return evolved(graph, population, [tour], rng, deadline, max(1, workers // count))
-        return local_search(graph, tour, round(kicks_per_node * len(tour)), rng, deadline)
+    def search(graph: Graph, nodes: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
+        kicks = round(kicks_per_node * len(nodes))
+        return local_search(graph, np.arange(len(nodes)), kicks, rng, deadline)
 
     def improve(path: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
-        return _improve_stretch(circuit, path, search, nodes or REGION, rng, deadline)
+        return _improve_stretch(circuit, path, search, REGION, rng, deadline)
 
-    tasks = stretches, rng.spawn(count), deadline.shared(count)
-    incumbent.offer(np.concatenate(thread_map(min(workers, count), improve, *tasks)))
+    _sweep(incumbent, improve, count, rng, deadline, workers)
+
+
+def evolve_regions(
+    incumbent: Incumbent,
+    size: int,
+    rng: np.random.Generator,
+    deadline: Deadline,
+    workers: int,
+    guide: Guide | None = None,
+) -> None:
+    """Evolve a population in every region of about so many nodes, and share the time among them."""
+    circuit = incumbent.circuit
+    # Stretches hinder each other, so they are few, and a population uses several threads itself.
+    count = _stretches_of(circuit.size)
+    turns = 1 if isinstance(deadline, WorkLimit) else math.ceil(count / workers)
+    seconds, threads = deadline.left / turns, max(1, workers // count)
+
+    def search(graph: Graph, nodes: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
+        known = [np.arange(len(nodes))]
+        return evolved(graph, min(LARGEST, 3 * len(nodes)), known, rng, deadline, threads, guide, nodes)
+
+    def improve(path: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
+        return _improve_stretch(circuit, path, search, size, rng, deadline.part(seconds), True)
+
+    _sweep(incumbent, improve, count, rng, deadline, workers)

@@ -1,8 +1,5 @@
 """Searching a whole instance again and again, and combining what the runs find."""
 
-import itertools
-import math
-
 import numpy as np
 
 from pointer_tsp.classical.circuit import Circuit
@@ -10,13 +7,13 @@ from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import components, edges_of, links_of, walk
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.population import evolved, seconds_per_tour
+from pointer_tsp.classical.search.population import LARGEST, evolved, seconds_per_tour
+from pointer_tsp.classical.search.seeding import Guide
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.deadline import Deadline
 
-SMALLEST, LARGEST = 8, 600  # tours in a population
-GROWTH = 30  # the most that one population is larger than the last
-SAFETY = 0.6  # a tour of a larger population takes longer
+SMALLEST = 8  # tours in a population
+AMPLE = 50  # where so many of the smallest populations fit in the time, one goes first
 CUTS = 0.3  # the share of a tour's edges that `shuffled` forgets
 
 
@@ -54,27 +51,26 @@ def merged(circuit: Circuit, first: Ints, second: Ints) -> Ints:
 
 def restart(
     incumbent: Incumbent,
-    graphs: list[Graph],
+    graph: Graph,
+    nodes: Ints,
     rng: np.random.Generator,
     deadline: Deadline,
     workers: int = 1,
+    guide: Guide | None = None,
 ) -> None:
-    """Until the deadline or a proof, evolve one population after another, on each graph in turn.
+    """Until the deadline or a proof, evolve one population after another.
 
-    Each is as large as the time left allows, to judge by the one before.
+    Each is as large as the time left allows. A small one at first may give an early proof. The
+    graph has all the circuit's `nodes`, in that order.
     """
-    size = SMALLEST
-    nodes = incumbent.circuit.size
+    numbers = np.argsort(nodes)
     winners: list[Ints] = []
-    largest = min(LARGEST, 3 * nodes)
-    for graph in itertools.cycle(graphs):
-        left = deadline.left
-        if left == 0 or incumbent.proven:
-            return
-        if size < SMALLEST or left < SMALLEST * seconds_per_tour(nodes) / 2:
-            incumbent.offer(local_search(graph, incumbent.tour, max(100, nodes), rng, deadline))
+    least = SMALLEST * seconds_per_tour(len(nodes))
+    while (left := deadline.left) and not incumbent.proven:
+        tour = numbers[incumbent.tour]
+        if left < least:
+            incumbent.offer(nodes[local_search(graph, tour, max(100, len(nodes)), rng, deadline)])
             continue
-        winners.append(evolved(graph, size, [*winners, incumbent.tour], rng, deadline, workers))
-        incumbent.offer(winners[-1])
-        affordable = SAFETY * size * deadline.left / max(left - deadline.left, 1e-6)
-        size = int(min(affordable, GROWTH * size, largest) if left < math.inf else largest)
+        size = SMALLEST if left > AMPLE * least and not winners else min(LARGEST, 3 * len(nodes))
+        winners.append(evolved(graph, size, [*winners, tour], rng, deadline, workers, guide, nodes))
+        incumbent.offer(nodes[winners[-1]])

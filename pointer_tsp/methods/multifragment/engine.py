@@ -111,6 +111,13 @@ class FragmentEngine:
     def heatmap(self, points: Floats, fixed_edges: Ints) -> csr_array:
         return heatmap(self.backend, self.state_class, points, fixed_edges)
 
+    def first_logits(self, points: Floats, fixed_edges: Ints) -> tuple[Ints, Floats]:
+        """The edges (E, 2) that the first step offers, from city to city, and their logits."""
+        state = self.state_class.of(points, fixed_edges)
+        graph = state.observe()
+        (logits,) = self.backend.logits([graph])
+        return state.city_of(state.ends[graph.ends]), logits
+
     def steps(self, points: Floats, closed: bool = True) -> Iterator[Step]:
         """Those of the greedy tour of one instance."""
         return greedy_steps(self.backend, self._first_state(points, closed), self.share)

@@ -1,0 +1,44 @@
+"""The network as the search's guide: from a circuit's nodes to what the network sees, and back."""
+
+from typing import Protocol
+
+import numpy as np
+from scipy.special import expit, logit
+
+from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.search.seeding import Guide
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.tours import turned
+
+
+class EdgeScorer(Protocol):
+    def seconds_to_score(self, size: int) -> float:
+        """A cheap estimate of one call of `first_logits`, on one core."""
+
+    def first_logits(self, points: Floats, fixed_edges: Ints) -> tuple[Ints, Floats]:
+        """Edges (E, 2) from city to city, and the log-odds that each is in the shortest tour."""
+
+
+def guide_for(circuit: Circuit, network: EdgeScorer) -> Guide:
+    """The network never sees the joint of an open path, and so scores a round trip."""
+
+    def in_plane(nodes: Ints, fixed: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        assert circuit.plane is not None
+        real = ~circuit.are_free(nodes)
+        places, numbers = np.flatnonzero(real), np.cumsum(real) - 1
+        points = turned(circuit.plane[nodes[real]], rng)  # each population gets another opinion
+        edges, logits = network.first_logits(points, numbers[fixed[real[fixed].all(axis=1)]])
+        return places[edges], logits
+
+    def in_matrix(nodes: Ints, fixed: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        """A matrix is searched whole. Its few fixed edges are left to the search."""
+        edges, logits = network.first_logits(circuit.data, fixed[:0])
+        numbers = np.argsort(nodes)
+        if circuit.directed:
+            return numbers[2 * edges + [1, 0]], logits
+        keys, places = np.unique(np.sort(numbers[edges]) @ [len(nodes), 1], return_inverse=True)
+        either_way = np.bincount(places, expit(logits)).clip(1e-6, 1 - 1e-3)
+        return np.column_stack(np.divmod(keys, len(nodes))), logit(either_way)
+
+    logits = in_matrix if circuit.plane is None else in_plane
+    return Guide(logits, lambda nodes: network.seconds_to_score(nodes // (1 + circuit.directed)))
