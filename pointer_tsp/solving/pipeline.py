@@ -159,7 +159,10 @@ def _search_merged(
         if merged.instance.size <= MAX_PROVEN and not isinstance(deadline, WorkLimit):
             stages.try_proof(search_longer=merged.instance.size > MAX_TINY)
         stages.polish()
-    log.add("classical: duplicates merged" + SEEDED * places.seeded, merged.expand(places.solution().order))
+    log.add(
+        "classical: duplicates merged" + SEEDED * places.seeded,
+        merged.expand(places.solution().order),
+    )
 
 
 def _answer(log: StageLog, scored: Ints | None, shortfalls: list[str]) -> Solution:

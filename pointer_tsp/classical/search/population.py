@@ -97,7 +97,9 @@ class Population:
                     fitting = deadline.left / max(left - deadline.left, 1e-9)
                     litter = float(min(max(HURRY * fitting, 1), LITTER))
 
+
 HURRY = 1.0
+
 
 def seconds_per_tour(nodes: int) -> float:
     """About what one core takes for each tour of an unseeded population, from first to last."""

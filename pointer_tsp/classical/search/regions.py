@@ -152,7 +152,9 @@ def evolve_regions(
 
     def search(graph: Graph, nodes: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
         known = [np.arange(len(nodes))]
-        return evolved(graph, min(LARGEST, 3 * len(nodes)), known, rng, deadline, threads, guide, nodes)
+        return evolved(
+            graph, min(LARGEST, 3 * len(nodes)), known, rng, deadline, threads, guide, nodes
+        )
 
     def improve(path: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
         return _improve_stretch(circuit, path, search, size, rng, deadline.part(seconds), True)

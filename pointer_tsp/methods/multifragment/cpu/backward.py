@@ -6,19 +6,16 @@ input of their update (`news`), and both hidden layers. `d_x` is the loss's grad
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment.cpu.lanes import LANES, load, spread, store, total
+from pointer_tsp.methods.multifragment.cpu.lanes import LANES, helper, load, spread, store, total
 from pointer_tsp.methods.multifragment.cpu.operations import (
     CHUNK,
-    LINEAR,
-    RELU,
     attend,
     collect_news,
     exp,
     hear_ends,
-    helper,
     normalise,
-    product,
 )
+from pointer_tsp.methods.multifragment.cpu.products import LINEAR, RELU, add_gradient, product
 from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import kernel
@@ -129,22 +126,7 @@ def _linear_back(
     d_x: Floats, d_matrix: Floats, x: Floats, d_y: Floats, transposed: Floats, rows: int, add: bool
 ) -> None:
     product(d_x, d_y, transposed, rows, add, LINEAR)
-    inputs = d_matrix.shape[1] - 1
-    for strip in range(len(d_matrix)):
-        sums, j, bias = d_matrix[strip], strip * LANES, spread(0.0)
-        for k in range(0, inputs, 4):
-            s0, s1 = load(sums, (k, 0)), load(sums, (k + 1, 0))
-            s2, s3 = load(sums, (k + 2, 0)), load(sums, (k + 3, 0))
-            for i in range(rows):
-                d, row = load(d_y, (i, j)), x[i, k:]
-                s0, s1, s2, s3 = s0 + row[0] * d, s1 + row[1] * d, s2 + row[2] * d, s3 + row[3] * d
-            store(sums, (k, 0), s0)
-            store(sums, (k + 1, 0), s1)
-            store(sums, (k + 2, 0), s2)
-            store(sums, (k + 3, 0), s3)
-        for i in range(rows):
-            bias = bias + load(d_y, (i, j))
-        _add(sums, inputs, np.int64(0), bias)
+    add_gradient(d_matrix, x, d_y, rows)
 
 
 @helper

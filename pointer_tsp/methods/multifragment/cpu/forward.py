@@ -5,24 +5,16 @@ Edges and nodes go through a layer in chunks that stay in the processor's first 
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment.cpu.lanes import (
-    LANES,
-    load,
-    store,
-)
+from pointer_tsp.methods.multifragment.cpu.lanes import LANES, entry, load, store
 from pointer_tsp.methods.multifragment.cpu.operations import (
     CHUNK,
-    LINEAR,
-    RELU,
-    ROWS,
     attend,
     collect_news,
     embed,
-    entry,
     hear_ends,
     normalise,
-    product,
 )
+from pointer_tsp.methods.multifragment.cpu.products import LINEAR, RELU, ROWS, product
 from pointer_tsp.methods.multifragment.cpu.weights import Weights
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
@@ -31,7 +23,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 
 def forward(weights: Weights, graph: Observation) -> Floats:
     """The logit of each edge."""
-    width = len(weights.nodes_in) * LANES
+    width = weights.nodes_in.shape[1]
     rows, edge_rows = (-(-len(x) // ROWS) * ROWS for x in (graph.nodes, graph.edges))
     shapes = [
         *[(rows, width)] * 2,

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from pointer_tsp.methods.multifragment.cpu.backward import layers_backward, layers_forward
-from pointer_tsp.methods.multifragment.cpu.lanes import LANES, zeros
-from pointer_tsp.methods.multifragment.cpu.operations import ROWS
+from pointer_tsp.methods.multifragment.cpu.lanes import zeros
+from pointer_tsp.methods.multifragment.cpu.products import ROWS
 from pointer_tsp.methods.multifragment.cpu.weights import aligned, laid_out
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
@@ -37,7 +37,11 @@ class NumbaGradient:
         }
         layout = laid_out(self.places)
         self.stacked = [getattr(layout, name).astype(np.intp) for name in LAYER_PARTS]
-        self.transposed = [_transposed(places) for places in self.stacked if places.ndim == 4]
+        self.transposed = [  # with zeros for a bias
+            np.pad(places[:, :-1].swapaxes(1, 2), [(0, 0), (0, 1), (0, 0)])
+            for name, places in zip(LAYER_PARTS, self.stacked, strict=True)
+            if name != "compass"
+        ]
         self.width, self.depth = layout.width, len(layout.send)
         self._memories: list[Floats] = []  # kept, as new pages cost as much as the work on them
 
@@ -123,13 +127,6 @@ class NumbaGradient:
         for array in arrays:
             array[:, -ROWS:] = 0
         return memory, arrays
-
-
-def _transposed(matrices: np.ndarray) -> np.ndarray:
-    """Of matrices in strips, as `Weights` has them, with zeros for a bias."""
-    plain = matrices[:, :, :-1].swapaxes(2, 3).reshape(len(matrices), -1, matrices.shape[2] - 1)
-    plain = np.pad(plain, [(0, 0), (0, 1), (0, 0)])
-    return plain.reshape(*plain.shape[:2], -1, LANES).swapaxes(1, 2).copy()
 
 
 def _normalised(x: Floats) -> tuple[Floats, Floats]:

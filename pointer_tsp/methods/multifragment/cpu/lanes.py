@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.support.kernels import inner_loop
 
 LANES = 16
 ROUNDER = 1.5 * 2**23  # float32 numbers of this size are all whole
@@ -25,6 +26,8 @@ FUSED = ("contract",)  # a product and a sum may become one instruction
 
 # Kernels call an intrinsic without its first argument, which a type checker cannot know.
 intrinsic: Callable[..., Any] = extending.intrinsic
+entry = inner_loop(error_model="numpy")
+helper = inner_loop(error_model="numpy", no_cpython_wrapper=True, cache=False)
 
 
 class Lanes(types.Type):
@@ -46,17 +49,16 @@ def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(INDEX, LANES)(order))
 
 
-def _vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def as_vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if kind == lanes:
         return value
     number = context.cast(builder, value, kind, types.float32)
     return _shuffled(builder, builder.insert_element(VECTOR(None), number, INDEX(0)), [0] * LANES)
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    array = context.make_array(kinds[0])(context, builder, values[0])
-    index = cgutils.unpack_tuple(builder, values[1])
-    first = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+def address(context: Any, builder: Any, kind: Any, value: Any, index: Any) -> Any:
+    array = context.make_array(kind)(context, builder, value)
+    first = cgutils.get_item_pointer(context, builder, kind, array, index)
     return builder.bitcast(first, VECTOR.as_pointer())
 
 
@@ -65,7 +67,7 @@ def spread(_: Any, number: Any) -> Any:
     """The number in every lane."""
 
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return _vector(context, builder, number, values[0])
+        return as_vector(context, builder, number, values[0])
 
     return lanes(number), build
 
@@ -75,8 +77,8 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """The numbers from `array[index]` on, along the last axis."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature.args, values)
-        return builder.load(address, align=4, typ=VECTOR)
+        index = cgutils.unpack_tuple(builder, values[1])
+        return builder.load(address(context, builder, array, values[0], index), align=4, typ=VECTOR)
 
     return lanes(array, types.UniTuple(types.intp, array.ndim)), build
 
@@ -84,8 +86,9 @@ def load(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = _vector(context, builder, value, values[2])
-        builder.store(vector, _address(context, builder, signature.args, values), align=4)
+        vector = as_vector(context, builder, value, values[2])
+        index = cgutils.unpack_tuple(builder, values[1])
+        builder.store(vector, address(context, builder, array, values[0], index), align=4)
 
     return types.void(array, types.UniTuple(types.intp, array.ndim), value), build
 
@@ -106,7 +109,7 @@ def _lane_by_lane(instruction: Callable[..., Any]) -> Any:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
         def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            vectors = (_vector(context, builder, *x) for x in zip((a, b), values, strict=True))
+            vectors = (as_vector(context, builder, *x) for x in zip((a, b), values, strict=True))
             return instruction(builder, *vectors)
 
         return lanes(a, b), build
@@ -138,7 +141,7 @@ def _above(builder: Any, a: Any, b: Any) -> Any:
     return builder.uitofp(builder.fcmp_ordered(">", a, b), VECTOR)
 
 
-def _larger(builder: Any, a: Any, b: Any) -> Any:
+def larger(builder: Any, a: Any, b: Any) -> Any:
     """A NaN in `a` stays, so that diverged weights show."""
     return builder.select(builder.fcmp_ordered("<", a, b), b, a)
 
@@ -157,5 +160,5 @@ _give_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=FUSE
 _give_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=FUSED))
 _give_operator(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 _give_operator(operator.gt, _above)
-maximum, minimum = _lane_by_lane(_larger), _lane_by_lane(_smaller)
+maximum, minimum = _lane_by_lane(larger), _lane_by_lane(_smaller)
 total = _across_lanes(_add)

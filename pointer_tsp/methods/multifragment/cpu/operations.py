@@ -12,6 +12,7 @@ import numpy as np
 from pointer_tsp.methods.multifragment.cpu.lanes import (
     LANES,
     ROUNDER,
+    helper,
     load,
     maximum,
     minimum,
@@ -20,41 +21,11 @@ from pointer_tsp.methods.multifragment.cpu.lanes import (
     store,
     total,
 )
+from pointer_tsp.methods.multifragment.cpu.products import LINEAR, RELU, ROWS, product
 from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.support.kernels import inner_loop
 
-ROWS = 6  # a tile of ROWS by LANES sums fills 12 of the 16 registers of AVX2
 CHUNK = 8 * ROWS
-RELU, LINEAR = 0.0, -math.inf  # the least value that a product may give
-
-entry = inner_loop(error_model="numpy")
-helper = inner_loop(error_model="numpy", no_cpython_wrapper=True, cache=False)
-
-
-@helper
-def product(out: Floats, x: Floats, matrix: Floats, rows: int, add: bool, least: float) -> None:
-    """out = max(least, x @ matrix + bias), where with `add` the old `out` joins the sum."""
-    inputs = matrix.shape[1] - 1
-    for strip in range(len(matrix)):
-        j = strip * LANES
-        for i in range(0, rows, ROWS):
-            s0 = s1 = s2 = s3 = s4 = s5 = load(matrix, (strip, inputs, 0))
-            if add:
-                s0, s1 = s0 + load(out, (i, j)), s1 + load(out, (i + 1, j))
-                s2, s3 = s2 + load(out, (i + 2, j)), s3 + load(out, (i + 3, j))
-                s4, s5 = s4 + load(out, (i + 4, j)), s5 + load(out, (i + 5, j))
-            x0, x1, x2, x3, x4, x5 = x[i], x[i + 1], x[i + 2], x[i + 3], x[i + 4], x[i + 5]
-            for k in range(inputs):
-                w = load(matrix, (strip, k, 0))
-                s0, s1, s2 = s0 + x0[k] * w, s1 + x1[k] * w, s2 + x2[k] * w
-                s3, s4, s5 = s3 + x3[k] * w, s4 + x4[k] * w, s5 + x5[k] * w
-            store(out, (i, j), maximum(s0, least))
-            store(out, (i + 1, j), maximum(s1, least))
-            store(out, (i + 2, j), maximum(s2, least))
-            store(out, (i + 3, j), maximum(s3, least))
-            store(out, (i + 4, j), maximum(s4, least))
-            store(out, (i + 5, j), maximum(s5, least))
 
 
 @helper

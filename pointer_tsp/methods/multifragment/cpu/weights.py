@@ -10,9 +10,9 @@ from pointer_tsp.problem.arrays import Floats
 
 
 class Weights(NamedTuple):
-    """A matrix is (strips, inputs + 1, LANES): its columns in strips, with the bias as last row.
+    """A matrix is (inputs + 1, outputs), with the bias as last row.
 
-    Zeros pad the nodes' channels to whole strips. From `send` on, the first axis is the layer.
+    Zeros pad the nodes' channels to whole vectors. From `send` on, the first axis is the layer.
     """
 
     width: int  # of a node, without the padding
@@ -41,8 +41,7 @@ def laid_out(arrays: Mapping[str, np.ndarray]) -> Weights:
         gaps = np.repeat(width * np.arange(1, node_inputs + 1), -width % LANES)
         bias = arrays.get(f"{name}/bias", np.zeros(kernel.shape[1]))
         rows = np.vstack([np.insert(kernel, gaps, 0, axis=0), bias])
-        rows = np.pad(rows, [(0, 0), (0, -rows.shape[1] % LANES)])
-        return rows.reshape(len(rows), -1, LANES).swapaxes(0, 1)
+        return np.pad(rows, [(0, 0), (0, -rows.shape[1] % LANES)])
 
     def stack(name: str, node_inputs: int = 0) -> Floats:
         return np.stack([matrix(f"layers/{layer}/{name}", node_inputs) for layer in layers])
