@@ -22,6 +22,7 @@ CLOSING_SECONDS_PER_NODE = 2e-7  # to measure and check the tour after local sea
 BOUND_SHARE = 0.3  # of the time, at most, where local search wants the rest
 USUAL_BOUND_SHARE = 0.1  # if that is enough for a bound, and no proof is to follow
 SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly always has the optimum
+KICKS_BEFORE_BOUND = 300  # at most: the search that follows begins afresh
 KICKS_PER_NODE_BEFORE_PROOF = 5
 SECONDS_PER_NODE_BEFORE_PROOF = 0.001
 PROOF_SHARE = 0.5  # of the time left, for a proof that nobody asked for
@@ -89,7 +90,7 @@ class ClassicalStages:
             return
         incumbent = self._incumbent
         seconds = self._deadline.left / 4
-        kicks = self._size // 2
+        kicks = min(self._size // 2, KICKS_BEFORE_BOUND)
         if keep_tour:
             incumbent = Incumbent(incumbent.circuit, incumbent.tour)
             polish(incumbent, self._deadline.part(seconds), self._rng, self._workers, kicks)

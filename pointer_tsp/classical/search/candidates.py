@@ -8,7 +8,7 @@ from pointer_tsp.classical.construction.constructions import nearest_edges, spre
 from pointer_tsp.classical.links import distinct
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.distances import ON_GLOBE, Metric
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import inner_loop
 
@@ -17,6 +17,14 @@ NEAREST = 5
 DIRECTIONS = 5
 FEW = 50  # nodes, which can afford more candidates
 MAX_SPARSE = 12  # candidates of a node, in a graph without a matrix
+MAX_PLANAR_MATRIX = 400  # nodes; with more, a plane's costs are sooner measured than looked up
+MAX_GLOBE_MATRIX = 2_500
+
+
+def wants_matrix(circuit: Circuit, nodes: int) -> bool:
+    """Whether so many of its nodes are better searched with a matrix than as a `sparse_graph`."""
+    most = MAX_GLOBE_MATRIX if circuit.metric in ON_GLOBE else MAX_PLANAR_MATRIX
+    return circuit.plane is None or nodes <= most
 
 
 @inner_loop

@@ -1,5 +1,6 @@
 """Shortening a tour by the kind of search that suits its size and the time."""
 
+import itertools
 import math
 from contextlib import suppress
 
@@ -10,24 +11,24 @@ from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.assignment import assignment_graph, patched, seconds_to_assign
-from pointer_tsp.classical.search.candidates import nearest_graph, priced_graph, sparse_graph
+from pointer_tsp.classical.search.candidates import nearest_graph, priced_graph, sparse_graph, wants_matrix
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.population import nodes_affordable
+from pointer_tsp.classical.search.population import nodes_affordable, seconds_per_tour
 from pointer_tsp.classical.search.regions import evolve_regions, kick_regions
 from pointer_tsp.classical.search.restarts import restart
 from pointer_tsp.classical.search.seeding import Guide
 from pointer_tsp.problem.arrays import Ints
-from pointer_tsp.problem.distances import ON_GLOBE
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 
 MAX_SMALL = 2_500  # nodes, up to which the search is of the whole, however short the time
-MAX_PLANAR_MATRIX = 400  # nodes; with more, a plane's costs are sooner measured than looked up
 KICKS_PER_SWEEP = 0.5  # for each node
-# the least tours and nodes with which crossover beats kicks
-POPULATION = 18
-MIN_REGION = 600
-MAX_REGION = 20_000  # nodes; in a larger one, each costs too much
+NODES_PER_TOUR = 2_500  # the whole is searched if a population has a tour for every so many
+MIN_REGION, MAX_REGION = 4_000, 20_000  # nodes
+# Tours in a region's population:
+AMPLE = 24  # more would gain less than larger regions do
+ENOUGH = 10  # with fewer, one sweep is better than two
+TOO_FEW = 3  # kicks are better
 
 
 def _whole_graph(
@@ -36,7 +37,7 @@ def _whole_graph(
     """Also offers an asymmetric instance's patched assignment, which is often optimal."""
     circuit = incumbent.circuit
     fixed = np.r_[np.argsort(nodes), NO_CITY][circuit.fixed[nodes]]
-    if circuit.plane is not None and circuit.size > _most_for_matrix(circuit):
+    if not wants_matrix(circuit, circuit.size):
         deadline.spend(1e-5 * circuit.size)
         return sparse_graph(circuit, nodes, fixed, deadline)
     matrix = circuit.matrix(nodes, deadline)
@@ -56,10 +57,6 @@ def _whole_graph(
     return nearest_graph(circuit, nodes, matrix, fixed, deadline)
 
 
-def _most_for_matrix(circuit: Circuit) -> int:
-    return MAX_SMALL if circuit.metric in ON_GLOBE else MAX_PLANAR_MATRIX
-
-
 def _along_tour(incumbent: Incumbent) -> Ints:
     """The nodes, so numbered that neighbours lie together in memory. The free ones are last."""
     circuit = incumbent.circuit
@@ -77,10 +74,9 @@ def _kick_regions(
         kicks -= KICKS_PER_SWEEP * size
 
 
-def _affordable(size: int, seconds: float, deadline: Deadline, workers: int) -> float:
-    """The most nodes in a region, if each is to get a decent population within these seconds."""
-    speed = 1.0 if isinstance(deadline, WorkLimit) else min(workers, 8) ** 0.85
-    return min(MAX_REGION, nodes_affordable(seconds * speed / size / POPULATION))
+def _work_left(deadline: Deadline, workers: int) -> float:
+    """In seconds of one core."""
+    return deadline.left * (1.0 if isinstance(deadline, WorkLimit) else min(workers, 8) ** 0.85)
 
 
 def _evolve_regions(
@@ -93,13 +89,15 @@ def _evolve_regions(
     """Borders cost much, so regions are as large as may be, and a second sweep has other ones."""
     size = incumbent.circuit.size
     kick_regions(incumbent, 0.0, rng, deadline, workers)
-    seconds = deadline.left / 2
-    while not (deadline.passed or incumbent.proven):
-        nodes = int(_affordable(size, min(seconds, deadline.left), deadline, workers))
-        if nodes < MIN_REGION:
-            _kick_regions(incumbent, deadline, rng, workers, math.inf)
-            return
-        evolve_regions(incumbent, nodes, rng, deadline.part(seconds), workers, guide)
+    for sweeps in itertools.chain([2], itertools.repeat(1)):
+        per_node = _work_left(deadline, workers) / size
+        tours = per_node * MIN_REGION / seconds_per_tour(MIN_REGION)
+        if tours <= TOO_FEW or incumbent.proven:
+            break
+        share = 1 / sweeps if tours >= sweeps * ENOUGH else 1
+        nodes = int(np.clip(nodes_affordable(share * per_node / AMPLE), MIN_REGION, MAX_REGION))
+        evolve_regions(incumbent, nodes, rng, deadline.part(share * deadline.left), workers, guide)
+    _kick_regions(incumbent, deadline, rng, workers, math.inf)
 
 
 def polish(
@@ -113,7 +111,8 @@ def polish(
 ) -> None:
     """Shorten the incumbent's tour until the deadline or a proof, by edge assembly crossover.
 
-    A `guide` seeds its populations. With `kicks`, by Lin-Kernighan alone, and only until the last of them.
+    A `guide` seeds its populations. With `kicks`, the search is Lin-Kernighan alone, and ends with
+    the last of them.
     """
     circuit = incumbent.circuit
     if deadline.passed or incumbent.proven:
@@ -122,7 +121,8 @@ def polish(
         if kicks is not None:
             _kick_regions(incumbent, deadline, rng, workers, kicks)
             return
-        if circuit.size > _affordable(circuit.size, deadline.left, deadline, workers):
+        tours = _work_left(deadline, workers) / seconds_per_tour(circuit.size)
+        if tours * NODES_PER_TOUR < circuit.size:
             _evolve_regions(incumbent, deadline, rng, workers, guide)
             return
     with suppress(OutOfTime):

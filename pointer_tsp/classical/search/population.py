@@ -20,6 +20,7 @@ from pointer_tsp.support.threads import thread_map
 PATIENCE = 4  # generations
 STALL = 0.1  # of the tours; a generation in which no more improve is stale
 LITTER = 30  # a parent takes the best one in so many children, unless time is short
+SPREADING = 5  # last generations, in which the best edges are only to reach all tours
 FEWEST, LARGEST = 4, 600  # tours
 MAX_NODES_IN_ALL = 1e7  # of all tours; each takes 24 bytes
 NODES_PER_THREAD = 5_000  # in all tours; with fewer, handing out a generation costs too much
@@ -29,7 +30,7 @@ PER_NODE = 5.5e-6
 PER_PAIR = 9e-10
 
 MIN_SEEDED = 250  # nodes that lack an edge
-MAX_GUIDE_SHARE = 0.25  # of a population's time; a guide saves more than that
+MAX_GUIDE_SHARE = 0.3  # of a population's time; a guide saves more than that
 SEEDED_COST = 0.65  # of the time of a tour that is not
 UNSEEDED = 12  # one first tour in so many owes nothing to the guide
 TOLERATED = 1.02  # a guide fails if its first tours are so many times as long as the others
@@ -95,10 +96,9 @@ class Population:
                 deadline.spend(5e-5 + 1.2e-8 * count * n + children * min(2e-6 + 3e-9 * n, 1.2e-5))
                 if left < math.inf:
                     fitting = deadline.left / max(left - deadline.left, 1e-9)
-                    litter = float(min(max(HURRY * fitting, 1), LITTER))
+                    litter = float(min(max(fitting - SPREADING, 1), LITTER))
 
 
-HURRY = 1.0
 
 
 def seconds_per_tour(nodes: int) -> float:

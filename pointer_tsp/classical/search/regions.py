@@ -15,7 +15,7 @@ from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import curve_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
-from pointer_tsp.classical.search.candidates import nearest_graph, sparse_graph
+from pointer_tsp.classical.search.candidates import nearest_graph, sparse_graph, wants_matrix
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.population import LARGEST, evolved
@@ -26,7 +26,6 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
 REGION = 800  # nodes, for kicks
-MAX_DENSE = 1_500  # a larger region gets no matrix
 MAX_STRETCH = 150_000
 
 # From a region's graph, and the circuit's nodes that it has in tour order, to its better tour.
@@ -43,7 +42,7 @@ def _rearrange(
 ) -> Ints:
     """Shorten a path by changing only its `loose` edges. Returns its positions in the new order."""
     loose = loose & ~circuit.are_fixed(path[:-1], path[1:])
-    if sparse := np.count_nonzero(loose) > MAX_DENSE:
+    if sparse := not wants_matrix(circuit, int(loose.sum())):
         loose &= ~circuit.are_free(np.maximum(path[:-1], path[1:]))
     kept = np.flatnonzero(np.r_[True, loose[:-1] | loose[1:], True])
     if len(kept) < 4:
