@@ -1,4 +1,4 @@
-"""Measure `solve` beside LKH at equal time, and beside `solve --nonetwork`. Run it on one core.
+"""Measure `solve` beside LKH, in the same time or half of it. Run it on one core.
 
 taskset -c 0 python -m benchmarks.equal_time --peer_python PEERS/bin/python
 """
@@ -16,7 +16,7 @@ from benchmarks.common import parser, print_rows, run_peer
 from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.generators import TEST_SEED, clustered, uniform
+from pointer_tsp.problem.generators import TEST_SEED, uniform
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.matrices import roads
 from pointer_tsp.problem.tours import check_tours
@@ -48,17 +48,19 @@ def lkh(instance: Instance, seconds: float, flags: Namespace) -> tuple[float, fl
     return min(runs)
 
 
-def beside_lkh(sources: Sequence[Any], seconds: float, flags: Namespace) -> tuple[str, Floats]:
-    """A summary, and our lengths. Ours gets the time that LKH took."""
+def beside_lkh(
+    sources: Sequence[Any], seconds: float, flags: Namespace, share: float = 0.5
+) -> tuple[str, Floats]:
+    """A summary, and our lengths. Ours gets this `share` of the time that LKH took."""
     rows = []
     for source in sources:
         theirs, taken = lkh(read_instance(source), seconds, flags)
-        rows.append((pointer_tsp.solve(source, time_limit=taken).length, theirs, taken))
+        rows.append((pointer_tsp.solve(source, time_limit=share * taken).length, theirs, taken))
         print(getattr(source, "stem", "generated"), *rows[-1], file=sys.stderr)
     ours, peers, times = np.array(rows).T
     excess = 100 * (ours / peers - 1)
     text = (
-        f"{excess.mean():+.3f}% against LKH in {times.mean():.1f} s; shorter on "
+        f"{excess.mean():+.3f}% in {share:.0%} of LKH's {times.mean():.1f} s; shorter on "
         f"{np.sum(ours < peers)}, longer on {np.sum(ours > peers)} of {len(ours)}"
     )
     return text, ours
@@ -110,14 +112,14 @@ def large(flags: Namespace) -> Lines:
 
 
 def random_points(flags: Namespace) -> Lines:
-    for count, size, seconds in (3, 2000, 10), (2, 10_000, 30):
+    for count, size, seconds in (6, 2000, 10), (3, 10_000, 30):
         text, _ = beside_lkh(generated(uniform, count, size, flags.seed), seconds, flags)
         yield f"uniform, {size:,} cities, {seconds} s", "LKH's", text
 
 
 def road_matrices(flags: Namespace) -> Lines:
     for count, size, seconds in (8, 300, 2), (2, 2000, 20):
-        text, _ = beside_lkh(generated(roads, count, size, flags.seed), seconds, flags)
+        text, _ = beside_lkh(generated(roads, count, size, flags.seed), seconds, flags, 1)
         yield f"generated roads, {size:,} stops, {seconds} s", "within 0.02% of LKH's", text
 
 
@@ -132,34 +134,12 @@ def parcels(flags: Namespace) -> Lines:
     yield what, "the addresses' own length", f"on {sum(same)} of {len(same)}"
 
 
-def network(flags: Namespace) -> Lines:
-    for make, count, size, seconds in (
-        (uniform, 8, 200, 0.5),
-        (uniform, 8, 1000, 2),
-        (clustered, 8, 1000, 2),
-        (uniform, 2, 5000, 10),
-        (roads, 8, 200, 1),
-    ):
-        lengths, used = [], 0
-        for data in generated(make, count, size, flags.seed):
-            both = [pointer_tsp.solve(data, time_limit=seconds, network=x) for x in (True, False)]
-            lengths.append(100 * (both[0].length / both[1].length - 1))
-            used += "network" in both[0].method
-        error = np.std(lengths, ddof=1) / count**0.5
-        measured = f"{np.mean(lengths):+z.3f}% ± {error:.3f}; it ran on {used} of {count}"
-        what = f"`solve` against `--nonetwork`: {make.__name__}, {size:,} cities, {seconds} s"
-        yield what, "", measured
-
-
-ROWS = {
-    row.__name__: row
-    for row in (small, medium, large, random_points, road_matrices, parcels, network)
-}
+ROWS = {row.__name__: row for row in (small, medium, large, random_points, road_matrices, parcels)}
 
 if __name__ == "__main__":
     options = parser(__doc__, ROWS)
     options.add_argument("--seed", type=int, default=TEST_SEED, help="for tuning, take another")
     arguments = options.parse_args()
-    if not arguments.peer_python and {*arguments.rows} - {"small", "parcels", "network"}:
+    if not arguments.peer_python and {*arguments.rows} - {"small", "parcels"}:
         options.error("these rows need --peer_python")
     print_rows(line for name in arguments.rows for line in ROWS[name](arguments))

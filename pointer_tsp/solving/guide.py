@@ -3,10 +3,9 @@
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit, logit
 
 from pointer_tsp.classical.circuit import Circuit
-from pointer_tsp.classical.search.seeding import Guide
+from pointer_tsp.classical.search.seeding import MIN_SEEDED, Guide
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import turned
 
@@ -17,6 +16,11 @@ class EdgeScorer(Protocol):
 
     def first_logits(self, points: Floats, fixed_edges: Ints) -> tuple[Ints, Floats]:
         """Edges (E, 2) from city to city, and the log-odds that each is in the shortest tour."""
+
+
+def can_seed(circuit: Circuit) -> bool:
+    """On a symmetric matrix the network's first tours are no better than the search's own."""
+    return circuit.size >= MIN_SEEDED and (circuit.plane is not None or circuit.directed)
 
 
 def guide_for(circuit: Circuit, network: EdgeScorer) -> Guide:
@@ -33,12 +37,7 @@ def guide_for(circuit: Circuit, network: EdgeScorer) -> Guide:
     def in_matrix(nodes: Ints, fixed: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """A matrix is searched whole. Its few fixed edges are left to the search."""
         edges, logits = network.first_logits(circuit.data, fixed[:0])
-        numbers = np.argsort(nodes)
-        if circuit.directed:
-            return numbers[2 * edges + [1, 0]], logits
-        keys, places = np.unique(np.sort(numbers[edges]) @ [len(nodes), 1], return_inverse=True)
-        either_way = np.bincount(places, expit(logits)).clip(1e-6, 1 - 1e-3)
-        return np.column_stack(np.divmod(keys, len(nodes))), logit(either_way)
+        return np.argsort(nodes)[2 * edges + [1, 0]], logits
 
     logits = in_matrix if circuit.plane is None else in_plane
     return Guide(logits, lambda nodes: network.seconds_to_score(nodes // (1 + circuit.directed)))

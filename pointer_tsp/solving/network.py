@@ -77,7 +77,7 @@ class NetworkSolver:
 
     def seconds_to_score(self, size: int) -> float:
         step, scan = self.config.spec.step_seconds
-        return size * (step + scan * size) * MultiFragmentConfig.fix_share
+        return size * (0.06 * step + 0.3 * scan * size)  # the first step's part in a greedy pass
 
     def first_logits(self, points: Floats, fixed_edges: Ints) -> tuple[Ints, Floats]:
         assert isinstance(self.decoder.engine, FragmentEngine)

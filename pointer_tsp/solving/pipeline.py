@@ -11,10 +11,10 @@ import numpy as np
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.solution import Solution
-from pointer_tsp.solving.classical_stages import ClassicalStages, construct
+from pointer_tsp.solving.classical_stages import UNSEEDED, ClassicalStages, construct
 from pointer_tsp.solving.diagnostics import diagnostics
 from pointer_tsp.solving.duplicates import merge_duplicates
-from pointer_tsp.solving.guide import EdgeScorer, guide_for
+from pointer_tsp.solving.guide import EdgeScorer, can_seed, guide_for
 from pointer_tsp.solving.missing_roads import check_roads, missing_legs
 from pointer_tsp.solving.network_stage import Network, lack_of_time, reason_against, run_network
 from pointer_tsp.solving.progress import ctrl_c_cancels, time_bar
@@ -86,11 +86,14 @@ def solve_route(
     instance.length(np.arange(2))  # compiles the metric
     first_only = config.greedy_suffices and not keep_tour
     reason = network and reason_against(network, instance)
-    scorer = network if network and not reason and network.scores_edges and config.polish else None
+    seeds = network and network.scores_edges and config.polish and can_seed(route.circuit)
+    scorer = network if seeds and not reason else None
     if given is not None:
         network = reason = None
     elif network and not reason:
         reason = lack_of_time(network, instance.size, limit, keep_tour, first_only)
+        if reason and scorer:  # seeding needs much less, but how much depends on the search
+            reason = f"for {instance.size:,} cities it needs a longer --time_limit"
     if needed := scorer or (not reason and network):
         needed.prepare(instance.size)
 
@@ -105,7 +108,7 @@ def solve_route(
             elif not log.stages:
                 construct(log, deadline)
             _classical_stages(log, deadline, config, scorer)
-            if reason and not log.seeded:
+            if reason and not (log.seeded or UNSEEDED in log.notes):
                 log.notes.append(f"The network was not used: {reason}. The tour is classical work.")
             return _answer(log, scored, _shortfalls(log, deadline.clock, config.exact))
 
@@ -114,7 +117,8 @@ def _classical_stages(
     log: StageLog, deadline: Deadline, config: SolveConfig, scorer: EdgeScorer | None
 ) -> None:
     def stages_of(log: StageLog, deadline: Deadline) -> ClassicalStages:
-        guide = scorer and guide_for(log.route.circuit, scorer)
+        circuit = log.route.circuit
+        guide = guide_for(circuit, scorer) if scorer and can_seed(circuit) else None
         workers = config.workers or usable_cores()
         return ClassicalStages(log, deadline, config.random_seed, workers, guide)
 

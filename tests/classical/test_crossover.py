@@ -12,10 +12,11 @@ from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.labellers.matrix import label
 from pointer_tsp.classical.links import edges_of, links_of
-from pointer_tsp.classical.search import polish, population, regions
+from pointer_tsp.classical.search import candidates, polish, population, regions
 from pointer_tsp.classical.search.ab_cycles import ABCycles, find_cycles
 from pointer_tsp.classical.search.assignment import assign, patched
 from pointer_tsp.classical.search.candidates import nearest_graph
+from pointer_tsp.classical.search.first_tours import first_tour
 from pointer_tsp.problem.generators import GENERATORS, uniform
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.matrices import MATRICES, roads
@@ -45,7 +46,7 @@ def test_children_are_tours_with_the_fixed_edges_and_their_recorded_lengths(size
     edges, nodes = edges_of(rng.permutation(size))[rng.random(size) < 0.2], np.arange(size)
     circuit = replace(Circuit.planar(GENERATORS[kind](rng, size)), fixed=links_of(size, edges))
     graph = nearest_graph(circuit, nodes, circuit.block(nodes, nodes), circuit.fixed)
-    tours = population.Population(graph, [population.first_tour(graph, k) for k in range(6)])
+    tours = population.Population(graph, [first_tour(graph, k) for k in range(6)])
     tours.evolve(3, rng, Deadline())
     for tour, length in zip(tours.shortest(6), sorted(tours.tours.lengths), strict=True):
         assert sorted(tour) == list(nodes)
@@ -78,13 +79,14 @@ def test_labels_of_matrices_are_close_to_the_exact_solver(kind):
 
 @pytest.mark.parametrize("shape", ["grid", "line", "spot"])
 def test_large_regions_without_a_matrix_reach_a_known_optimum(monkeypatch, shape):
-    monkeypatch.setattr(regions, "MAX_DENSE", 50)
+    monkeypatch.setattr(candidates, "MAX_PLANAR_MATRIX", 50)
+    monkeypatch.setattr(regions, "LARGEST", 12)
     grid = np.array(list(itertools.product(range(20), repeat=2)), float)
     points, best = {"grid": (grid, 400), "line": (grid * [1, 0], 38), "spot": (0 * grid, 0)}[shape]
     rng = np.random.default_rng(0)
     incumbent = Incumbent(Circuit.planar(points), rng.permutation(400))
     for _ in range(2):
-        regions.sweep(incumbent, 0.0, rng, Deadline(), 2, population=12, nodes=400)
+        regions.evolve_regions(incumbent, 400, rng, Deadline(), 2)
     assert sorted(incumbent.tour) == list(range(400))
     assert incumbent.length == pytest.approx(best)
 
@@ -94,7 +96,8 @@ def test_a_limit_on_work_gives_one_tour_on_any_number_of_cores(monkeypatch, kind
     monkeypatch.setattr(population, "NODES_PER_THREAD", 100)
     if kind in ("regions", "path"):
         monkeypatch.setattr(polish, "MAX_SMALL", 100)
-        monkeypatch.setattr(regions, "MAX_DENSE", 100)
+        monkeypatch.setattr(polish, "NODES_PER_TOUR", 1)
+        monkeypatch.setattr(polish, "MIN_REGION", 500)
         monkeypatch.setattr(regions, "MAX_STRETCH", 700)
     data = (roads if kind == "matrix" else uniform)(
         np.random.default_rng(0), 250 if kind == "matrix" else 1400

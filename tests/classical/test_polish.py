@@ -12,9 +12,8 @@ from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search import regions
 from pointer_tsp.classical.search.polish import MAX_SMALL, polish_order
-from pointer_tsp.classical.search.restarts import merged, shuffled
 from pointer_tsp.problem.generators import clustered, uniform
-from pointer_tsp.problem.tours import same_cycle, tour_lengths
+from pointer_tsp.problem.tours import tour_lengths
 from pointer_tsp.support.deadline import Deadline
 
 
@@ -73,27 +72,8 @@ def test_regions_keep_one_cycle_and_its_fixed_edges(monkeypatch, workers, seed):
     rng = np.random.default_rng(seed)
     circuit, tour, fixed = with_fixed_edges(rng, 300)
     incumbent = Incumbent(circuit, tour)
-    regions.sweep(incumbent, 0.5, rng, Deadline(), workers)
+    regions.kick_regions(incumbent, 0.5, rng, Deadline(), workers)
     assert sorted(incumbent.tour) == list(range(300))
     assert fixed <= edge_set(incumbent.tour)
     assert incumbent.length == pytest.approx(tour_lengths(circuit.data, incumbent.tour))
     assert incumbent.length < 0.8 * tour_lengths(circuit.data, tour)
-
-
-@given(st.integers(5, 40), st.integers(0, 999))
-def test_shuffling_and_merging_keep_fixed_edges(size, seed):
-    rng = np.random.default_rng(seed)
-    circuit, tour, fixed = with_fixed_edges(rng, size)
-    other = shuffled(circuit, tour, rng)
-    child = merged(circuit, tour, other)
-    assert sorted(child) == sorted(other) == list(range(size))
-    assert fixed <= edge_set(child) <= edge_set(tour) | edge_set(other)
-    assert circuit.length(child) <= min(circuit.length(tour), circuit.length(other)) + 1e-12
-
-
-def test_merging_mends_each_parents_own_fault():
-    angles = np.arange(20) * 2 * np.pi / 20
-    circuit = Circuit.planar(np.column_stack([np.cos(angles), np.sin(angles)]))
-    first, second = np.arange(20), np.arange(20)
-    first[[2, 3]], second[[12, 13]] = (3, 2), (13, 12)
-    assert same_cycle(merged(circuit, first, second), np.arange(20))

@@ -50,6 +50,8 @@ def has_edge(orders, edge, closed):
 class SortingNetwork:
     """Stands in for the network: first the points as they come, then sorted by x."""
 
+    scores_edges = False
+
     def __init__(self, seconds=0.0, orders=2, then=None):
         self.seconds, self.orders, self.then, self.prepared = seconds, orders, then, False
 

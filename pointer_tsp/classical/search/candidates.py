@@ -18,13 +18,18 @@ DIRECTIONS = 5
 FEW = 50  # nodes, which can afford more candidates
 MAX_SPARSE = 12  # candidates of a node, in a graph without a matrix
 MAX_PLANAR_MATRIX = 400  # nodes; with more, a plane's costs are sooner measured than looked up
-MAX_GLOBE_MATRIX = 2_500
+MAX_MATRIX = 2_500  # nodes, where a triangulation fits less well
 
 
-def wants_matrix(circuit: Circuit, nodes: int) -> bool:
-    """Whether so many of its nodes are better searched with a matrix than as a `sparse_graph`."""
-    most = MAX_GLOBE_MATRIX if circuit.metric in ON_GLOBE else MAX_PLANAR_MATRIX
-    return circuit.plane is None or nodes <= most
+def wants_matrix(circuit: Circuit, nodes: int, joint: bool = False) -> bool:
+    """Whether so many of its nodes are better searched with a matrix than as a `sparse_graph`.
+
+    Only with a matrix can a region that has the `joint` of an open path move the path's ends.
+    """
+    if circuit.plane is None:
+        return True
+    flat = circuit.metric not in ON_GLOBE and circuit.plane.shape[1] == 2
+    return nodes <= (MAX_PLANAR_MATRIX if flat and not joint else MAX_MATRIX)
 
 
 @inner_loop

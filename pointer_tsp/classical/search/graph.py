@@ -22,6 +22,11 @@ class Graph(NamedTuple):
     near_cost: Floats  # float64 (n, k), ascending; infinity pads
 
 
+def is_directed(graph: Graph) -> bool:
+    """Whether each city is two nodes. Those of one kind, for arriving or leaving, cannot meet."""
+    return graph.metric == Metric.MATRIX and bool(np.isinf(graph.data[0, 1:]).any())
+
+
 @inner_loop
 def _measure(metric: int, data: Floats, a: int, b: int) -> float:
     """Kept out of `cost`, so that the formulas do not swell a search that only reads a matrix."""

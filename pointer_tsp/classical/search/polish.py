@@ -11,7 +11,12 @@ from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.assignment import assignment_graph, patched, seconds_to_assign
-from pointer_tsp.classical.search.candidates import nearest_graph, priced_graph, sparse_graph, wants_matrix
+from pointer_tsp.classical.search.candidates import (
+    nearest_graph,
+    priced_graph,
+    sparse_graph,
+    wants_matrix,
+)
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.population import nodes_affordable, seconds_per_tour

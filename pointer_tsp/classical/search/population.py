@@ -10,9 +10,9 @@ from pointer_tsp.classical.links import walk
 from pointer_tsp.classical.search.ab_cycles import ABCycles
 from pointer_tsp.classical.search.crossover import Tours, breed, replace_parents
 from pointer_tsp.classical.search.first_tours import first_tour
-from pointer_tsp.classical.search.graph import NO_CITY, Graph, length_of
+from pointer_tsp.classical.search.graph import NO_CITY, Graph, is_directed, length_of
 from pointer_tsp.classical.search.offspring import Child
-from pointer_tsp.classical.search.seeding import Guide, Seeding
+from pointer_tsp.classical.search.seeding import MIN_SEEDED, Guide, Seeding
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.threads import thread_map
@@ -25,11 +25,11 @@ FEWEST, LARGEST = 4, 600  # tours
 MAX_NODES_IN_ALL = 1e7  # of all tours; each takes 24 bytes
 NODES_PER_THREAD = 5_000  # in all tours; with fewer, handing out a generation costs too much
 FIRST_SHARE = 0.45  # of the time, for the first tours
+DIRECTED_COST = 2.5  # a directed graph's first tours are poor, and evolve for longer
 # seconds; see `seconds_per_tour`
 PER_NODE = 5.5e-6
 PER_PAIR = 9e-10
 
-MIN_SEEDED = 250  # nodes that lack an edge
 MAX_GUIDE_SHARE = 0.3  # of a population's time; a guide saves more than that
 SEEDED_COST = 0.65  # of the time of a tour that is not
 UNSEEDED = 12  # one first tour in so many owes nothing to the guide
@@ -99,8 +99,6 @@ class Population:
                     litter = float(min(max(fitting - SPREADING, 1), LITTER))
 
 
-
-
 def seconds_per_tour(nodes: int) -> float:
     """About what one core takes for each tour of an unseeded population, from first to last."""
     return nodes * (PER_NODE + PER_PAIR * nodes)
@@ -125,7 +123,8 @@ def _first_tours(
     workers: int,
 ) -> tuple[Graph, list[Ints]]:
     """Up to `size` tours, as many as their share of the time allows; and the graph to evolve on."""
-    each, clock = seconds_per_tour(len(nodes)), deadline.clock
+    slowness = DIRECTED_COST if is_directed(graph) else 1
+    each, clock = slowness * seconds_per_tour(len(nodes)), deadline.clock
     seeding = None
     if guide and not guide.failed and np.sum(graph.fixed[:, 1] == NO_CITY) >= MIN_SEEDED:
         needed = guide.seconds(len(nodes))
@@ -135,7 +134,7 @@ def _first_tours(
     if isinstance(deadline, WorkLimit):
         size, share = min(size, max(FEWEST, int(deadline.left / each))), clock
     else:
-        share = deadline.part(FIRST_SHARE * deadline.left)
+        share = deadline.part(FIRST_SHARE / slowness * deadline.left)
     seeds = rng.integers(2**62, size=size).tolist()
 
     def make(number: int) -> Ints | None:
@@ -157,7 +156,7 @@ def _first_tours(
         else:
             guide.seeded += 1
     orders += made(range(FEWEST, size))
-    deadline.spend(FIRST_SHARE * each * size)
+    deadline.spend(FIRST_SHARE / slowness * each * size)
     return seeding.graph if seeding else graph, orders
 
 

@@ -42,8 +42,9 @@ def _rearrange(
 ) -> Ints:
     """Shorten a path by changing only its `loose` edges. Returns its positions in the new order."""
     loose = loose & ~circuit.are_fixed(path[:-1], path[1:])
-    if sparse := not wants_matrix(circuit, int(loose.sum())):
-        loose &= ~circuit.are_free(np.maximum(path[:-1], path[1:]))
+    joint = loose & circuit.are_free(np.maximum(path[:-1], path[1:]))
+    if sparse := not wants_matrix(circuit, int(loose.sum()), bool(joint.any())):
+        loose &= ~joint
     kept = np.flatnonzero(np.r_[True, loose[:-1] | loose[1:], True])
     if len(kept) < 4:
         return np.arange(len(path))

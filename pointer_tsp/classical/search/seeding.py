@@ -16,6 +16,7 @@ from pointer_tsp.problem.partial_tour import PartialTour
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import inner_loop
 
+MIN_SEEDED = 250  # nodes that lack an edge; with fewer, the search needs no help
 # Logits:
 UNLIKELY = -6.0  # below this an edge is no candidate
 DRAWN = -1.0  # above this, with its noise, it is drawn
