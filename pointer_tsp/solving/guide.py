@@ -37,7 +37,7 @@ def guide_for(circuit: Circuit, network: EdgeScorer) -> Guide:
     def in_matrix(nodes: Ints, fixed: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """A matrix is searched whole. Its few fixed edges are left to the search."""
         edges, logits = network.first_logits(circuit.data, fixed[:0])
-        return np.argsort(nodes)[2 * edges + [1, 0]], logits
+        return np.argsort(nodes)[2 * edges + np.array([1, 0])], logits
 
     logits = in_matrix if circuit.plane is None else in_plane
     return Guide(logits, lambda nodes: network.seconds_to_score(nodes // (1 + circuit.directed)))

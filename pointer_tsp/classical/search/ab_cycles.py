@@ -25,7 +25,7 @@ class ABCycles(NamedTuple):
     @classmethod
     def room(cls, n: int) -> "ABCycles":
         shapes = 2 * n, n + 1, (2, n, 2), 2 * n + 1, (2, n)
-        return cls(*(np.full(shape, -1, np.int32) for shape in shapes), np.zeros(n + 1))
+        return cls._make([*(np.full(shape, -1, np.int32) for shape in shapes), np.zeros(n + 1)])
 
 
 @inner_loop

@@ -22,6 +22,7 @@ class Child(NamedTuple):
     parent_legs: Floats
     order: Ints  # the parent's nodes in turn
     place: Ints  # node -> its position in `order`
+    new_order: Ints  # room for the child's
     changed: Ints  # the nodes whose links may differ from the parent's
     is_changed: Ints
     cuts: Ints  # the last position of each segment of the parent that is still whole
@@ -33,7 +34,7 @@ class Child(NamedTuple):
     @classmethod
     def room(cls, n: int) -> "Child":
         pairs = [np.full((n, 2), NO_CITY, kind) for kind in (np.int32, np.float64) * 2]
-        rows = [np.zeros(n + 1, np.int32) for _ in range(8)]
+        rows = [np.zeros(n + 1, np.int32) for _ in range(9)]
         return cls._make([*pairs, *rows, np.zeros(3, np.int64)])
 
 
@@ -85,8 +86,23 @@ def go_back(child: Child) -> None:
 @inner_loop
 def grow_up(child: Child) -> None:
     """The child becomes the parent of the next ones."""
+    links, order, place, new = child.links, child.order, child.place, child.new_order
+    n, count, previous, node = len(links), 0, np.int64(links[0, 0]), 0
+    while count < n:
+        new[count] = node
+        count += 1
+        if not child.is_changed[node]:  # copying a segment is faster than following its links
+            step = 1 if (place[node] - place[previous]) % n == 1 else -1
+            position = place[node] + step
+            while count < n and 0 <= position < n and not child.is_changed[np.uint32(node)]:
+                previous, node = node, order[np.uint32(position)]
+                new[np.uint32(count)] = node
+                count, position = count + 1, position + step
+        previous, node = node, links[node, 0] ^ links[node, 1] ^ previous
+    for position in range(n):
+        order[position] = new[position]
+        place[np.uint32(new[position])] = position
     _copy_changes(child, child.links, child.legs, child.parent_links, child.parent_legs)
-    _line_up(child)
 
 
 @inner_loop
@@ -232,7 +248,7 @@ def join_subtours(graph: Graph, child: Child, credit: float) -> float:
                                 gain = removed - added - cost(graph, b, d)
                                 if gain > best:
                                     best, move = gain, (np.int32(a), b, c, d)
-        a, b, c, d = move
+        a, b, c, d = move  # type: ignore[assignment]
         if a == b:
             return -np.inf
         near, far = cost(graph, a, c), cost(graph, b, d)

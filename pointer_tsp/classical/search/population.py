@@ -1,6 +1,7 @@
 """A population of tours, from its random beginnings until crossover gains no more."""
 
 import math
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -24,8 +25,9 @@ SPREADING = 5  # last generations, in which the best edges are only to reach all
 FEWEST, LARGEST = 4, 600  # tours
 MAX_NODES_IN_ALL = 1e7  # of all tours; each takes 24 bytes
 NODES_PER_THREAD = 5_000  # in all tours; with fewer, handing out a generation costs too much
-FIRST_SHARE = 0.45  # of the time, for the first tours
+FIRST_SHARE = 0.5  # of the time, at most, for the first tours
 DIRECTED_COST = 2.5  # a directed graph's first tours are poor, and evolve for longer
+GENERATIONS = 24  # that must fit in the time after the first tours, at the cost of the first one
 # seconds; see `seconds_per_tour`
 PER_NODE = 5.5e-6
 PER_PAIR = 9e-10
@@ -72,6 +74,16 @@ class Population:
     def shortest(self, count: int) -> list[Ints]:
         rows = np.argsort(self.tours.lengths, kind="stable")[:count]
         return [walk(self.tours.links[row].astype(np.int64), 0) for row in rows]
+
+    def seconds_to_breed(self) -> float:
+        """What one tour takes in a generation. The first try only warms the caches."""
+        ring = np.arange(len(self.tours.lengths))
+        pairs = np.column_stack([ring, np.roll(ring, 1), ring])
+        for _ in range(2):
+            began = time.thread_time()
+            breed(self.graph, self.tours, pairs, LITTER / 3, *self._rooms[0])
+            self.tours.gains[:] = 0
+        return (time.thread_time() - began) / len(ring)
 
     def evolve(self, patience: int, rng: np.random.Generator, deadline: Deadline) -> None:
         """Until the deadline, or until in `patience` generations hardly a tour improves.
@@ -135,17 +147,18 @@ def _first_tours(
         size, share = min(size, max(FEWEST, int(deadline.left / each))), clock
     else:
         share = deadline.part(FIRST_SHARE / slowness * deadline.left)
-    seeds = rng.integers(2**62, size=size).tolist()
+    seeds, threads = rng.integers(2**62, size=size).tolist(), _useful(workers, size, len(nodes))
+    to_evolve = 0.0  # seconds for each tour
 
     def make(number: int) -> Ints | None:
-        if (clock if number < FEWEST else share).passed:
+        if (clock if number < FEWEST else share).passed or clock.left < number * to_evolve:
             return None
         if seeding and number % UNSEEDED:
             return seeding.first_tour(seeds[number], clock)
         return first_tour(graph, seeds[number], clock)
 
     def made(numbers: range) -> list[Ints]:
-        orders = thread_map(_useful(workers, size, len(nodes)), make, numbers)
+        orders = thread_map(threads, make, numbers)
         return [order for order in orders if order is not None]
 
     orders = made(range(min(FEWEST, size)))
@@ -155,9 +168,12 @@ def _first_tours(
             guide.failed, seeding, orders = not guide.seeded, None, orders[:1]
         else:
             guide.seeded += 1
+    graph_after = seeding.graph if seeding else graph
+    if share is not clock and share.left < size * each and len(orders) == FEWEST:
+        to_evolve = GENERATIONS * Population(graph_after, orders).seconds_to_breed() / threads
     orders += made(range(FEWEST, size))
     deadline.spend(FIRST_SHARE / slowness * each * size)
-    return seeding.graph if seeding else graph, orders
+    return graph_after, orders
 
 
 def evolved(
