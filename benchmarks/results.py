@@ -111,6 +111,13 @@ LKH uses one core; the other rows use all.
 
 ![Gap against processor time at 100 and 1,000 cities](gap_against_time.png)
 
+## `solve`
+
+The classical search with and without the network's seeding, and LKH. `python -m benchmarks.seeding`
+draws this, and [benchmarks.md](benchmarks.md#what-the-network-adds) has the figures.
+
+![Gap against time at 2,000 and 10,000 cities](solve_against_time.png)
+
 ## Published gap
 
 Figures from the papers and from the reruns in "Survey on Neural Routing Solvers" (arXiv

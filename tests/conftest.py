@@ -44,6 +44,15 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def graph_optimiser(request):
+    """Grappler takes longer than the tests' graphs run. A module with OPTIMISED = True keeps it."""
+    import tensorflow as tf
+
+    wanted = getattr(request.module, "OPTIMISED", False)
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": not wanted})
+
+
 @pytest.fixture
 def cli(capsys):
     """Run the command line in this process: cli("--flag") -> (status, stdout, stderr)."""

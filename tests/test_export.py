@@ -12,6 +12,7 @@ from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
 from tests.support import ROOT, cities
 
+OPTIMISED = True  # see conftest.py
 ALONE = """
 import sys
 sys.modules["pointer_tsp"] = None  # so that importing it fails

@@ -11,6 +11,7 @@ import pointer_tsp
 from pointer_tsp.checkpoints.archive import read_checkpoint
 from tests.stored.released.make import RUNS, STEPS, fingerprint
 
+OPTIMISED = True  # see conftest.py
 STORED = Path(__file__).parent / "stored" / "released"
 
 

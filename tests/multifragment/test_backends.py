@@ -20,6 +20,7 @@ from pointer_tsp.problem.partial_tour import PartialTour
 from pointer_tsp.support.errors import RunError
 from tests.support import cities, length
 
+OPTIMISED = True  # see conftest.py
 KINDS = ["uniform", "clustered", "lattice", "lines", "nested", "repeated"]
 
 

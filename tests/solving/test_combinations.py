@@ -16,7 +16,8 @@ import pytest
 
 import pointer_tsp
 from pointer_tsp import InputError, RunError
-from pointer_tsp.classical.search import polish, regions
+from pointer_tsp.classical.search import candidates, polish, population, regions
+from pointer_tsp.solving import guide
 
 TIMES = int(os.environ.get("COMBINATIONS", "1"))
 AMPLE = 120  # seconds, for searches that end by themselves
@@ -304,11 +305,19 @@ def test_so_they_do_on_tensorflow(kind, seed):
 
 @pytest.mark.parametrize("seed", range(24 * TIMES))
 def test_larger_instances_get_a_valid_tour_and_its_length(monkeypatch, seed):
+    if seed % 3:
+        monkeypatch.setattr(population, "MIN_SEEDED", 15)
+        monkeypatch.setattr(population, "MAX_GUIDE_SHARE", 100)
+        monkeypatch.setattr(guide, "MIN_SEEDED", 15)
+    if seed % 4 == 1:  # region by region
+        monkeypatch.setattr(polish, "NODES_PER_TOUR", 0)
+        monkeypatch.setattr(polish, "MAX_REGION", 60)
     if seed % 2:  # the search that thousands of cities get
         monkeypatch.setattr(polish, "MAX_SMALL", 20)
         monkeypatch.setattr(polish, "MIN_REGION", 20)
         monkeypatch.setattr(regions, "REGION", 25)
-        monkeypatch.setattr(regions, "MAX_DENSE", 40)
+        monkeypatch.setattr(candidates, "MAX_PLANAR_MATRIX", 40)
+        monkeypatch.setattr(candidates, "MAX_MATRIX", 40)
         monkeypatch.setattr(regions, "MAX_STRETCH", 120)
     rng = np.random.default_rng([2, seed])
     check(draw_case(rng, int(rng.integers(30, 201))), draw_settings(rng, small=False))

@@ -21,6 +21,8 @@ from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.update import Update
 from tests.support import ROOT, cities, last_weights, tiny, train
 
+OPTIMISED = True  # see conftest.py
+
 # The runtime places or removes these by itself.
 PLUMBING = {"Placeholder", "NoOp", "Assert", "If", "StatelessIf", "While", "StatelessWhile"}
 
