@@ -20,7 +20,8 @@ from pointer_tsp.problem.partial_tour import cut
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
-AREA = (20, 120)  # the fewest and the most cities in an area
+AREA = (20, 120)  # the fewest and the most cities in an area of a small instance
+SMALL, LARGE = 360, 900  # cities; between these, areas grow with the instance
 SHARE = 0.4  # of an area's missing edges, that a step fixes
 TEMPERATURE = 0.2  # on average
 SLACK = 0.3  # edges by which a part may lengthen the current tour, on average
@@ -90,7 +91,9 @@ class Reconstruction:
         """
         jobs = []
         for instance in map(self.instances.__getitem__, owners):
-            size = round(np.exp(rng.uniform(*np.log(AREA))))
+            cities = len(instance.current.order) // self.state_class.nodes_per_city
+            growth = min(max(cities, SMALL), LARGE) / SMALL
+            size = round(growth * np.exp(rng.uniform(*np.log(AREA))))
             inside = instance.areas.pick(instance.current.order, size, rng)
             cycle, positions = instance.current.edges_at(inside)
             if len(positions) > self.state_class.nodes_per_city:  # or there is no choice
