@@ -166,7 +166,7 @@ def huge_row(bench: Bench) -> Iterator[Line]:
     for name in bench.names(85_900):
         run = bench.process(name, 120)
         measured = f"{run.gap:.2f}%, {run.peak_gigabytes:.2f} GB, {run.seconds:.0f} s in all"
-        yield f"{name} in 120 s", "0.25%, 2 GB", measured
+        yield f"{name} in 120 s", "0.2%, 2 GB", measured
 
 
 def bound_row(bench: Bench) -> Iterator[Line]:

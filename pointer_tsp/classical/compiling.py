@@ -10,7 +10,7 @@ from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of
 from pointer_tsp.classical.search.candidates import nearest_graph
-from pointer_tsp.classical.search.population import evolved
+from pointer_tsp.classical.search.evolution import evolved
 from pointer_tsp.classical.search.regions import kick_regions
 from pointer_tsp.classical.search.seeding import Guide, Seeding
 from pointer_tsp.support.deadline import Deadline

@@ -9,10 +9,10 @@ from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.assignment import assignment_graph
 from pointer_tsp.classical.search.candidates import nearest_graph
+from pointer_tsp.classical.search.evolution import evolved
 from pointer_tsp.classical.search.graph import Graph, planar_graph
 from pointer_tsp.classical.search.kicks import improve
 from pointer_tsp.classical.search.polish import polish
-from pointer_tsp.classical.search.population import evolved
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.deadline import Deadline, WorkLimit

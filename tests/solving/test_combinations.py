@@ -16,7 +16,7 @@ import pytest
 
 import pointer_tsp
 from pointer_tsp import InputError, RunError
-from pointer_tsp.classical.search import candidates, polish, population, regions
+from pointer_tsp.classical.search import candidates, evolution, polish, regions
 from pointer_tsp.solving import guide
 
 TIMES = int(os.environ.get("COMBINATIONS", "1"))
@@ -306,8 +306,8 @@ def test_so_they_do_on_tensorflow(kind, seed):
 @pytest.mark.parametrize("seed", range(24 * TIMES))
 def test_larger_instances_get_a_valid_tour_and_its_length(monkeypatch, seed):
     if seed % 3:
-        monkeypatch.setattr(population, "MIN_SEEDED", 15)
-        monkeypatch.setattr(population, "MAX_GUIDE_SHARE", 100)
+        monkeypatch.setattr(evolution, "MIN_SEEDED", 15)
+        monkeypatch.setattr(evolution, "MAX_GUIDE_SHARE", 100)
         monkeypatch.setattr(guide, "MIN_SEEDED", 15)
     if seed % 4 == 1:  # region by region
         monkeypatch.setattr(polish, "NODES_PER_TOUR", 0)

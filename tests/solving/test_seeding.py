@@ -7,7 +7,7 @@ import pointer_tsp
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.labels import label
 from pointer_tsp.classical.links import edges_of
-from pointer_tsp.classical.search import polish, population
+from pointer_tsp.classical.search import evolution, polish, population
 from pointer_tsp.classical.search.candidates import sparse_graph
 from pointer_tsp.classical.search.first_tours import first_tour
 from pointer_tsp.classical.search.seeding import Guide, Seeding
@@ -57,9 +57,9 @@ def test_edges_of_which_the_guide_is_wrongly_sure_do_not_cap_the_result():
     missing = np.array([sorted(edge) for edge in edge_set(range(300)) - edge_set(wrong)])
     edges = np.vstack([edges_of(wrong), missing])
     logits = np.where(np.arange(len(edges)) < 300, 30.0, -30.0)
-    guide = Guide(lambda *_: (edges, logits), lambda _: 0.0, seeded=1)
+    guide = Guide(lambda *_: (edges, logits), lambda _: 0.0, seeded=True)
     work = WorkLimit(0.2, Deadline())
-    tour = population.evolved(
+    tour = evolution.evolved(
         graph_of(points), 24, [wrong], np.random.default_rng(0), work, 1, guide
     )
     assert edge_set(tour) == edge_set(range(300))

@@ -17,9 +17,9 @@ from pointer_tsp.classical.search.candidates import (
     sparse_graph,
     wants_matrix,
 )
+from pointer_tsp.classical.search.evolution import nodes_affordable, seconds_per_tour
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.population import nodes_affordable, seconds_per_tour
 from pointer_tsp.classical.search.regions import evolve_regions, kick_regions
 from pointer_tsp.classical.search.restarts import restart
 from pointer_tsp.classical.search.seeding import Guide

@@ -8,6 +8,7 @@ in two, so each thread keeps to its own stretch of the tour, whose ends stay whe
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +17,9 @@ from pointer_tsp.classical.construction.constructions import curve_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search.candidates import nearest_graph, sparse_graph, wants_matrix
+from pointer_tsp.classical.search.evolution import LARGEST, evolved
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.population import LARGEST, evolved
 from pointer_tsp.classical.search.seeding import Guide
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.tours import from_city_zero
@@ -149,14 +150,19 @@ def evolve_regions(
     count = _stretches_of(circuit.size)
     turns = 1 if isinstance(deadline, WorkLimit) else math.ceil(count / workers)
     seconds, threads = deadline.left / turns, max(1, workers // count)
-
-    def search(graph: Graph, nodes: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
-        known = [np.arange(len(nodes))]
-        return evolved(
-            graph, min(LARGEST, 3 * len(nodes)), known, rng, deadline, threads, guide, nodes
-        )
+    guides: list[Guide] = []  # a copy for each stretch, so that no thread affects another
 
     def improve(path: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
+        if own := guide and replace(guide):
+            guides.append(own)
+
+        def search(graph: Graph, nodes: Ints, rng: np.random.Generator, share: Deadline) -> Ints:
+            tours, known = min(LARGEST, 3 * len(nodes)), [np.arange(len(nodes))]
+            return evolved(graph, tours, known, rng, share, threads, own, nodes)
+
         return _improve_stretch(circuit, path, search, size, rng, deadline.part(seconds), True)
 
     _sweep(incumbent, improve, count, rng, deadline, workers)
+    if guide:
+        guide.seeded = any(own.seeded for own in guides)
+        guide.failed = all(own.failed for own in guides)

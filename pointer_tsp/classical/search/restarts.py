@@ -3,9 +3,9 @@
 import numpy as np
 
 from pointer_tsp.classical.incumbent import Incumbent
+from pointer_tsp.classical.search.evolution import LARGEST, evolved, seconds_per_tour
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
-from pointer_tsp.classical.search.population import LARGEST, evolved, seconds_per_tour
 from pointer_tsp.classical.search.seeding import Guide
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.deadline import Deadline

@@ -34,7 +34,7 @@ class Guide:
 
     logits: Callable[[Ints, Ints, np.random.Generator], tuple[Ints, Floats]]
     seconds: Callable[[int], float]  # about what one core takes for so many nodes
-    seeded: int = 0  # populations
+    seeded: bool = False  # a population began with its tours
     failed: bool = False  # its tours were longer than those made without it
 
 
