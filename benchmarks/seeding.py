@@ -15,13 +15,15 @@ import pointer_tsp
 from benchmarks.common import ROOT, parser, print_rows
 from benchmarks.equal_time import Lines, generated, lkh, published
 from pointer_tsp.formats.reading import read_instance
+from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.generators import TEST_SEED, clustered, drilled, uniform
 from pointer_tsp.problem.matrices import roads
 
 CURVES = {  # cities: instances, our time limits, LKH's
     2_000: (6, (0.25, 0.5, 1, 2, 4), (1, 3, 8)),
-    10_000: (2, (1, 2, 4, 8, 16), (8, 16, 32)),
+    10_000: (2, (1, 2, 4, 8, 16), (16, 32)),  # LKH needs 15 s to prepare
 }
+Curve = tuple[Floats, Floats]  # seconds and gaps
 LEAST_GAP = 0.001  # percent, on a logarithmic axis
 
 
@@ -70,10 +72,8 @@ def road_matrices(flags: Namespace) -> Lines:
 
 def curves(flags: Namespace) -> Lines:
     """Gaps are to the shortest tour that any of the runs finds."""
-    figure = Figure((11, 5), layout="constrained")
-    for axes, (size, (count, ours, theirs)) in zip(
-        figure.subplots(1, 2, sharey=True), CURVES.items(), strict=True
-    ):
+    found_at: dict[int, dict[str, Curve]] = {size: {} for size in CURVES}
+    for size, (count, ours, theirs) in CURVES.items():
         runs: dict[str, list[list[tuple[float, float]]]] = {}
         for data in generated(uniform, count, size, flags.seed):
             for name, network in ("solve", True), ("solve --nonetwork", False):
@@ -82,13 +82,24 @@ def curves(flags: Namespace) -> Lines:
             runs.setdefault("LKH", []).append([lkh(read_instance(data), t, flags) for t in theirs])
         tables = {name: np.array(rows) for name, rows in runs.items()}
         best = np.hstack([table[..., 0] for table in tables.values()]).min(axis=1, keepdims=True)
-        for (name, table), marker in zip(tables.items(), "osv", strict=True):
+        for name, table in tables.items():
             gaps, seconds = 100 * (table[..., 0] / best - 1).mean(0), table[..., 1].mean(0)
-            axes.plot(seconds, np.maximum(gaps, LEAST_GAP), marker=marker, label=name)
+            found_at[size][name] = seconds, gaps
             pairs = (f"{g:.3f}% in {s:.2g} s" for g, s in zip(gaps, seconds, strict=True))
             yield f"{name}, {size:,} cities", "", ", ".join(pairs)
+    draw(found_at)
+
+
+def draw(found_at: dict[int, dict[str, Curve]]) -> None:
+    figure = Figure((11, 5), layout="constrained")
+    for axes, size in zip(figure.subplots(1, 2, sharey=True), CURVES, strict=True):
+        for (name, (seconds, gaps)), marker in zip(found_at[size].items(), "osv", strict=True):
+            axes.plot(seconds, np.maximum(gaps, LEAST_GAP), marker=marker, label=name)
         axes.set(xscale="log", yscale="log", xlabel="seconds on one core")
-        axes.set(title=f"{count} instances of {size:,} uniform cities")
+        ticks = [*CURVES[size][1], CURVES[size][2][-1]]
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.set_xticks([], minor=True)
+        axes.set(title=f"{CURVES[size][0]} instances of {size:,} uniform cities")
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel(f"gap to the best tour found, % (drawn at {LEAST_GAP} if less)")
     figure.axes[0].legend(frameon=False)
