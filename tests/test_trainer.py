@@ -17,6 +17,8 @@ from pointer_tsp.trainer import Trainer
 from pointer_tsp.training.callbacks import Callback
 from tests.support import checkpoints, last_weights, spawn, tiny, tiny_flags, train, wait_for
 
+OPTIMISED = True  # as in the processes that it starts; see conftest.py
+
 
 class Recorder(Callback):
     def __init__(self, stop_at=None):
