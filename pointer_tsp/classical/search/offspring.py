@@ -87,7 +87,7 @@ def go_back(child: Child) -> None:
 def grow_up(child: Child) -> None:
     """The child becomes the parent of the next ones."""
     links, order, place, new = child.links, child.order, child.place, child.new_order
-    n, count, previous, node = len(links), 0, np.int64(links[0, 0]), 0
+    n, count, previous, node = len(links), 0, links[0, 0] + 0, 0
     while count < n:
         new[count] = node
         count += 1
