@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from pointer_tsp.checkpoints.archive import read_checkpoint
+from pointer_tsp.classical.links import edges_of
 from pointer_tsp.config import Config
 from pointer_tsp.training.callbacks import Callback
 
@@ -130,3 +131,7 @@ def cities(count, size, seed=0):
 def cost_of(costs, tour, closed=True):
     assert sorted(tour) == list(range(len(costs)))
     return sum(costs[a, b] for a, b in pairwise([*tour, tour[0]] if closed else tour))
+
+
+def edge_set(tour):
+    return set(map(frozenset, edges_of(np.array(tour)).tolist()))

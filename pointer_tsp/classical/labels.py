@@ -10,7 +10,7 @@ from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.assignment import assignment_graph
 from pointer_tsp.classical.search.candidates import nearest_graph
 from pointer_tsp.classical.search.evolution import evolved
-from pointer_tsp.classical.search.graph import Graph, planar_graph
+from pointer_tsp.classical.search.graph import Graph, length_of, planar_graph
 from pointer_tsp.classical.search.kicks import improve
 from pointer_tsp.classical.search.polish import polish
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -39,9 +39,7 @@ def _best_of_restarts(points: Floats, restarts: int, kicks: int) -> Ints:
             j = state % (i + 1)
             order[i], order[j] = order[j], order[i]
         improve(graph, order, kicks, restart)
-        length = 0.0
-        for position in range(n):
-            length += graph.data[order[position - 1], order[position]]
+        length = length_of(graph, order)
         if length < shortest:
             best, shortest = order, length
     return best

@@ -21,11 +21,7 @@ from pointer_tsp.problem.generators import GENERATORS, uniform
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.matrices import MATRICES, roads
 from pointer_tsp.support.deadline import Deadline
-from tests.support import cost_of, solve_instance
-
-
-def edge_set(tour):
-    return set(map(frozenset, edges_of(np.array(tour)).tolist()))
+from tests.support import cost_of, edge_set, solve_instance
 
 
 @given(st.permutations(range(9)), st.permutations(range(9)), st.integers(0, 99))

@@ -15,10 +15,7 @@ from pointer_tsp.classical.search.polish import MAX_SMALL, polish_order
 from pointer_tsp.problem.generators import clustered, uniform
 from pointer_tsp.problem.tours import tour_lengths
 from pointer_tsp.support.deadline import Deadline
-
-
-def edge_set(tour):
-    return set(map(frozenset, edges_of(tour).tolist()))
+from tests.support import edge_set
 
 
 def with_fixed_edges(rng, size):

@@ -20,7 +20,7 @@ from pointer_tsp.problem.tours import tour_lengths
 from pointer_tsp.solving.guide import guide_for
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.support.deadline import Deadline, WorkLimit
-from tests.support import cost_of, solve_instance
+from tests.support import cost_of, edge_set, solve_instance
 
 SEEDED = "classical: edge assembly, seeded by the network"
 
@@ -28,10 +28,6 @@ SEEDED = "classical: edge assembly, seeded by the network"
 def graph_of(points):
     circuit = Circuit.planar(points)
     return sparse_graph(circuit, np.arange(len(points)), circuit.fixed, Deadline())
-
-
-def edge_set(tour):
-    return set(map(frozenset, edges_of(np.array(tour)).tolist()))
 
 
 def test_the_shipped_networks_first_tours_are_shorter_and_still_varied():
