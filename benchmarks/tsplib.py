@@ -18,7 +18,8 @@ import numpy as np
 
 import pointer_tsp
 from benchmarks.common import parser, print_rows, run_main, run_peer
-from pointer_tsp.formats.reading import read_instance, read_tour
+from pointer_tsp.formats.reading import read_instance
+from pointer_tsp.formats.tour_file import read_tour
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.tours import check_tours
 

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Collection, Sequence
+import threading
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pointer_tsp.config import COMPARE, DECODE_SETTINGS, OPTIONS, SOLVE, Config
@@ -16,19 +17,35 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def solve(points_or_path: Any, **settings: Any) -> "Solution":
-    """Find a short tour of a file's cities, of (n, 2) points, or of an (n, n) distance matrix.
+def solve(
+    points_or_path: Any,
+    *,
+    on_progress: "Callable[[Solution], object] | None" = None,
+    stop: threading.Event | None = None,
+    **settings: Any,
+) -> "Solution":
+    """Find a short tour of a file, a DataFrame, a list of dicts, (n, 2) points or an (n, n) matrix.
 
     The settings are the flags of the `solve` command, such as `time_limit=10`, `polish=False`,
     `exact=True`, `start=3`, `end=7`, `open=True`, `decode="beam"` or `output="tour.csv"`.
+    `tour` may also be a list of ids or an earlier `Solution`, to start from. `on_progress` gets
+    each better `Solution`, and setting `stop` ends the search.
     The result has `.tour`, `.length`, `.lower_bound` and `.stages`. Bad input raises InputError.
     """
     from pointer_tsp.solving.command import solve_source
+    from pointer_tsp.solving.progress import Watcher
 
+    if not (on_progress is None or callable(on_progress)):
+        raise InputError("on_progress takes a function")
+    if not (stop is None or hasattr(stop, "is_set")):
+        raise InputError("stop takes a threading.Event")
+    earlier = (
+        None if isinstance(settings.get("tour"), str | os.PathLike) else settings.pop("tour", None)
+    )
     config = Config(**settings)
     config.warn_of_unused(SOLVE)
     _warn_of(config.given & {"json", "log_level", "is_train"}, "solve()")
-    return solve_source(points_or_path, config)
+    return solve_source(points_or_path, config, Watcher(on_progress, stop), earlier)
 
 
 def load(path: str | os.PathLike[str] = "shipped", **settings: Any) -> "Model":

@@ -16,7 +16,7 @@ from pointer_tsp.methods.registry import MODELS, OBJECTIVES, default_model, obje
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.kinds import DISTRIBUTIONS, problem_of
 from pointer_tsp.support.errors import InputError
-from pointer_tsp.support.options import UNSET, Option, group, storable
+from pointer_tsp.support.options import UNSET, Files, Option, group, storable
 
 Settings = TypeVar("Settings")
 
@@ -72,8 +72,8 @@ class Config:
                               LOADING)
     log_dir: str = _general("logs", "Where run folders go.", LOADING)
     data_dir: str = _general("data", "Where labels and references are cached.", TESTING)
-    output: str = _general("", "The file (solve, generate) or folder (export) to write.",
-                           (SOLVE, GENERATE, EXPORT))
+    output: Files = _general("", "The file (solve, generate) or folder (export) to write. In solve "
+                             "it may be repeated.", (SOLVE, GENERATE, EXPORT))
     random_seed: int = _general(123, "The seed of all randomness.", (*DECODING, GENERATE),
                                 most=2**32 - 1)
     gpu_memory_fraction: float = _general(1.0, "The share of each GPU's memory to take; at 1 it is "
@@ -210,8 +210,9 @@ class Config:
     top_k: int = _evaluation(1, "Write the best so many distinct tours of each instance.",
                              only={"decode": ("beam",)}, least=1, most=16384)
     worst: int = _evaluation(0, "List so many instances with the largest gaps.", most=64)
-    plot: str = _evaluation("", "Draw the --worst instances (.png), or in solve the tour (.png, "
-                            ".svg) or the network's choices (.gif).", (*ONE_MODEL, SOLVE))
+    plot: Files = _evaluation("", "Draw the --worst instances (.png); or in solve the tour (.png, "
+                              ".svg), a map (.html) or the network's choices (.gif).",
+                              (*ONE_MODEL, SOLVE))
     json: bool = _evaluation(False, "Print the result as one JSON object.", DECODING)
 
     network: bool = _solve(True, "Let the network make the first tour. Turn it off to see what it "
@@ -230,6 +231,14 @@ class Config:
     metric: str = _solve("", "How far apart the points of a table are. The default is euclidean.",
                          choices=("euclidean", "manhattan", "chebyshev"))
     sheet: str = _solve("", "Which sheet of a workbook to read.")
+    encoding: str = _solve("", "The text's encoding, such as cp1252, if it is not UTF-8.")
+    hidden_rows: str = _solve("", "What to do with a sheet's hidden or filtered rows.",
+                              choices=("use", "skip"))
+    zeros: str = _solve("", "What a 0 between two different stops means.",
+                        choices=("cost", "no_road"))
+    revisit: bool = _solve(False, "Let a leg pass through other stops, by the shortest way.")
+    threads: int | None = _solve(None, "How many threads search. The default is one for each core.",
+                                 least=1, most=1024)
 
     labels: bool = _generate(False, "Write reference tours too (.npz or .txt).")
     # fmt: on
@@ -261,6 +270,21 @@ class Config:
         """A component's own dataclass, filled with the settings that have its fields' names."""
         names = (item.name for item in dataclasses.fields(kind))  # type: ignore[arg-type]
         return kind(**{name: getattr(self, name) for name in names})
+
+    def files(self, name: str) -> tuple[str, ...]:
+        """Those of a setting that may be repeated."""
+        value = getattr(self, name)
+        return tuple(filter(None, (value,) if isinstance(value, str) else value))
+
+    def file(self, name: str) -> str:
+        """For a command that writes only one. Empty if there is none."""
+        if len(names := self.files(name)) > 1:
+            raise InputError(f"--{name} is given {len(names)} times, and here takes one name")
+        return "".join(names)
+
+    @property
+    def animations(self) -> list[str]:
+        return [path for path in self.files("plot") if path.lower().endswith(".gif")]
 
     @property
     def spec(self) -> ModelSpec:
@@ -401,7 +425,6 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
     train, testing = command == TRAIN, command in TESTING
     of_network = " ".join(name for name, option in OPTIONS.items() if option.group == "Model")
     searching = config.decode != "greedy" or config.augment > 1 or config.polish
-    animated = config.plot.lower().endswith(".gif")
     cases = [
         (
             "distribution min_data_length max_data_length",
@@ -432,7 +455,7 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
             f"{of_network} load_path engine gpu_memory_fraction "
             "decode width temperature augment both_ends",
             "with --tour" if config.tour else "with --nonetwork",
-            command == SOLVE and (config.tour or not config.network) and not animated,
+            command == SOLVE and (config.tour or not config.network) and not config.animations,
         ),
     ]
     return [(names, reason) for names, reason, holds in cases if holds]
@@ -491,6 +514,10 @@ def _check_fit(config: Config) -> None:
 
 def _check_together(config: Config) -> None:
     """Refuse settings that contradict each other."""
+    try:
+        "".encode(config.encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding: {config.encoding!r} is unknown") from None
     profile = config.profile
     faults = {
         f"--task must start with 'tsp', the only problem here, not {config.task!r}": (

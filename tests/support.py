@@ -13,6 +13,8 @@ import numpy as np
 from pointer_tsp.checkpoints.archive import read_checkpoint
 from pointer_tsp.classical.links import edges_of
 from pointer_tsp.config import Config
+from pointer_tsp.formats.options import ReadOptions
+from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.training.callbacks import Callback
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -59,6 +61,10 @@ class StopsAt(Callback):
             run.stop()
 
 
+def read_with(source, kind="auto", **options):
+    return read_instance(source, ReadOptions(kind, **options))
+
+
 def solve_instance(
     instance,
     start=None,
@@ -70,10 +76,11 @@ def solve_instance(
     **settings,
 ):
     from pointer_tsp.solving.pipeline import SolveConfig, solve_route
+    from pointer_tsp.solving.progress import Watcher
     from pointer_tsp.solving.stroke_route import route_for
 
     route = route_for(instance, start, end, open_path)
-    return solve_route(route, SolveConfig(**settings), network, given, progress)
+    return solve_route(route, SolveConfig(**settings), network, given, Watcher(bar=progress))
 
 
 def spawn(*arguments, log="log.txt", **environment):

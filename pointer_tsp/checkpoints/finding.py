@@ -6,8 +6,8 @@ from pathlib import Path
 from pointer_tsp.checkpoints.archive import Checkpoint, read_checkpoint, write_checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import OPTIONS, Config
-from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import check_writable
 
 SHIPPED = Path(__file__).parent.parent / "weights"  # NAME.npz for --model=NAME
 

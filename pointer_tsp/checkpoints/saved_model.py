@@ -9,10 +9,10 @@ import tensorflow as tf
 
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import Config
-from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.methods.engines import open_engine
 from pointer_tsp.methods.protocols import Workload
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import check_writable
 
 FORMAT_VERSION = 1
 SAVED_MODEL_FILES = {

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Incumbent:
         one_spot = self.length == 0 and circuit.plane is not None
         self.bound = 0.0 if one_spot else -math.inf
         self.settled = False  # optimal as far as HiGHS can tell, which is not to the last unit
+        self.listener: Callable[[Ints], None] | None = None  # is told of each shorter tour
         self._lock = threading.Lock()
 
     def offer(self, tour: Ints) -> None:
@@ -30,8 +32,11 @@ class Incumbent:
         length = self.circuit.length(tour)
         with self._lock:
             if length <= self.length:
+                shorter = length < self.length
                 self.tour = tour.astype(np.int64)
                 self.length = length
+                if shorter and self.listener:
+                    self.listener(self.tour)
 
     def raise_bound(self, bound: float) -> None:
         self.bound = max(self.bound, self._rounded(bound))

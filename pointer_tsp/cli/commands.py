@@ -37,15 +37,15 @@ def run_command(command: str, files: list[str], config: Config, began: float) ->
 
 
 def _export(config: Config) -> None:
-    if not config.output:
+    if not (output := config.file("output")):
         raise InputError("export needs --output: a folder for a SavedModel, or .npz for weights")
-    if config.output.lower().endswith(".npz"):
+    if output.lower().endswith(".npz"):
         from pointer_tsp.checkpoints.finding import export_weights
 
-        export_weights(config, Path(config.output))
+        export_weights(config, Path(output))
     else:
         start_tensorflow(config)
         from pointer_tsp.checkpoints.saved_model import export
 
-        export(config, Path(config.output))
-    print(config.output)
+        export(config, Path(output))
+    print(output)

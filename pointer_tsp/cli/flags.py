@@ -22,9 +22,10 @@ from pointer_tsp.config import (
     Config,
 )
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.options import Files
 from pointer_tsp.support.terminal import start_logging
 
-OUTPUTS = ("output", "plot", "tours_out", "results_out", "export_dir")
+OUTPUTS = ("tours_out", "results_out", "export_dir")
 USAGE = """\
 pointer-tsp: a pointer network for the travelling salesman problem
 
@@ -62,6 +63,9 @@ def define_flags() -> flags.FlagValues:
         parser: flags.ArgumentParser = flags.ArgumentParser()
         if kind in (bool, bool | None):
             flags.DEFINE_boolean(name, None, option.help, values)
+            continue
+        if kind == Files:
+            flags.DEFINE_multi_string(name, None, option.help, values)
             continue
         if kind in (int, int | None):
             parser = flags.IntegerParser()
@@ -109,7 +113,7 @@ def _check_repeats(arguments: Sequence[str]) -> None:
     """The last of a repeated flag counts. That is the point of a --flagfile, but not if typed."""
     typed = Counter(word.lstrip("-").partition("=")[0] for word in arguments if word[:1] == "-")
     for name in OPTIONS:
-        if (count := typed[name] + typed[f"no{name}"]) > 1:
+        if (count := typed[name] + typed[f"no{name}"]) > 1 and TYPES[name] != Files:
             if name in OUTPUTS:
                 raise InputError(f"--{name} is given {count} times, and takes one name")
             log.warning("--%s is given %d times, and only the last counts", name, count)

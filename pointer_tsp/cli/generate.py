@@ -8,10 +8,10 @@ import numpy as np
 from pointer_tsp.config import MAX_SET_POINTS, Config
 from pointer_tsp.evaluation.references import reference_method, tours_by
 from pointer_tsp.formats.sets import MIN_MATRIX, check_set_output, read_set, write_set
-from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.kinds import DISTRIBUTIONS, MATRIX, problem_of
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import check_writable
 from pointer_tsp.support.seeds import Stream, generator
 
 DEFAULT_COUNT, DEFAULT_SIZE = 10_000, 20
@@ -19,7 +19,7 @@ DEFAULT_COUNT, DEFAULT_SIZE = 10_000, 20
 
 def generate(config: Config) -> None:
     """Uniform sets of one size are `RandomState(seed).uniform(size=(count, n, 2))`."""
-    if not config.output:
+    if not (output := config.file("output")):
         raise InputError("generate needs --output, as in --output=tsp50.npy")
     if "distribution" not in config.given:  # whatever the default model trains on
         config = config.replace(distribution="uniform")
@@ -38,8 +38,8 @@ def generate(config: Config) -> None:
         )
     if count * high * problem.width(high) > 2 * MAX_SET_POINTS:
         raise InputError(f"a set holds up to {2 * MAX_SET_POINTS:,} numbers; lower --test_num")
-    check_set_output(config.output, problem, labelled, low < high)
-    check_writable(config.output, [])
+    check_set_output(output, problem, labelled, low < high)
+    check_writable(output, [])
 
     rng, groups = generator(config.random_seed, Stream.GENERATE), []
     sizes = rng.integers(low, high + 1, count)
@@ -50,16 +50,14 @@ def generate(config: Config) -> None:
         else:
             points = np.stack([DISTRIBUTIONS[config.distribution](rng, size) for _ in rows])
         groups.append(Group(problem, rows, points))
-    if Path(config.output).exists() and not _holds_only(config.output, groups):
-        raise InputError(
-            f"{config.output} exists, and would be lost. Delete it, or name another file"
-        )
+    if Path(output).exists() and not _holds_only(output, groups):
+        raise InputError(f"{output} exists, and would be lost. Delete it, or name another file")
     if labelled:
         method = reference_method(problem, config.exact)
         groups = [replace(x, tours=tours_by(method, x.points, "labelling")) for x in groups]
-    write_set(config.output, groups)
+    write_set(output, groups)
     cities = low if low == high else f"{low} to {high}"
-    print(f"{config.output}: {count} instances of {cities} cities{', with tours' * labelled}")
+    print(f"{output}: {count} instances of {cities} cities{', with tours' * labelled}")
 
 
 def _holds_only(path: str, groups: list[Group]) -> bool:

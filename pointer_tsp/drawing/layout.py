@@ -7,6 +7,7 @@ from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.support.errors import InputError
 
+_EQUATOR_METRES, _TILED_LATITUDE = 6_378_137, 85.05  # the radius, and where the tiles end
 _POLAR_LATITUDE = 60  # places beyond it that surround the pole are drawn as seen from above it
 
 
@@ -21,12 +22,26 @@ def positions(instance: Instance) -> Floats:
     return instance.display
 
 
+def web_mercator(places: Floats) -> Floats:
+    """Metres on the map that tiles are cut from. East of the 180th meridian it goes on."""
+    west = _western_edge(places[:, 1])
+    longitudes = (west + 180) % 360 - 180 + (places[:, 1] % 360 - west) % 360
+    latitudes = np.radians(places[:, 0].clip(-_TILED_LATITUDE, _TILED_LATITUDE))
+    return _EQUATOR_METRES * np.column_stack(
+        [np.radians(longitudes), np.arcsinh(np.tan(latitudes))]
+    )
+
+
+def _western_edge(longitudes: Floats) -> float:
+    """From 0 to 360: where the widest gap between the cities ends."""
+    ordered = np.sort(longitudes % 360)
+    return float(ordered[np.diff(ordered, prepend=ordered[-1] - 360).argmax()])
+
+
 def _projected(places: Floats) -> Floats:
     """An equirectangular map, true at its middle latitude and cut where there are no cities."""
     latitudes, longitudes = places[:, 0], places[:, 1] % 360
-    ordered = np.sort(longitudes)
-    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
-    eastings = (longitudes - ordered[gaps.argmax()]) % 360
+    eastings = (longitudes - _western_edge(longitudes)) % 360
     near_pole = latitudes.min() > _POLAR_LATITUDE or latitudes.max() < -_POLAR_LATITUDE
     if near_pole and eastings.max() > 90:
         radii, angles = 90 - np.abs(latitudes), np.radians(longitudes)

@@ -1,4 +1,4 @@
-"""A tour as a PNG or SVG picture."""
+"""A tour as a picture, or as a web page."""
 
 import warnings
 from collections.abc import Sequence
@@ -10,19 +10,21 @@ import numpy as np
 from pointer_tsp.drawing import palette
 from pointer_tsp.drawing.layout import positions
 from pointer_tsp.formats.ids import are_row_numbers
-from pointer_tsp.formats.source import about, printable
-from pointer_tsp.formats.writing import check_extension, check_writable
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.problem.tours import normalised
-from pointer_tsp.support.files import atomic_write
+from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import atomic_write, check_extension, check_writable
+from pointer_tsp.support.messages import about, printable
 from pointer_tsp.support.threads import process_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.transforms import Bbox
 
+MAX_ANIMATED, MAX_ON_PAGE = 5_000, 50_000  # cities
 _MAX_LABELS = 60
 _MAX_DOTS = 5_000
 _MAX_VECTOR_CITIES = 200_000  # beyond this, an SVG holds the line as an image
@@ -37,18 +39,37 @@ _STYLE: dict[Any, Any] = {
 
 def check_plot(path: Path | str, instance: Instance, inputs: Sequence[Path]) -> None:
     """Refuse, before the search begins, a picture that could not or must not be written."""
-    check_extension(Path(path), (".png", ".svg", ".gif"))
+    check_extension(Path(path), (".png", ".svg", ".html", ".gif"))
+    suffix = Path(path).suffix.lower()
     with about(path):
         positions(instance)
+        flat = instance.metric != Metric.MATRIX and instance.data.shape[1] == 2
+        if suffix == ".gif" and (
+            instance.strokes or not flat or not 2 <= instance.size <= MAX_ANIMATED
+        ):
+            raise InputError(
+                f"an animation takes 2 to {MAX_ANIMATED:,} cities with two coordinates"
+            )
+        if suffix == ".html" and instance.size > MAX_ON_PAGE:
+            raise InputError(f"a page takes up to {MAX_ON_PAGE:,} cities; use .png")
     check_writable(path, inputs)
 
 
 def save_plot(path: Path | str, solution: Solution) -> None:
-    # Matplotlib takes half a second to import, which a run without a plot need not pay.
+    """Each library takes half a second to import, which a run without a plot need not pay."""
+    path = Path(path)
+    if path.suffix.lower() != ".html":
+        return _save_picture(path, solution)
+    from pointer_tsp.drawing.page import format_page
+
+    with atomic_write(path) as file:
+        file.write(format_page(solution, _title(solution)).encode())
+
+
+def _save_picture(path: Path, solution: Solution) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    path = Path(path)
     check_extension(path, (".png", ".svg"))
     points = normalised(positions(solution.instance))
     width, height = np.maximum(points.max(axis=0), 0.3)

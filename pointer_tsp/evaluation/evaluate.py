@@ -71,7 +71,7 @@ def evaluate(config: Config, checkpoint: Checkpoint, groups: list[Group]) -> Eva
         methods = labeller_of(problem).baselines.items()
         baselines = [_baseline(f"classical: {name}", method, groups) for name, method in methods]
         result = replace(result, reference=reference_of(groups, config), baselines=baselines)
-        if config.plot:
+        if config.file("plot"):
             _draw(config, result, groups, [tours[:, 0] for tours in found])
     if config.results_out:
         with atomic_write(Path(config.results_out)) as file:
@@ -149,5 +149,5 @@ def _draw(config: Config, result: Evaluation, groups: list[Group], tours: list[I
     ]
     columns, names = min(3, len(pairs)), [f"#{result.name(row)}" for row in rows]
     picture = pairs_picture(groups[0].problem, pairs, -(-len(pairs) // columns), columns, names)
-    with atomic_write(Path(config.plot)) as file:
+    with atomic_write(Path(config.file("plot"))) as file:
         iio.imwrite(file, picture, extension=".png")

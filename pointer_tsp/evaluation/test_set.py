@@ -12,13 +12,13 @@ from pointer_tsp.classical.placeholders import without_placeholders
 from pointer_tsp.config import MAX_SET_CITIES, OPTIONS, Config
 from pointer_tsp.evaluation.tsplib_set import OPTIMA, files_of, read_tsplib_set
 from pointer_tsp.formats.sets import read_set, write_set
-from pointer_tsp.formats.writing import check_extension, check_writable
 from pointer_tsp.methods.engines import choose_engine
 from pointer_tsp.methods.registry import MODELS
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.kinds import MATRIX, POINTS
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import check_extension, check_writable
 
 MAX_SEARCH_CITIES = 20_000_000
 
@@ -115,9 +115,13 @@ def _check_outputs(config: Config, path: Path) -> None:
             ),
         ),
     ]
-    if config.plot and not config.worst:
+    if config.file("plot") and not config.worst:
         raise InputError("--plot draws the worst instances, so it needs --worst, as in --worst=6")
-    outputs = (config.tours_out, ".npy"), (config.plot, ".png"), (config.results_out, ".csv")
+    outputs = (
+        (config.tours_out, ".npy"),
+        (config.file("plot"), ".png"),
+        (config.results_out, ".csv"),
+    )
     for output, extension in outputs:
         if output:
             if Path(output).resolve() == path.resolve():

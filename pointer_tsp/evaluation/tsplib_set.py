@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from pointer_tsp.config import MAX_SET_CITIES
-from pointer_tsp.formats.reading import read_instance, read_tour
+from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.formats.sets import MIN_MATRIX
+from pointer_tsp.formats.tour_file import read_tour
 from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.kinds import MATRIX, POINTS

@@ -1,6 +1,6 @@
 """What every instance must satisfy, whichever format it came in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,9 +8,11 @@ from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import MAX_CITIES, MAX_MATRIX_CITIES
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import listed
 
 MAX_COORDINATE = np.float64(1e150)  # beyond this, a squared distance overflows
 MAX_DISTANCE = 1e15  # beyond this, float64 cannot add whole numbers exactly
+NO_ROAD = 2.0**63  # and above: the largest number of its type, which programs use for infinity
 WANTED_DISTANCE = f"wanted a distance from 0 to {MAX_DISTANCE:g}, or inf where there is no road"
 
 # Says where an entry (row, column) of an array stands in the user's input, and what is there.
@@ -26,7 +28,10 @@ def check_size(size: int, matrix: bool = False) -> None:
         raise InputError(f"found {size:,} cities; the limit is {limit:,} {kind}")
 
 
-def check_points(points: Floats, metric: Metric, locate: Locate) -> None:
+def check_points(
+    points: Floats, metric: Metric, locate: Locate, numbers: Sequence[int] = (), wkt: bool = False
+) -> None:
+    """`numbers` are those of the rows, so that all at fault can be named."""
     if metric == Metric.GREAT_CIRCLE:
         valid = (points >= (-90, -180)) & (points <= (90, 360))
         wanted: tuple[str, ...] = ("a latitude from -90 to 90", "a longitude from -180 to 360")
@@ -36,12 +41,17 @@ def check_points(points: Floats, metric: Metric, locate: Locate) -> None:
         wanted = (f"a finite number, of size up to {limit:g}",) * points.shape[1]
     if not valid.all():
         row, column = divmod(int(valid.argmin()), points.shape[1])
-        raise InputError(f"{locate(row, column)}; wanted {wanted[column]}")
+        more = [numbers[k] for k in np.flatnonzero(~valid.all(axis=1))[1:]] if numbers else []
+        also = f". Also at fault: {listed(more, str, 20)}" if more else ""
+        raise InputError(
+            f"{locate(row, column)}; wanted {'POINT with ' * wkt}{wanted[column]}{also}"
+        )
 
 
 def clean_matrix(matrix: Floats, locate: Locate) -> None:
     """Zero the diagonal, where files put anything from 0 to infinity, and check the rest."""
     np.fill_diagonal(matrix, 0)
+    matrix[matrix >= NO_ROAD] = np.inf
     valid = are_distances(matrix)
     if not valid.all():
         row, column = divmod(int(valid.argmin()), len(matrix))
@@ -49,23 +59,4 @@ def clean_matrix(matrix: Floats, locate: Locate) -> None:
 
 
 def are_distances(values: Floats) -> np.ndarray:
-    return (values >= 0) & ((values <= MAX_DISTANCE) | (values == np.inf))
-
-
-def mirror_zeros(matrix: Floats) -> tuple[str, ...]:
-    """Complete a matrix in which zeros fill the triangle that was left out, and say so."""
-    if len(matrix) < 3 or (matrix[0, 1:].any() and matrix[1:, 0].any()):
-        return ()
-    below = np.tri(len(matrix), k=-1, dtype=bool)
-    for half in (below, below.T):
-        if not matrix[half].any() and np.count_nonzero(matrix) > half.sum() / 2:
-            matrix[half] = matrix.T[half]
-            return ("One triangle of the matrix holds only zeros, so it mirrors the other.",)
-    return ()
-
-
-def missing_roads_note(matrix: Floats) -> tuple[str, ...]:
-    count, size = int(np.isinf(matrix).sum()), len(matrix)
-    if not count:
-        return ()
-    return (f"There is no road for {count:,} of the {size * (size - 1):,} possible legs.",)
+    return (values >= 0) & ((values <= MAX_DISTANCE) | (values >= NO_ROAD))

@@ -24,6 +24,7 @@ _KNOWN = {
         "a vehicle routing problem with time windows, which is not supported"
     ),
     rb"(?i)(?:<\?xml.*\s*)?(?:<!DOCTYPE html|<html)": "a web page: download the file itself",
+    rb"(?s)\s*(?:<[?!].*)?<svg\b": "an SVG drawing, which is not read: list its points in a table",
     rb"version https://git-lfs": "a pointer of Git LFS: fetch the file itself",
 }
 

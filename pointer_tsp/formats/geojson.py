@@ -2,29 +2,32 @@
 
 import json
 import math
-import re
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from pointer_tsp.formats import wkt
 from pointer_tsp.formats.json_result import as_dict
 from pointer_tsp.formats.map_points import ROUTE, MapPoints
-from pointer_tsp.formats.source import as_cell, quoted
+from pointer_tsp.formats.source import as_cell
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import quoted
 
 Position = list[float]  # [longitude, latitude]
 _SHAPES = ("LineString", "MultiLineString", "Polygon", "MultiPolygon")
 TYPES = ("FeatureCollection", "Feature", "GeometryCollection", "Point", "MultiPoint", *_SHAPES)
-# Names that older files give to longitude and latitude, in WGS 84, ETRS89 or NAD83.
-_DEGREES = re.compile(r"CRS:?84|\b(4326|4979|4258|4269)\b")
 
 
-def read_features(document: dict[str, Any]) -> MapPoints:
-    """Files from before the RFC can name a projected system, whose points lie in a plane."""
-    system = as_cell(document.get("crs"))
-    features = MapPoints("GeoJSON", on_globe=not system or bool(_DEGREES.search(system)))
+def read_features(document: dict[str, Any], kind: str) -> MapPoints:
+    """Files from before the RFC can name another reference system."""
+    features = MapPoints("GeoJSON")
+    match document.get("crs") if kind == "auto" else None:
+        case None:
+            pass
+        case {"properties": {"name": system} | {"code": system}} | system:
+            features.kind = wkt.kind_in(as_cell(system))
     members = document.get("features") if document["type"] == "FeatureCollection" else [document]
     if not isinstance(members, list):
         raise InputError("the FeatureCollection has no list of features")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from pointer_tsp.formats.numerals import is_number
@@ -10,7 +10,7 @@ from pointer_tsp.formats.numerals import is_number
 Cells = Sequence[str]
 
 PLANE, GLOBE, PAIR = ("x", "y"), ("lat", "lon"), ("origin", "destination")
-STROKE = ("x1", "y1", "x2", "y2")
+XYZ, STROKE = ("x", "y", "z"), ("x1", "y1", "x2", "y2")
 SPELLINGS = {
     role: frozenset(spellings.split())
     for role, spellings in {
@@ -23,6 +23,7 @@ SPELLINGS = {
         "laengengrad lengtegraad долгота 经度 経度",
         "id": "id no nr num number index idx node key",
         "name": "name label city town place site stop location title nom nombre ort stadt ville",
+        "customer": "customer client kunde",
         "origin": "origin orig from source src start input von",
         "destination": "destination dest to target dst end nach ziel",
         "duration": "duration durations time times seconds secs minutes mins hours dauer zeit",
@@ -31,7 +32,13 @@ SPELLINGS = {
 }
 # What tells a stroke's first end from its second, as in x1 and x2, or in start_x and end_x.
 _ENDS = [("1", "2"), ("0", "1"), ("start", "end"), ("begin", "end"), ("from", "to"), ("a", "b")]
-_LABEL_WORDS = SPELLINGS["id"] | SPELLINGS["name"] | {"point", "address", "code"}
+_ENDS += [("", "end"), ("", "2"), ("", "to")]
+_STOP_WORDS = {"waypoint", "point", "stop", "node", "vertex", "city", "location", "place", "id"}
+_SIZE_WORDS = {"size", "width", "height", "depth", "hohe", "hoehe", "tiefe", "gewicht", "cm", "mm"}
+_PLACE = re.compile(
+    r"[ck]oord|gps|geo|position|location|point|standort|^xy$|lat.*(lo|lng)|(lo|lng).*lat"
+)
+_LABEL_WORDS = SPELLINGS["id"] | SPELLINGS["name"] | {"point", "address", "code", "vid"}
 _TOTAL = re.compile(r"(grand |sub)?totals?\b|sum(me)?\b|gesamt", re.IGNORECASE)
 
 
@@ -45,7 +52,8 @@ def named(header: Cells, role: str, loosely: bool = True) -> list[int]:
         return exact
     if role in ("id", "name"):  # "store id" names the cities; "number of parcels" does not
         words = [found[-1:] for found in words]
-    return [k for k, found in enumerate(words) if not spellings.isdisjoint(found)]
+    barred = _SIZE_WORDS - {"cm", "mm"} if role in XYZ else set()  # "size x" is no place
+    return [k for k, found in enumerate(words) if spellings & {*found} and not barred & {*found}]
 
 
 def named_pair(header: Cells, roles: Sequence[str], loosely: bool = True) -> tuple[list[int], ...]:
@@ -57,6 +65,10 @@ def named_pair(header: Cells, roles: Sequence[str], loosely: bool = True) -> tup
 def named_ends(header: Cells) -> tuple[list[int], ...]:
     """The candidates for origin and destination. A title's "from A to B" names neither."""
     found = named_pair(header, PAIR)
+    stems = [re.sub(r"[\W_]*(\d|(?<=[\W_])[ab])$", "", cell.casefold()) for cell in header]
+    twins = [k for k, stem in enumerate(stems) if stem in _STOP_WORDS and stems.count(stem) == 2]
+    if not found and len(twins) == 2 and header[twins[0]] != header[twins[1]]:
+        return twins[:1], twins[1:]  # as stop1 and stop2
     if found and header[found[1][0]].casefold() == "to" and abs(found[1][0] - found[0][0]) > 1:
         return found if len(found[0]) > 1 else ()
     return found
@@ -65,6 +77,7 @@ def named_ends(header: Cells) -> tuple[list[int], ...]:
 def named_stroke(header: Cells) -> tuple[int, ...]:
     """The columns x1, y1, x2 and y2, or nothing."""
     parts = [set(re.findall(r"\d+", cell)) | set(_words(cell)) for cell in header]
+    parts = [words if words & set(sum(_ENDS, ())) else {"", *words} for words in parts]
     for ends in _ENDS:
         found = [
             [k for k, words in enumerate(parts) if end in words and words & SPELLINGS[axis]]
@@ -76,12 +89,49 @@ def named_stroke(header: Cells) -> tuple[int, ...]:
     return ()
 
 
-def names_coordinates(cells: Cells, chosen: dict[str, str]) -> bool:
-    """Whether a row is a header that names two coordinates, or those that were `chosen`."""
-    wanted = {column.casefold() for role, column in chosen.items() if role != "id"}
-    if wanted and not any(map(str.isdecimal, wanted)):
-        return wanted <= {cell.casefold() for cell in cells}
-    return any(named_pair(cells, roles) for roles in (PLANE, GLOBE)) or bool(named_stroke(cells))
+def coordinates_in(header: Cells) -> list[int]:
+    pairs = (named_pair(header, roles) for roles in (PLANE, GLOBE))
+    return [k for found in pairs for candidates in found for k in candidates]
+
+
+def names_coordinates(cells: Cells, chosen: Collection[str] = ()) -> bool:
+    """Whether a row is a header that names two coordinates, or the columns that were `chosen`."""
+    if chosen and not any(map(str.isdecimal, chosen)):
+        return set(map(str.casefold, chosen)) <= set(map(str.casefold, cells))
+    return bool(coordinates_in(cells))
+
+
+def names_pairs(header: Cells) -> bool:
+    """Whether a header names two stops and more, and does not place one city in each row."""
+    places, ends = coordinates_in(header), named_ends(header)
+    return bool(ends) and len(places) != 2 and len(header) > len({*ends[0], *ends[1], *places})
+
+
+def names_a_place(heading: str) -> bool:
+    return bool(_PLACE.search("".join(_words(heading))))
+
+
+def axes_in(heading: str) -> tuple[str, ...]:
+    """The order in which one heading names two coordinates, if it does."""
+    found = re.findall(r"lat|lon|lng|^x(?=y$)|(?<=^x)y$", "".join(_words(heading)))
+    return tuple(axis.replace("lng", "lon") for axis in found) if len(found) == 2 else ()
+
+
+def names_a_plane(heading: str) -> bool:
+    """By a unit of length, or a surveyor's word."""
+    units = {"mm", "cm", "m", "km", "mil", "in", "ft"}
+    return not (units | {"easting", "rechtswert"}).isdisjoint(_words(heading))
+
+
+def is_placeholder(heading: str) -> bool:
+    """Such as the V1 and the 0 that R and pandas put above a column without a name."""
+    return _words(heading) in ((), ("v",), ("col",), ("column",), ("field",), ("unnamed",))
+
+
+def decimals_needed(header: Cells, latitude: int) -> int:
+    """German has one word for latitude and width, so there the cells must look like degrees."""
+    sized = any(_SIZE_WORDS.intersection(_words(cell)) for cell in header)
+    return 0 if "breite" not in _words(header[latitude]) else 3 if sized else 1
 
 
 def heads(cells: Cells, below: Sequence[Cells]) -> bool:
@@ -107,4 +157,6 @@ def _words(name: str) -> tuple[str, ...]:
     decomposed = unicodedata.normalize("NFKD", name[:200])
     plain = "".join(c for c in decomposed if not unicodedata.combining(c))
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", plain)
-    return tuple(re.findall(r"[^\W\d_]+", spaced.casefold()))
+    ends = "(?:start|begin|end|from|to)"
+    spaced = re.sub(rf"^([xy](?={ends}$)|{ends}(?=[xy]$))", r"\1 ", spaced.casefold())
+    return tuple(re.findall(r"[^\W\d_]+", spaced))

@@ -1,4 +1,4 @@
-"""Cities' ids: making them from a file's labels, and finding a city by one."""
+"""Cities' ids, from a file's labels."""
 
 import re
 import unicodedata
@@ -19,12 +19,13 @@ def identify(
 ) -> Labels:
     """Ids from the first column that tells all cities apart, or else the first that names any.
 
-    The `others`, whose headings do not say that they name the cities, serve only without `named`.
+    The `others` have no heading that says that they name the cities.
     """
     filled = {k: labels for k in named if any(labels := column(k))}
     spare = {k: labels for k in others if k not in filled and are_distinct(labels := column(k))}
     distinct = [k for k, labels in filled.items() if are_distinct(labels)]
-    ranked = list(dict.fromkeys([*distinct, *filled, *spare]))
+    worded = [k for k, labels in spare.items() if any(map(str.isalpha, labels[0]))]
+    ranked = list(dict.fromkeys([*(distinct or worded), *filled, *spare]))
     if not ranked:
         return Labels(range(size), (), {})
     first, *rest = ((filled | spare)[k] for k in ranked)

@@ -1,65 +1,97 @@
 """The input table in visiting order, with the distance of each leg and a running total."""
 
-import csv
 import io
+import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from pointer_tsp.formats.numerals import is_number
-from pointer_tsp.formats.table import column
+from pointer_tsp.formats.sheet import column, joined
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance, Table
 from pointer_tsp.problem.solution import Solution
 
+Cell = str | float  # the input's text, or a figure of ours
 ID_HEADING = "tour_id"
-_DISTANCE_HEADINGS = ("distance_to_next", "running_distance")
-_STROKE_HEADINGS = ("reversed", "pen_up_to_next", "running_pen_up")
-_FORMULA_STARTS = ("=", "+", "-", "@")
+MAX_SHEET_ROWS = 1_048_575  # below Excel's header
+_OURS = re.compile(
+    r"tour_id|via_to_next|(distance_to_next|running_distance|pen_up_to_next|running_pen_up)(_\w+)?"
+)
+_FORMULA = re.compile(r"(?!-$|\+\d[\d()./-]* [\d ()./-]*$)[-=+@]")  # but a dash, or a phone number
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def format_itinerary(solution: Solution, separator: str) -> str:
-    instance = solution.instance
+def itinerary(solution: Solution) -> list[list[Cell]]:
+    """Its columns, each with its heading first."""
+    instance, legs = solution.instance, solution.legs
     table = instance.table or _coordinate_table(instance)
-    needs_ids = id_heading(instance) == ID_HEADING
-    # A table that was itself written here holds the columns of its earlier tour.
-    stale = {ID_HEADING, *(name + unit for name in _DISTANCE_HEADINGS for unit in ("", "_km"))}
-    stale |= set(_STROKE_HEADINGS if instance.strokes else ())
-    kept = [k for k, name in enumerate(table.header) if name not in stale]
-    legs = np.zeros(instance.size)  # nothing follows the last city of an open path
-    legs[: instance.size - (not solution.closed)] = instance.legs(solution.order, solution.closed)
-
     rows = [table.rows[row] for row in solution.rows.tolist()]
-    unit = f"_{instance.unit}" if instance.unit else ""
-    columns = [[ID_HEADING, *map(str, solution.tour)]] if needs_ids else []
-    columns += [[table.header[k], *column(rows, k)] for k in kept]
-    headings: Sequence[str] = _DISTANCE_HEADINGS
+    columns: list[list[Cell]] = []
+    if id_heading(instance) == ID_HEADING:
+        columns.append([ID_HEADING, *map(str, solution.tour)])
+    for k, name in enumerate(table.header):
+        # A table that was itself written here holds the columns of its earlier tour.
+        if not (_OURS.fullmatch(name) or (instance.strokes and name == "reversed")):
+            columns.append([name, *column(rows, k)])
+    headings = ("distance_to_next", "running_distance")
     if solution.reversed:
-        direction, *headings = _STROKE_HEADINGS
-        columns.append([direction, *(str(turned).lower() for turned in solution.reversed)])
-        legs = legs[1::2]
+        headings = ("pen_up_to_next", "running_pen_up")
+        columns.append(["reversed", *(str(turned).lower() for turned in solution.reversed)])
+    if solution.via is not None:
+        columns.append(["via_to_next", *(" -> ".join(map(str, way)) for way in solution.via)])
     for heading, values in zip(headings, (legs, legs.cumsum()), strict=True):
-        columns.append([heading + unit, *(f"{value:.15g}" for value in values.tolist())])
+        columns.append([heading + f"_{instance.unit}" * bool(instance.unit), *values.tolist()])
+    return columns
 
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
-    writer.writerows(zip(*(map(as_text, cells) for cells in columns), strict=True))
-    return text.getvalue()
+
+def format_table(solution: Solution, separator: str = "") -> bytes:
+    """In the dialect of the input, but for a `separator` that is given."""
+    own, mark, encoding, bom, newline = solution.instance.dialect
+    rows = (
+        (as_text(c) if isinstance(c, str) else f"{c:.15g}".replace(".", mark) for c in cells)
+        for cells in zip(*itinerary(solution), strict=True)
+    )
+    text = "".join(joined(row, separator or own or ",") + newline for row in rows)
+    return (bom + text).encode(encoding)
+
+
+def format_workbook(solution: Solution) -> bytes:
+    import openpyxl
+
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    sheet, mark = book.create_sheet("route"), solution.instance.dialect.decimal_mark
+    sheet.freeze_panes = "A2"
+    columns: list[Sequence[object]] = []
+    for k, (heading, *cells) in enumerate(itinerary(solution), 1):
+        width = max(len(str(cell)) for cell in (heading, *cells[:100]))
+        sheet.column_dimensions[openpyxl.utils.get_column_letter(k)].width = min(40, width + 2)
+        # A column with a postcode such as 01067 stays text as a whole.
+        swap = str.maketrans(mark + ".", "." + mark)
+        texts = [cell.translate(swap) for cell in cells if isinstance(cell, str)]
+        if texts and all(_PLAIN_NUMBER.fullmatch(text) for text in texts if text):
+            columns.append([heading, *(float(text) if text else None for text in texts)])
+        else:
+            columns.append([heading, *cells])
+    for values in zip(*columns, strict=True):
+        legal = (_NOT_IN_XML.sub(" ", v) if isinstance(v, str) else v for v in values)
+        row = [openpyxl.cell.WriteOnlyCell(sheet, value) for value in legal]
+        for cell in row:
+            cell.data_type = "s" if isinstance(cell.value, str) else cell.data_type  # no formula
+        sheet.append(row)
+    book.save(file)
+    return file.getvalue()
 
 
 def id_heading(instance: Instance) -> str:
     """The heading of the output's column of ids: the input's own, if one holds just the ids."""
-    if instance.table:
-        ids = list(map(str, instance.ids))
-        for position, heading in enumerate(instance.table.header):
-            if heading and column(instance.table.rows, position) == ids:
-                return heading
-    return ID_HEADING
+    ids, table = list(map(str, instance.ids)), instance.table or Table((), ())
+    own = (name for k, name in enumerate(table.header) if name and column(table.rows, k) == ids)
+    return next(own, ID_HEADING)
 
 
 def as_text(cell: str) -> str:
     """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) and not is_number(cell) else cell
+    return f"'{cell}" if _FORMULA.match(cell) and not is_number(cell) else cell
 
 
 def _coordinate_table(instance: Instance) -> Table:

@@ -9,10 +9,11 @@ from pointer_tsp.problem.read_report import ReadReport
 from pointer_tsp.problem.solution import Solution
 
 FORMAT_VERSION = 1
+_REPORTED = ("format", "kind", "sheet", "header_row", "columns")
 
 
 def as_dict(solution: Solution) -> dict[str, Any]:
-    instance = solution.instance
+    instance, report = solution.instance, solution.instance.account
     strokes = {
         "reversed": solution.reversed,
         "pen_up": solution.length,
@@ -36,8 +37,9 @@ def as_dict(solution: Solution) -> dict[str, Any]:
             for stage in solution.stages
         ],
         "notes": list(solution.notes),
-        "input": instance.account and _account(instance.account),
+        "input": report and _account(report),
         "tour": solution.tour,
+        **({} if solution.via is None else {"via": solution.via}),
         **(strokes if instance.strokes else {}),
     }
 
@@ -46,17 +48,10 @@ def format_json(solution: Solution, ascii_only: bool = False) -> str:
     return json.dumps(as_dict(solution), ensure_ascii=ascii_only, indent=2) + "\n"
 
 
-def _account(account: ReadReport) -> dict[str, Any]:
-    return {
-        "format": account.format,
-        "kind": account.kind,
-        "sheet": account.sheet,
-        "header_row": account.header_row,
-        "columns": dict(account.columns),
-        "ignored": list(account.ignored),
-        "skipped": [skip._asdict() for skip in account.skipped],
-        "warnings": list(account.warnings),
-    }
+def _account(report: ReadReport) -> dict[str, Any]:
+    fields = {key: getattr(report, key) for key in _REPORTED}
+    lists = {"ignored": list(report.ignored), "warnings": list(report.warnings)}
+    return fields | lists | {"skipped": [skip._asdict() for skip in report.skipped]}
 
 
 def _plain(value: Any) -> Any:

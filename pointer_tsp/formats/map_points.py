@@ -1,16 +1,18 @@
-"""The points of a map's file, whichever its format, as an instance."""
+"""The points of a map's file, whichever its format, as the rows of a table."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from pointer_tsp.formats import checks, columns, ids, numerals
-from pointer_tsp.formats.source import listed, quoted
-from pointer_tsp.formats.table import column
-from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.instance import Instance, Table
+from pointer_tsp.formats import numerals
+from pointer_tsp.formats.columns import Columns, are_numbers, find_column
+from pointer_tsp.formats.headings import GLOBE, PLANE, named
+from pointer_tsp.formats.options import ReadOptions
+from pointer_tsp.formats.table import from_rows
+from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import listed
 
 ROUTE = "the line of a route"  # a reason to skip a feature that needs no warning
 _MAX_CELLS = 100_000_000
@@ -21,7 +23,7 @@ class MapPoints:
     """What a reader found. Features are numbered from 1, in the order of the file."""
 
     format: str
-    on_globe: bool = True
+    kind: str = "latlon"
     points: list[tuple[int, str, str, dict[str, str]]] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
@@ -31,54 +33,30 @@ class MapPoints:
     def skip(self, number: int, reason: str, properties: dict[str, str]) -> None:
         self.skipped.append(Skipped(number, reason, properties.get("name", "")[:80]))
 
-
-def from_map_points(features: MapPoints, name: str, chosen: dict[str, str], kind: str) -> Instance:
-    if kind not in ("auto", "points", "latlon"):
-        raise InputError(f"--input_kind {kind} does not apply to {features.format}")
-    if set(chosen) - {"id"}:
-        raise InputError(f"--columns can choose only the id in {features.format}")
-    reasons = sorted({skip.reason for skip in features.skipped} - {ROUTE})
-    if not features.points:
-        found = f", only {listed(reasons, str)}" if reasons else ""
-        raise InputError(f"there are no points{found}")
-    checks.check_size(len(features.points))
-
-    on_globe = features.on_globe if kind == "auto" else kind == "latlon"
-    axes = ("latitude", "longitude") if on_globe else ("x", "y")
-    numbers, easts, norths, properties = zip(*features.points, strict=True)
-    texts = (norths, easts) if on_globe else (easts, norths)
-    points = np.column_stack([numerals.parse(text, ".") for text in texts])
-
-    def locate(row: int, axis: int) -> str:
-        label = f" ({quoted(properties[row]['name'])})" if "name" in properties[row] else ""
-        found = quoted(texts[axis][row]) if texts[axis][row] else "nothing"
-        return f"feature {numbers[row]}{label}: found {found}"
-
-    metric = Metric.GREAT_CIRCLE if on_globe else Metric.EUCLIDEAN
-    checks.check_points(points, metric, locate)
-    keys = list(dict.fromkeys(key for own in properties for key in own if key not in axes))
-    if len(keys) * len(points) > _MAX_CELLS:
-        raise InputError(f"{len(keys):,} properties of {len(points):,} points are too many to keep")
-    rows = [
-        (*(own.get(key, "") for key in keys), first, second)
-        for own, first, second in zip(properties, *texts, strict=True)
-    ]
-    named = columns.label_columns(keys)
-    if chosen:
-        named = [columns.find_column(chosen["id"], keys, len(keys))]
-    labels = ids.identify(lambda k: column(rows, k), len(rows), named, [])
-    warnings: tuple[str, ...] = ()
-    if count := sum(skip.reason != ROUTE for skip in features.skipped):
-        warnings = (f"skipped {count:,} feature(s) that are no stop: {listed(reasons, str)}",)
-    account = ReadReport(
-        features.format,
-        "latlon" if on_globe else "points",
-        {role: keys[k] for role, k in labels.columns.items()},
-        [key for k, key in enumerate(keys) if k not in labels.columns.values()],
-        sorted(features.skipped),
-        warnings=warnings,
-    )
-    table = Table([*keys, *axes], rows)
-    return Instance(
-        metric, points, labels.ids, name, table=table, account=account, aliases=labels.aliases
-    )
+    def instance(self, options: ReadOptions) -> Instance:
+        kind = self.kind if options.kind == "auto" else options.kind
+        if options.placing or kind not in ("points", "latlon"):
+            raise InputError(f"{self.format} holds points: --columns can choose only their id")
+        reasons = [skip.reason for skip in self.skipped if skip.reason != ROUTE]
+        others = listed(sorted(set(reasons)), str)
+        if not self.points:
+            raise InputError(f"there are no points{', only ' * bool(others)}{others}")
+        axes, step = (("latitude", "longitude"), -1) if kind == "latlon" else (PLANE, 1)
+        keys = list(dict.fromkeys(k for point in self.points for k in point[3] if k not in axes))
+        if len(keys) * len(self.points) > _MAX_CELLS:
+            raise InputError(f"{len(keys):,} properties of so many points are too many to keep")
+        rows = [
+            (number, (*(own.get(key, "") for key in keys), *(east, north)[::step]))
+            for number, east, north, own in self.points
+        ]
+        points = np.column_stack([numerals.parse([row[1][k] for row in rows]) for k in (-2, -1)])
+        labels = named(keys, "id") + named(keys, "name")
+        text = [k for k, cell in enumerate(rows[0][1][:-2]) if labels and not are_numbers([cell])]
+        if "id" in options.chosen:
+            labels, text = [find_column(options.chosen["id"], keys, len(keys))], []
+        roles = {role: len(keys) + k for k, role in enumerate(GLOBE if step < 0 else PLANE)}
+        warnings = (f"skipped {len(reasons):,} feature(s) that are no stop: {others}",)
+        report = ReadReport(
+            self.format, kind, skipped=sorted(self.skipped), warnings=warnings if others else ()
+        )
+        return from_rows([*keys, *axes], rows, points, Columns(roles, labels, text), report)

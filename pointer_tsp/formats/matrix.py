@@ -1,302 +1,213 @@
 """Reading a square table of distances, with or without names along its top and its side."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from pointer_tsp.formats import checks, ids, numerals
 from pointer_tsp.formats.columns import are_numbers, heading_of
+from pointer_tsp.formats.costs import from_costs
 from pointer_tsp.formats.headings import names_a_total
-from pointer_tsp.formats.sheet import HEAD_ROWS, Cells, Sheet, trimmed
-from pointer_tsp.formats.source import listed, quoted
-from pointer_tsp.formats.table import column
-from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.formats.ids import loosely
+from pointer_tsp.formats.numerals import is_number
+from pointer_tsp.formats.options import ReadOptions
+from pointer_tsp.formats.sheet import HEAD_ROWS, Header, Sheet, column, trimmed
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import MAX_MATRIX_CITIES, Instance
 from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import listed, quoted
 
-_MAX_DOUBTFUL = 3  # a square of this size or less could as well be a few cities
 
-
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """Where the distances lie in a sheet."""
 
-    start: int  # the position of their first row
-    left: int  # the position of their first column
-    size: int
-    top: Sequence[str] = ()  # the names above them
-    side: Sequence[str] = ()  # the names beside them
-    headings: Sequence[str] = ()  # of all columns from `left`, where some are no city's
-    beside: int | None = None  # the position of the column of names, if it is among those
-
-    @property
-    def named_both_ways(self) -> bool:
-        """Whether the same names, and not just numbers, stand above and beside the distances."""
-        agree = bool(self.top) and set(self.top) == set(self.side)
-        return agree and not all(map(numerals.is_number, self.top))
-
-    @property
-    def columns(self) -> list[int]:
-        """The position of the column under each name of `top`."""
-        if not self.headings:
-            return list(range(self.left, self.left + self.size))
-        names = set(self.top)
-        return [k for k, heading in enumerate(self.headings, self.left) if heading in names]
+    header: Header  # its cells stand above their columns
+    columns: Sequence[int]  # of each row's city
+    names: Sequence[str] = ()
+    others: Sequence[int] = ()  # the columns that are no city's, and do not hold the names
+    named_both_ways: bool = False  # by words. Numbers may agree by chance
 
 
-def find_layout(sheet: Sheet) -> Layout | None:
-    """The layout, if the sheet holds a square of cells."""
+def find_square(sheet: Sheet) -> tuple[Sheet, Layout | None]:
+    """The layout of a square of cells. A row that begins like a comment may complete it."""
     width = max(len(row.cells) for row in sheet.head)
     if not width / 2 - HEAD_ROWS <= sheet.line_count <= width + HEAD_ROWS:
-        return None
+        return sheet, None
     if min(width, sheet.line_count) > MAX_MATRIX_CITIES + HEAD_ROWS:
         checks.check_size(min(width, sheet.line_count), matrix=True)
-    margin = min(next(k for k, cell in enumerate(row.cells) if cell) for row in sheet.head)
-    side: list[str] = []
-    last: Cells = ()
-    for _, last in sheet.rows():
-        side.append(last[margin] if margin < len(last) else "")
-    named = _named_both_ways(sheet, margin, side) or _named_loosely(sheet, margin)
-    return named or _by_shape(sheet, margin, side, last)
+    layout = _by_names(sheet) or _by_shape(sheet)
+    whole = layout and not layout.others and (layout.named_both_ways or not layout.names)
+    if not whole and (other := sheet.with_hashes()):
+        completed = _by_names(other) or _by_shape(other)
+        if completed and is_evident(other, completed):
+            return other, completed
+    return sheet, layout
 
 
 def is_evident(sheet: Sheet, layout: Layout) -> bool:
     """Whether the square can only be a matrix, and not a few cities with a few columns."""
-    if layout.named_both_ways:
-        return True
-    positions = _column_order(layout, strict=False)
-    rows = sheet.head[layout.start :]
-    diagonal = [column([row.cells], k)[0] for k, row in zip(positions, rows, strict=False)]
-    values = numerals.parse([cell.replace(",", ".") for cell in diagonal], ".")
-    empty, constant = not values[np.isfinite(values)].any(), len(set(diagonal)) == 1
-    if layout.top and set(layout.top) == set(layout.side):  # numbers, which may agree by chance
-        return (empty or constant) and len(sheet.head[layout.start - 1].cells) > 1
-    return (layout.size > 2 and empty) or (layout.size > 3 and constant)
+    rows = zip(layout.columns, sheet.head[layout.header.start :], strict=False)
+    diagonal = [column([row.cells], k)[0] for k, row in rows]
+    empty = not any(digit in cell for cell in diagonal for digit in "123456789")
+    size, constant = len(layout.columns), len(set(diagonal)) == 1
+    return layout.named_both_ways or (size > 2 and empty) or (size > 3 and constant)
 
 
 def refuse_near_miss(sheet: Sheet) -> None:
     """Say what is wrong with a sheet that is nearly a matrix."""
-    _refuse_more_rows(sheet)
-    for position in _columns_of_names(sheet):
-        header = set(map(ids.loosely, sheet.head[sheet.first_data - 1].cells))
-        for number, cells in sheet.rows(sheet.first_data):
-            if ids.loosely(name := column([cells], position)[0]) not in header:
+    for header, side in _sides(sheet):
+        above = set(map(loosely, header.cells))
+        for number, cells in sheet.rows(header.start):
+            if (
+                (name := column([cells], side)[0])
+                and not is_number(name)
+                and loosely(name) not in above
+            ):
                 raise InputError(
                     f"this looks like a matrix, but no column is headed {quoted(name)}, "
                     f"the name in row {number}"
                 )
-
-
-def _refuse_more_rows(sheet: Sheet) -> None:
-    """Say so if the sheet begins with a matrix, but goes on."""
     body = sheet.head[sheet.first_data :]
-    body = body[1:] if body and len(body[0].cells) == 1 else body  # the number of cities
-    size = len(body[0].cells) if body else 0
-    if not _MAX_DOUBTFUL < size <= MAX_MATRIX_CITIES:
-        return
-    shapes = [
-        (number, len(cells), cells[k : k + 1])
-        for k, (number, cells) in enumerate(islice(sheet.rows(sheet.head.index(body[0])), size + 1))
-    ]
-    square = all(width == size for _, width, _ in shapes[:size])
-    if len(shapes) <= size or not square or shapes[size][1] == size:
-        return
-    if len({diagonal for *_, diagonal in shapes[1:size]}) == 1:
-        windows = ", which look like time windows; those are not supported" * (shapes[-1][1] == 2)
-        raise InputError(
-            f"rows {shapes[0][0]} to {shapes[-2][0]} are a matrix of {size} cities, but other rows "
-            f"follow from row {shapes[-1][0]}{windows}. Delete them to solve the matrix alone"
+    skip = bool(body) and len(body[0].cells) == 1  # the number of cities
+    size = len(body[skip].cells) if len(body) > skip else 0
+    if 3 < size <= MAX_MATRIX_CITIES:
+        rows = enumerate(islice(sheet.rows(sheet.first_data + skip), size + 1))
+        numbers, widths, diagonal = zip(
+            *((n, len(c), c[k : k + 1]) for k, (n, c) in rows), strict=True
         )
+        if widths[:-1] == (size,) * size and widths[-1] != size and len(set(diagonal[1:-1])) == 1:
+            windows = ", which look like time windows; those are not supported" * (widths[-1] == 2)
+            raise InputError(
+                f"rows {numbers[0]} to {numbers[-2]} are a matrix of {size} cities, but other rows "
+                f"follow from row {numbers[-1]}{windows}. Delete them to solve the matrix alone"
+            )
 
 
-def read_matrix(sheet: Sheet, layout: Layout, name: str, guessed: bool = False) -> Instance:
-    """`guessed` says that no flag called for a matrix."""
-    size, order = layout.size, _column_order(layout)
+def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
+    header, order, size = layout.header, layout.columns, len(layout.columns)
+    options.allow("a matrix", "matrix")
     checks.check_size(size, matrix=True)
-    head = [row.cells for row in sheet.head[layout.start :]][:size]
-    ignored = _other_columns(layout, head)
+    head = [row.cells for row in sheet.head[header.start :]][:size]
+    ignored = {heading_of(header.cells, k): column(head, k) for k in layout.others}
+    numeric = [heading for heading, cells in ignored.items() if are_numbers(cells)]
+    if rowless := [heading for heading in numeric if not names_a_total(heading)]:
+        raise InputError(
+            f"the matrix has a column of numbers, but no row, for {listed(rowless)}: "
+            "add the row, or delete the column"
+        )
     sample = [cells[k] for cells in head for k in order if k < len(cells)]
-    mark = numerals.decimal_mark(sample, sheet.separator)
-    header_row = sheet.head[layout.start - 1].number if layout.top else None
+    notation = numerals.notation_of(sample, sheet.separator)
     skipped: list[Skipped] = []
-    rows = sheet.body(header_row, layout.start, skipped)
+    rows = sheet.body(header._replace(cells=()), skipped)
 
     # A cell stays NaN if its row ends before it, since that may be a file that was cut off.
     matrix, unwritten = np.full((size, size), np.nan), np.ones((size, size), bool)
-    last, positions = layout.left + (len(layout.headings) or size), np.array(order)
+    width = max(len(header.cells), max(order) + 1)
     for k, (number, cells) in enumerate(islice(rows, size)):
-        if (found := len(trimmed(cells))) > last:
-            raise InputError(f"row {number} has {found - layout.left} distances for {size} cities")
-        written, texts = np.full(last, np.nan), cells[layout.left : last]
-        written[layout.left : layout.left + len(texts)] = numerals.parse_distances(texts, mark)
-        blank = np.isnan(written)
-        if "" in texts:
-            blank[layout.left : layout.left + len(texts)] |= [not text for text in texts]
-        matrix[k], unwritten[k] = written[positions], blank[positions]
+        if (found := len(trimmed(cells))) > width:
+            raise InputError(f"row {number} has {found - min(order)} distances for {size} cities")
+        texts = [cells[position] if position < len(cells) else "nan" for position in order]
+        matrix[k] = numerals.parse_distances(texts, notation)
+        unwritten[k] = np.isnan(matrix[k]) | ("" in texts and np.array([not t for t in texts]))
     for number, cells in rows:
         reason = "a row of totals" if any(map(names_a_total, cells)) else "a note below the table"
         skipped.append(sheet.skip(number, cells, reason))
 
     def locate(row: int, position: int) -> str:
-        number, cells = next(sheet.rows(layout.start + row))
+        number, cells = next(sheet.rows(header.start + row))
         cell = column([cells], order[position])[0]
         found = quoted(cell) if cell else "that the row has ended"
         return f"row {number}, column {order[position] + 1}: found {found}"
 
-    notes = _mirror_triangle(matrix, unwritten)
-    checks.clean_matrix(matrix, locate)
-    if not (notes or layout.top or layout.side) and (unwritten & np.isinf(matrix)).any():
-        first = sheet.head[layout.start].number
-        if gap := next((skip.row for skip in skipped if skip.row > first and not skip.text), 0):
-            raise InputError(f"row {gap} is empty, and may be a city's: fill it, or delete it")
-    notes = (notes or checks.mirror_zeros(matrix)) + checks.missing_roads_note(matrix)
-    warnings: tuple[str, ...] = ()
-    if guessed and size <= _MAX_DOUBTFUL and not layout.named_both_ways:
-        warnings = (
-            f"the table was guessed to be a matrix of {size} cities, by its diagonal; "
-            "choose with --input_kind matrix, or --input_kind points and --columns",
-        )
-    account = ReadReport(
-        "table", "matrix", {}, ignored, sorted(skipped), header_row, warnings=warnings, notes=notes
-    )
-    labels = layout.side or layout.top
-    names = ids.from_labels(labels) if labels else range(size)
-    return Instance(Metric.MATRIX, matrix, names, name, account=account)
-
-
-def _named_both_ways(sheet: Sheet, margin: int, side: list[str]) -> Layout | None:
-    """Find a row that repeats the first cells of the rows below it."""
-    for position, (_, cells) in enumerate(sheet.head[:-1]):
-        if any(len(row.cells) >= len(cells) for row in sheet.head[sheet.first_data : position]):
-            continue  # below rows of numbers, this is one of them
-        above, names = list(cells[margin:]), side[position + 1 :]
-        while names and _is_footer(sheet, margin, position + len(names), above, names[-1]):
-            names = names[:-1]
-        width = max(len(row.cells) for row in sheet.head[position + 1 :]) - margin
-        numbered = all(map(numerals.is_number, names))
-        shorter = len(above) == width - 1 or len(above) == width > 2  # or above a bare triangle
-        cornerless = above[0] in names and (shorter or not numbered)
-        headings = above if cornerless else above[1:]
-        known = set(names)
-        top = [heading for heading in headings if heading in known]
-        others = [heading for heading in headings if heading not in known]
-        if not names or sorted(top) != sorted(names) or (others and len(names) < 2):
-            continue
-        if any(map(numerals.is_number, others)):
-            continue
-        if numbered and (others if cornerless else not _is_corner(sheet, position, margin, top)):
-            continue
-        return Layout(position + 1, margin + 1, len(names), top, names, headings if others else ())
-    return None
-
-
-def _columns_of_names(sheet: Sheet) -> list[int]:
-    """The columns of text in which most cells are also among the headings."""
-    if not 0 < sheet.first_data < len(sheet.head) - 1:
-        return []
-    header, *body = (row.cells for row in sheet.head[sheet.first_data - 1 :])
-    headings = {ids.loosely(cell) for cell in header if cell and not numerals.is_number(cell)}
-    texts = [k for k, cell in enumerate(body[0]) if cell and not numerals.is_number(cell)]
-    matches = {k: headings.intersection(map(ids.loosely, column(body, k))) for k in texts}
-    return [k for k in texts if 2 * len(matches[k]) > len(body)]
-
-
-def _named_loosely(sheet: Sheet, margin: int) -> Layout | None:
-    """The names may stand in any column, and differ from the headings in case and spacing."""
-    start = sheet.first_data
-    for position in _columns_of_names(sheet):
-        names = [column([cells], position)[0] for _, cells in sheet.rows(start)]
-        spellings = {ids.loosely(name): name for name in names}
-        above = sheet.head[start - 1].cells[margin:]
-        headings = [spellings.get(ids.loosely(cell), cell) for cell in above]
-        known = set(names)
-        top = [heading for heading in headings if heading in known]
-        if sorted(top) == sorted(names) and column([headings], position - margin)[0] not in known:
-            return Layout(start, margin, len(names), top, names, headings, position)
-    return None
-
-
-def _is_footer(sheet: Sheet, margin: int, position: int, above: list[str], name: str) -> bool:
-    """Whether the last row is a note, or the sums of the columns."""
-    if not name or numerals.is_number(name) or (name in above and not names_a_total(name)):
-        return False
-    if position < len(sheet.head):
-        cells = sheet.head[position].cells[margin:]
-    elif any(map(numerals.is_number, above[1:])):  # not worth another pass through the file
-        return False
-    else:
-        cells = next(sheet.rows(position))[1][margin:]
-    if name in above:  # a city called Total is at no distance from itself
-        return column([cells], above.index(name))[0].strip("0.,") != ""
-    return len(cells) == 1 or names_a_total(name)
-
-
-def _is_corner(sheet: Sheet, position: int, margin: int, top: Sequence[str]) -> bool:
-    """Numbers are labels unless their corner belongs to the diagonal of a symmetric matrix."""
-    rows = [row.cells for row in sheet.head[position : position + 2]]
-    corner, next_on_diagonal = rows[0][margin], column(rows, margin + 1)[1]
-    counts_up = any(list(top) == [str(k + first) for k in range(len(top))] for first in (0, 1))
-    return not numerals.is_number(corner) and (corner != next_on_diagonal or counts_up)
-
-
-def _by_shape(sheet: Sheet, margin: int, side: list[str], last: Cells) -> Layout | None:
-    start = sheet.first_data
-    body = [row.cells[margin:] for row in sheet.head[start:]]
-    if not body:
-        return None
-    size = len(side) - start
-    width = max(len(cells) for cells in (*body, last[margin:]))
-    above = sheet.head[start - 1].cells[margin:] if start else ()
-    names_beside = not any(map(numerals.is_number, side[start:])) and any(side[start:])
-    if width == size + 1:
-        top = above[-size:] if len(above) in (size, size + 1) and sheet.separator != " " else ()
-        return Layout(start, margin + 1, size, top, side[start:])
-    if width == size and not names_beside:
-        return Layout(start, margin, size, above if len(above) == size else ())
-    if width == size - 1 == len(set(body[0])) and not names_beside and not above:
-        return Layout(start + 1, margin, width, body[0])
-    return None
-
-
-def _column_order(layout: Layout, strict: bool = True) -> list[int]:
-    """The column of each row's city: the names on top may be in another order than at the side."""
-    positions = dict(zip(layout.top, layout.columns, strict=False))
-    pairs = zip(layout.top, layout.side, strict=False)
-    if all(above == beside or beside not in positions for above, beside in pairs):
-        return layout.columns
-    if len(positions) == layout.size and set(layout.side) == set(positions):
-        return [positions[name] for name in layout.side]
-    if strict:
-        raise InputError("the names above the matrix are not those beside it")
-    return layout.columns
-
-
-def _other_columns(layout: Layout, rows: list[Cells]) -> list[str]:
-    """The headings of the columns that are no city's. One with distances has lost its row."""
-    header, cities = [""] * layout.left + list(layout.headings), set(layout.columns)
-    others = [k for k in range(layout.left, len(header)) if k not in cities and k != layout.beside]
-    rowless = [
-        heading_of(header, k)
-        for k in others
-        if are_numbers([cell for cell in column(rows, k) if cell]) and not names_a_total(header[k])
-    ]
-    if rowless:
-        raise InputError(
-            f"the matrix has a column of numbers, but no row, for {listed(rowless)}: "
-            "add the row, or delete the column"
-        )
-    return [heading_of(header, k) for k in others]
-
-
-def _mirror_triangle(matrix: Floats, unwritten: np.ndarray) -> tuple[str, ...]:
-    """Complete a matrix of which only one triangle is given."""
-    below = np.tri(len(matrix), k=-1, dtype=bool)
+    notes: tuple[str, ...] = ()
+    below = np.tri(size, k=-1, dtype=bool)
     for half in (below, below.T):
-        if len(matrix) > 1 and unwritten[half].all():
+        if size > 1 and unwritten[half].all() and not notes:
             matrix[half] = matrix.T[half]
-            return ("One triangle of the matrix is empty, so it mirrors the other.",)
-    return ()
+            notes = ("One triangle of the matrix is empty, so it mirrors the other.",)
+    gaps = [skip.row for skip in skipped if skip.row > sheet.head[header.start].number]
+    if gaps and not (notes or layout.names) and (unwritten & ~np.eye(size, dtype=bool)).any():
+        raise InputError(f"row {gaps[0]} is empty, and may be a city's: fill it, or delete it")
+    report = ReadReport(
+        "table", "matrix", {}, list(ignored), sorted(skipped), header.row, notes=notes
+    )
+    names = ids.from_labels(layout.names) if layout.names else range(size)
+    raw = Instance(Metric.MATRIX, matrix, names, account=report)
+    return notation.given_to(from_costs(raw, options.zeros, locate))
+
+
+def _sides(sheet: Sheet) -> Iterator[tuple[Header, int]]:
+    """Each row and column that have most of their names in common."""
+    for start, (number, above) in enumerate(sheet.head[:-1], 1):
+        if any(len(row.cells) >= len(above) for row in sheet.head[sheet.first_data : start - 1]):
+            continue  # below rows of numbers, this is one of them
+        body, headings = [row.cells for row in sheet.head[start:]], set(map(loosely, above)) - {""}
+        first = next(k for k, cell in enumerate(body[0]) if cell)
+        for side in (k for k, cell in enumerate(body[0]) if k == first or not is_number(cell)):
+            names = column([cells for cells in body if len(cells) > 1] or body, side)
+            if 2 * sum(loosely(name) in headings for name in names) > len(names):
+                yield Header(above, number, start), side
+
+
+def _by_names(sheet: Sheet) -> Layout | None:
+    """The names may stand in any column, in any order, and differ in case and spacing."""
+    for header, side in _sides(sheet):
+        names = [column([cells], side)[0] for _, cells in sheet.rows(header.start)]
+        above = header.cells + ("",) * (side + 1 - len(header.cells))
+        body = [row.cells for row in sheet.head[header.start :]]
+        width = max(map(len, body))
+        if column([above], side)[0] in names and (len(above) < width or not is_number(names[0])):
+            above = ("", *above)  # it has no corner
+        while names and _is_footer(sheet, header.start + len(names) - 1, side, above):
+            names.pop()
+        numbered = all(map(is_number, names))
+        # Without a corner, the first row and column of a symmetric matrix agree too.
+        corner, next_on_diagonal = column([above], side)[0], column(body, side + 1)[0]
+        counts_up = any(names == [str(k + first) for k in range(len(names))] for first in (0, 1))
+        if numbered and (is_number(corner) or (corner == next_on_diagonal and not counts_up)):
+            continue
+        for spelling in (str, loosely):
+            waiting: dict[str, list[int]] = {}
+            for k, heading in reversed(list(enumerate(above))):
+                waiting.setdefault(spelling(heading) if k != side else "", []).append(k)
+            found = [(waiting.get(spelling(name)) or [-1]).pop() if name else -1 for name in names]
+            margin = 0 if any(above[:side]) else side
+            others = sorted(set(range(margin, len(above))) - {side, *found})
+            stray = others and (len(names) < 2 or any(is_number(above[k]) for k in others))
+            if names and -1 not in found and not stray:
+                return Layout(header._replace(cells=above), found, names, others, not numbered)
+    return None
+
+
+def _is_footer(sheet: Sheet, position: int, side: int, above: Sequence[str]) -> bool:
+    """Whether a last row is a note, or the sums of the columns."""
+    cells = (sheet.head[position] if position < len(sheet.head) else next(sheet.rows(position)))[1]
+    name = column([cells], side)[0]
+    if name in above[side + 1 :]:  # a city called Total is at no distance from itself
+        return names_a_total(name) and bool(column([cells], above.index(name))[0].strip("0.,"))
+    return names_a_total(name) or (sum(map(bool, cells)) == 1 and not is_number(name))
+
+
+def _by_shape(sheet: Sheet) -> Layout | None:
+    start = sheet.first_data
+    margin = min(next(k for k, cell in enumerate(row.cells) if cell) for row in sheet.head)
+    rows = [(column([cells], margin)[0], len(cells)) for _, cells in sheet.rows(start)]
+    side, width = [name for name, _ in rows], max((count for _, count in rows), default=0) - margin
+    size, names_beside = len(side), any(side) and not any(map(is_number, side))
+    if width == size - 1 > 0 and len(set(sheet.head[start].cells)) == width and not start:
+        start, size = 1, width  # numbers above the columns
+    elif not rows or width not in (size, size + 1):
+        return None
+    if width == size and names_beside:
+        return None
+    left = margin + width - size
+    number, above = sheet.head[start - 1] if start else (None, ())
+    fitting = len(above) - margin in (size, width) and (width == size or sheet.separator != " ")
+    top, names = above[-size:] if fitting and start else (), side if width > size else ()
+    if names and any(a != b and b in top for a, b in zip(top, names, strict=False)):
+        raise InputError("the names above the matrix are not those beside it")
+    header = Header((), number if top else None, start)
+    return Layout(header, range(left, left + size), names or top)

@@ -12,8 +12,8 @@ from typing import IO
 
 import numpy as np
 
-from pointer_tsp.formats.source import about
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import about
 
 NPY_MAGIC = np.lib.format.MAGIC_PREFIX
 NPZ_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")

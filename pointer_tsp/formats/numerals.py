@@ -1,20 +1,21 @@
 """Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, and angles such as 48°51'N.
 
-Babel's `parse_decimal` needs a locale, which a file does not name. Given German, it reads 1.5 as 15
-(its strict mode refuses that, and +1.234,5 too), refuses 1 234,5 and 1'234,5, and takes 3.2 s for
-a million cells like 1234,5, where `parse` takes 0.4 s.
+Babel's `parse_decimal` needs a locale, which a file does not name, and is eight times as slow.
 """
 
 import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from pointer_tsp.formats.source import quoted
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.instance import Dialect, Instance
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import quoted
 
 _SPACES = " '’\u00a0\u2009\u202f"  # any of these may stand between groups of three digits
 _SIGNS = str.maketrans("−–", "--")
@@ -34,19 +35,49 @@ _ANGLE = re.compile(
 )
 _NOT_FINITE = frozenset(("nan", "inf", "-inf", "+inf", "infinity", "na", "n/a", "#n/a", "null"))
 _NO_ROAD = frozenset(("", "null", "none", "∞"))  # beside the spellings of infinity
+_UNIT = re.compile(r"(?<=\d) ?(mm|cm|km|mil|mi|m|in|ft|min|s)$")
+_DURATION = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_HALF = r"[-+−]?\d+(?:\.\d+)?°? ?[NSEW]?|[-+−]?\d+,\d+(?=[;)]| |, |$)|\d+°[\d.'′″\" ]+[NSEW]"
+TWO_NUMBERS = re.compile(
+    rf"[(\[]? ?({_HALF})(?: ?[;/] ?|, |(?<![ ,]),(?=.*\.)| +)({_HALF}) ?[)\]]?"
+)
+EITHER_KIND = "give --input_kind latlon for places on the globe, or --input_kind points for a plane"
+
+
+class Notation(NamedTuple):
+    mark: str = "."  # before the decimals
+    unit: str = ""  # that a cell may end with
+
+    def given_to(self, instance: Instance) -> Instance:
+        return replace(instance, dialect=Dialect(decimal_mark=self.mark), stated_unit=self.unit)
 
 
 def is_number(cell: str) -> bool:
     """Whether a cell stands for a number, in any spelling, even for one that is missing."""
-    cell = cell.translate(_SIGNS)
+    cell = _UNIT.sub("", cell.translate(_SIGNS))
     return (
-        any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+        any(pattern.fullmatch(cell) for pattern in (*_NUMBER.values(), _DURATION))
         or cell.lower() in _NOT_FINITE
         or (("°" in cell or "." in cell) and bool(_ANGLE.fullmatch(cell)))
     )
 
 
-def decimal_mark(cells: Sequence[str], separator: str, degrees: bool = False) -> str:
+def could_be_degrees(points: Floats) -> bool:
+    """Whether they fit on the globe, and lie too far out to be a drawing at the origin."""
+    sizes = np.sort(np.abs(points[:, :2]).max(axis=0))
+    width, away = np.ptp(points[:, :2], axis=0).max(), np.hypot(points[:, 0], points[:, 1])
+    far = np.hypot(*points[:, :2].mean(axis=0)) > width and away.min() > 0.75 * width
+    return bool((sizes <= (90, 180)).all() and sizes[1] > 1 and far)
+
+
+def notation_of(cells: Sequence[str], separator: str, degrees: bool = False) -> Notation:
+    """The unit is the first one that is written. A cell with another is then no number."""
+    unit = next((m[1] for m in map(_UNIT.search, cells[:1000]) if m and not degrees), "")
+    cells = [_UNIT.sub("", cell) for cell in cells] if unit else cells
+    return Notation(_decimal_mark(cells, separator, degrees), unit)
+
+
+def _decimal_mark(cells: Sequence[str], separator: str, degrees: bool) -> str:
     """The decimal mark, as shown by the first cell that can be read in only one way.
 
     Where all are like 1.234, the mark is the one that goes with the table's separator.
@@ -71,8 +102,9 @@ def decimal_mark(cells: Sequence[str], separator: str, degrees: bool = False) ->
     return unusual if doubtful else usual
 
 
-def parse(cells: Sequence[str], mark: str, hemispheres: str = "") -> Floats:
+def parse(cells: Sequence[str], notation: Notation = Notation(), hemispheres: str = "") -> Floats:  # noqa: B008
     """The cells' values, NaN where one is no number. `hemispheres`, "NS" or "EW", admits angles."""
+    mark, unit = notation
     plain = cells if mark == "." else [cell.replace(".", "?").replace(",", ".") for cell in cells]
     try:
         return np.array(plain, dtype=np.float64)
@@ -82,23 +114,24 @@ def parse(cells: Sequence[str], mark: str, hemispheres: str = "") -> Floats:
         try:
             values[position] = float(plain[position])
         except ValueError:
-            values[position] = _value(cell.translate(_SIGNS), mark, hemispheres)
+            bare = cell.translate(_SIGNS).removesuffix(unit).strip()
+            values[position] = _value(bare, mark, hemispheres)
     return values
 
 
-def parse_distances(cells: Sequence[str], mark: str) -> Floats:
+def parse_distances(cells: Sequence[str], notation: Notation) -> Floats:
     """As `parse`, but a cell that says that there is no road is infinite."""
     with suppress(ValueError):
-        if mark == ".":
+        if notation.mark == ".":
             return np.array(cells, dtype=np.float64)
-    return parse(["inf" if len(c) < 5 and c.lower() in _NO_ROAD else c for c in cells], mark)
+    return parse(["inf" if len(c) < 5 and c.lower() in _NO_ROAD else c for c in cells], notation)
 
 
 def _value(cell: str, mark: str, hemispheres: str) -> float:
-    if hemispheres:
-        angle = _angle(cell, hemispheres)
-        if not math.isnan(angle):
-            return angle
+    if hemispheres and not math.isnan(angle := _angle(cell, hemispheres)):
+        return angle
+    if not hemispheres and (time := _DURATION.fullmatch(cell)):
+        return 3600 * int(time[1]) + 60 * int(time[2]) + float(time[3])
     if not _NUMBER[mark].fullmatch(cell):
         return math.nan
     return float(re.sub(f"[{_GROUPING[mark]}]", "", cell).replace(",", "."))

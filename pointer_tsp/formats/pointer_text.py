@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pointer_tsp.formats.source import about, quoted
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import about, quoted
 
 
 def parse(text: str) -> Iterator[tuple[Floats, Ints | None]]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pointer_tsp.formats import npy, pointer_text
 from pointer_tsp.formats.checks import MAX_COORDINATE
-from pointer_tsp.formats.source import about, decode, open_binary, quoted, start_and_size
+from pointer_tsp.formats.source import decode, open_binary, start_and_size
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.groups import Group, Row, as_rows, by_size, in_row_order
@@ -18,6 +18,7 @@ from pointer_tsp.problem.kinds import MATRIX, POINTS, PROBLEMS
 from pointer_tsp.problem.tours import are_permutations
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import atomic_write
+from pointer_tsp.support.messages import about, quoted
 
 FORMAT_VERSION = 1
 MIN_MATRIX = 4  # cities; three columns are more likely to be points in space
@@ -41,7 +42,7 @@ def read_set(path: Path | str) -> list[Group]:
             groups = _from_archive(file, path)
         elif start.startswith(npy.NPY_MAGIC) or path.suffix.lower() == ".npy":
             groups = [Group.of(*_unnamed(npy.read_npy(file, path)))]
-        elif rows := [Row(*row) for row in pointer_text.parse(decode(file.read()))]:
+        elif rows := [Row(*row) for row in pointer_text.parse(decode(file.read())[0])]:
             groups = by_size(POINTS, rows)
         else:
             raise InputError("the file holds no instances")

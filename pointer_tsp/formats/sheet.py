@@ -7,15 +7,15 @@ reader of the table then takes it if it fits, and accounts for it if not.
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
-from pointer_tsp.formats import wkt
-from pointer_tsp.formats.headings import heads, names_coordinates
-from pointer_tsp.formats.numerals import is_number
+from pointer_tsp.formats import checks, wkt
+from pointer_tsp.formats.headings import heads, named_ends, names_coordinates
+from pointer_tsp.formats.numerals import TWO_NUMBERS, is_number
 from pointer_tsp.problem.read_report import Skipped
 from pointer_tsp.support.errors import InputError
 
@@ -30,15 +30,22 @@ _MARKUP = re.compile(
     r"|(?P<rule>(?:[|:+][\s|:+]*)?[-=]{3}[\s|:+=-]*$|```)"
     r"|(?P<end>(?:EOF|END)\s*$))"
 )
-_EMPTY = "empty"
+_EMPTY, _HIDDEN = "empty", "hidden"
 _REASONS = {"comment": "a comment", "rule": "a rule", "end": "a mark of the end"}
 
 Cells = tuple[str, ...]
+Numbers = Sequence[int]  # of rows
 
 
 class Row(NamedTuple):
     number: int  # from 1, as a spreadsheet shows it
     cells: Cells  # without the empty ones at the end
+
+
+class Header(NamedTuple):
+    cells: Cells  # none if the table has no header
+    row: int | None
+    start: int  # the position among the sheet's plain rows of the first one below it
 
 
 class Sheet:
@@ -47,8 +54,10 @@ class Sheet:
     With `hashes`, a line that begins like a comment but holds numbers counts as a plain row.
     """
 
-    def __init__(self, text: str, separator: str | None = None, hashes: bool = False) -> None:
-        self._lines, self._separator = text.split("\n"), separator
+    def __init__(
+        self, lines: list[str], separator: str = "", hidden: Numbers = (), hashes: bool = False
+    ) -> None:
+        self._lines, self._separator, self._hidden = lines, separator, hidden
         while self._lines and _is_blank(self._lines[-1]):
             self._lines.pop()
         self._marks = {
@@ -56,21 +65,27 @@ class Sheet:
             for position, line in enumerate(self._lines)
             if (match := _MARKUP.match(line)) and not (hashes and _count_numbers(_words(line)) > 1)
         }
+        self._marks |= {number - 1: _HIDDEN for number in hidden}
         self._uncomment_header()
         self.line_count = len(self._lines) - len(self._marks) - sum(map(_is_blank, self._lines))
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[str]], hidden: Numbers = ()) -> "Sheet":
+        """Of rows that are split already, some of whose numbers may be `hidden`."""
+        return cls([joined(row, "\t") for row in rows], "\t", hidden)
 
     def with_hashes(self) -> "Sheet | None":
         """The same text read with `hashes`, if that makes a difference."""
         if not any(_count_numbers(_words(self._lines[position])) > 1 for position in self._marks):
             return None
-        return Sheet("\n".join(self._lines), self._separator, hashes=True)
+        return Sheet(self._lines, self._separator, self._hidden, hashes=True)
 
     @cached_property
     def separator(self) -> str:
         """The one under which a header names the columns, or most rows of numbers are alike."""
         if self._separator:
             return self._separator
-        lines = [line for _, line in islice(self._plain_lines(), HEAD_ROWS)]
+        lines = [re.sub(wkt.SRID, "", line) for _, line in islice(self._plain_lines(), HEAD_ROWS)]
         samples = {separator: _sample(lines, separator) for separator in _SEPARATORS}
         merit = {s: (_has_header(rows), _regular_rows(rows)) for s, rows in samples.items()}
         best = max(_SEPARATORS, key=merit.__getitem__)
@@ -90,10 +105,44 @@ class Sheet:
         for position, (_, cells) in enumerate(self.head):
             below = [row.cells[0] for row in self.head[position + 1 : position + 2]]
             from_pandas = cells == _PANDAS_HEADER and below == ["0"]
-            counts_the_rows = cells == (str(self.line_count - position - 1),)
+            count = str(self.line_count - position - 1)
+            square = [len(row.cells) > 2 for row in self.head[position + 1 : position + 2]]
+            counts_the_rows = cells == (count,) or (cells == (count, count) and any(square))
             if not from_pandas and not counts_the_rows and self._is_data(cells):
                 return position
         return len(self.head)
+
+    def header(self, chosen: Mapping[str, str]) -> Header:
+        """The row that names the columns, or else the row of words just above the numbers."""
+        head, start = [row.cells for row in self.head], self.first_data
+        wordy = [k for k, cells in enumerate(head) if not any(map(is_number, cells))]
+        named = [
+            k
+            for k, cells in enumerate(head)
+            if k <= start or k in wordy
+            if names_coordinates(cells, chosen.values()) or named_ends(cells)
+        ]
+        borne_out = [k for k in named if heads(head[k], head[k + 1 : k + 4])]
+        # A title, too, may speak of x and y, and may hold numbers.
+        found = [k for k in named if k < start][-1:] or [k for k in named if k in wordy]
+        found = found or borne_out
+        if found and (found[0] >= start - 1 or found[0] in borne_out or len(head[start - 1]) == 1):
+            return Header(head[found[0]], self.head[found[0]].number, found[0] + 1)
+        if start == len(head):
+            raise InputError(
+                "found no cities: no row holds numbers. Wanted coordinates or distances; "
+                "addresses need a latitude and a longitude first"
+            )
+        above, width = head[start - 1] if start else (), len(head[start])
+        if len(above) == width if self.separator == SPACE or width == 1 else len(above) > 1:
+            return Header(above, self.head[start - 1].number, start)
+        return Header((), None, start)
+
+    def sample(self, header: Header) -> list[Cells]:
+        """The first rows below the header."""
+        rows = [row.cells for row in self.head[header.start :] if row.cells != header.cells]
+        checks.check_size(len(rows))
+        return rows
 
     def rows(self, start: int = 0) -> Iterator[tuple[int, Cells]]:
         """The plain rows, from position `start`; as plain tuples, for speed."""
@@ -102,25 +151,22 @@ class Sheet:
         return islice(plain, start, None)
 
     def body(
-        self,
-        header_row: int | None,
-        start: int,
-        skipped: list[Skipped],
-        fits: Callable[[Cells], bool] = lambda _: False,
+        self, header: Header, skipped: list[Skipped], fits: Callable[[Cells], bool] | None = None
     ) -> Iterator[tuple[int, Cells]]:
-        """The rows from position `start`, untrimmed, and any marked one that `fits` the table.
+        """The rows below the header, untrimmed, and any marked one that `fits` the table.
 
         Every other row but the header is added to `skipped`.
         """
+        start, first, top = header.start, header.cells[:1], header.row or 0
         for number, cells, mark in _records(self._lines, self.separator, self._marks):
-            if not mark:
-                if start <= 0:
-                    yield number, cells
-                elif number != header_row:
-                    counts = len(trimmed(cells)) == 1 and cells[0].isdecimal()
-                    skipped.append(self.skip(number, cells, "a count" if counts else "a title"))
+            if not mark and start > 0:
                 start -= 1
-            elif mark != _EMPTY and number > (header_row or 0) and fits(trimmed(cells)):
+                if number != header.row:
+                    reason = "a count" if "".join(cells).isdecimal() else "a title"
+                    skipped.append(self.skip(number, cells, reason))
+            elif cells[:1] == first and not mark and trimmed(cells) == header.cells:
+                skipped.append(self.skip(number, cells, "the header again"))
+            elif not mark or (fits and mark in _REASONS.values() and number > top and fits(cells)):
                 yield number, cells
             else:
                 skipped.append(self.skip(number, cells, mark))
@@ -139,9 +185,9 @@ class Sheet:
         if self._marks.get(first - 1) != _REASONS["comment"]:
             return
         words, titles = _words(self._lines[first - 1]), [line for k, line in top if k < first]
-        if _count_numbers(words) or any(names_coordinates(_words(line), {}) for line in titles):
+        if _count_numbers(words) or any(names_coordinates(_words(t)) for t in titles):
             return
-        if any(words[1:]) and (not titles or names_coordinates(words, {})):
+        if any(words[1:]) and (not titles or names_coordinates(words)):
             self._lines[first - 1] = self._lines[first - 1].lstrip("# ")
             del self._marks[first - 1]
 
@@ -158,6 +204,16 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Cell
     """The rows that are not empty."""
     records = _records(lines, separator, {})
     return ((number, trimmed(cells)) for number, cells, mark in records if not mark)
+
+
+def joined(cells: Iterable[str], separator: str) -> str:
+    """One row of a CSV, without its line ending."""
+    special = re.compile(f'[{separator}"\r\n]').search
+    return separator.join('"' + c.replace('"', '""') + '"' if special(c) else c for c in cells)
+
+
+def column(rows: Iterable[Sequence[str]], position: int) -> list[str]:
+    return [cells[position] if position < len(cells) else "" for cells in rows]
 
 
 def trimmed(cells: Cells) -> Cells:
@@ -211,7 +267,11 @@ def _words(line: str) -> Cells:
 
 
 def _count_numbers(cells: Cells) -> int:
-    return sum(2 if wkt.is_geometry(cell) else is_number(cell) for cell in cells[:_HEAD_CELLS])
+    return sum(2 * wkt.is_geometry(c) or is_number(c) or _is_place(c) for c in cells[:_HEAD_CELLS])
+
+
+def _is_place(cell: str) -> bool:
+    return len(cell) > 8 and ("." in cell or "," in cell) and bool(TWO_NUMBERS.fullmatch(cell))
 
 
 def _sample(lines: list[str], separator: str) -> list[Cells]:

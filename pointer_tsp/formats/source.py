@@ -1,51 +1,41 @@
-"""Opening a user's file, and saying which file an error is about."""
+"""A user's file as bytes, and as text."""
 
 import io
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
-from typing import IO, Any
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
+from pointer_tsp.problem.instance import Dialect
 from pointer_tsp.support.errors import InputError
 
 STANDARD_INPUT = "-"
 MAX_BYTES = 2**30  # of one instance's file, unpacked
 
 
-@contextmanager
-def about(subject: object) -> Iterator[None]:
-    """Begin each input error with `subject`, so that a parser need not know what it reads."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{subject}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{subject}: {error.strerror or error}") from None
+def name_of(source: object) -> str:
+    return "standard input" if str(source) == STANDARD_INPUT else str(source)
 
 
 @contextmanager
 def open_binary(path: Path) -> Iterator[IO[bytes]]:
     """Open a file or standard input, so that one can seek in it even if it is a pipe."""
-    if str(path) == STANDARD_INPUT:
-        if sys.stdin is None:
-            raise InputError("it is closed")
-        yield _spooled(sys.stdin.buffer)
-        return
-    if path.is_char_device():
-        raise InputError("this is a device, not a file")
-    with path.open("rb") as file:
-        yield file if file.seekable() else _spooled(file)
-
-
-def _spooled(pipe: IO[bytes]) -> IO[bytes]:
-    kept = io.BytesIO()
-    while block := pipe.read(1 << 20):
-        kept.write(block)
-        check_bytes(kept.tell())
-    kept.seek(0)
-    return kept
+    piped = str(path) == STANDARD_INPUT
+    if sys.stdin is None if piped else path.is_char_device():
+        raise InputError("it is closed" if piped else "this is a device, not a file")
+    with ExitStack() as stack:
+        file: IO[bytes] = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
+        if piped or not file.seekable():
+            pipe, file = file, stack.enter_context(SpooledTemporaryFile(1 << 26))
+            while block := pipe.read(1 << 20):
+                file.write(block)
+                check_bytes(file.tell())
+            file.seek(0)
+        yield file
 
 
 def check_bytes(size: int) -> None:
@@ -61,40 +51,29 @@ def start_and_size(file: IO[bytes], count: int = 8) -> tuple[bytes, int]:
     return start, size
 
 
-def decode(content: bytes) -> str:
-    """The text of a UTF-8 file, with every kind of line ending as one line feed."""
+def decode(content: bytes, encoding: str = "") -> tuple[str, Dialect]:
+    """The text, with every kind of line ending as one line feed, and how to write the like."""
     try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = None
-    if text is None or "\0" in text:
-        raise InputError("this is not UTF-8 text: save it as UTF-8 (in a spreadsheet, CSV UTF-8)")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        text = content.decode(encoding or "utf-8")
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise InputError(
+            f"this is not {encoding or 'UTF-8'} text: give its encoding, as in --encoding cp1252 "
+            "for Excel's CSV in western Europe or America, or --encoding utf-16"
+        )
+    bom, newline = "\ufeff" * text.startswith("\ufeff"), "\r\n" if "\r\n" in text else "\n"
+    dialect = Dialect(encoding=encoding or "utf-8", bom=bom, newline=newline)
+    return text.removeprefix(bom).replace("\r\n", "\n").replace("\r", "\n"), dialect
 
 
 def as_cell(value: object) -> str:
-    """A value from JSON or a workbook as the text of a table's cell."""
-    if value is None:
-        return ""
-    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
+    """A value from JSON, a DataFrame or a workbook as the text of a table's cell."""
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    text = "" if value is None else str(value)
     # JSON can hold half of a character, which no output could.
     return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def printable(name: object) -> str:
-    """One line, without the control characters that XML forbids."""
-    return "".join(c if c.isprintable() else " " for c in str(name))
-
-
-def quoted(value: object) -> str:
-    """A piece of the user's input, short and on one line, for a message."""
-    text = str(value)
-    return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-def listed(values: Sequence[Any], spell: Callable[[Any], str] = quoted, most: int = 8) -> str:
-    """The first few values for a message, as in 'a', 'b' and 3 more."""
-    words = [spell(value) for value in values[:most]]
-    if len(values) > most:
-        words.append(f"{len(values) - most:,} more")
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

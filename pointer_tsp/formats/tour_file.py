@@ -5,30 +5,46 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
-from pointer_tsp.formats import itinerary, json_result, tsplib
-from pointer_tsp.formats.gpx import read_gpx
+from pointer_tsp.formats import itinerary, npy, tsplib, xml_maps
+from pointer_tsp.formats.geojson import read_features
 from pointer_tsp.formats.ids import are_row_numbers
 from pointer_tsp.formats.json_input import parse_json
-from pointer_tsp.formats.sheet import HEAD_ROWS, Cells, split_rows
-from pointer_tsp.formats.source import printable, quoted
-from pointer_tsp.formats.table import column
+from pointer_tsp.formats.json_result import FORMAT_VERSION
+from pointer_tsp.formats.sheet import HEAD_ROWS, Cells, column, joined, split_rows
+from pointer_tsp.formats.source import check_bytes, decode, open_binary, start_and_size
 from pointer_tsp.formats.tsplib_syntax import is_tsplib
-from pointer_tsp.formats.xml_input import is_xml, parse_xml
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import about, printable, quoted
+
+
+def read_tour(path: Path | str, instance: Instance) -> Ints:
+    """The row numbers of the cities that a tour file lists; it must list each once."""
+    with about(path), open_binary(path := Path(path)) as file:
+        start, size = start_and_size(file)
+        check_bytes(size)
+        if start.startswith(npy.NPZ_MAGIC):
+            from pointer_tsp.formats.workbook import first_sheet
+
+            text = "\n".join(joined(cells, "\t") for _, cells in first_sheet(file).rows())
+        else:
+            own = path.suffix.lower() not in (".tour", ".json", ".geojson", ".gpx")
+            text = decode(file.read(), instance.dialect.encoding * own)[0]
+        return parse_tour(text, instance)
 
 
 def parse_tour(text: str, instance: Instance) -> Ints:
     size = instance.size
     rows = {_composed(str(id_)): row for row, id_ in enumerate(instance.ids)}
     spellings = {itinerary.as_text(label): row for label, row in rows.items()} | rows
-    if is_xml(text[:100].encode()):
+    if xml_maps.START.match(text):
         spellings = {printable(label).strip(): row for label, row in rows.items()}
-        readings = [[point[-1].get("name", "") for point in read_gpx(parse_xml(text)).points]]
+        readings = [[point[-1].get("name", "") for point in xml_maps.read_map(text).points]]
     elif is_tsplib(text):
         readings = [tsplib.tour_labels(text, size)]
         if are_row_numbers(instance.ids):  # which this format counts from 1
@@ -40,23 +56,21 @@ def parse_tour(text: str, instance: Instance) -> Ints:
     else:
         readings = list(_text_readings(text, itinerary.id_heading(instance)))
     plain = ([x if x in rows else x.removesuffix(".0") for x in labels] for labels in readings)
-    readings = [_without_return(list(map(_composed, labels))) for labels in plain]
-
-    for lookup in _numberings(spellings, size):
-        whole = {
-            tuple(labels): _found(labels, lookup) for labels in readings if len(labels) == size
-        }
+    readings = [list(map(_composed, labels)) for labels in plain]
+    readings = [x[:-1] if len(x) > 1 and x[0] == x[-1] else x for x in readings]  # the way back
+    # The instance's own ids; failing those, its rows counted from 1 or from 0.
+    numberings = [spellings, *({str(row + first): row for row in range(size)} for first in (1, 0))]
+    for lookup in numberings:
+        whole = {tuple(each): _found(each, lookup) for each in readings if len(each) == size}
         tours = {tuple(map(lookup.get, labels)) for labels, found in whole.items() if found == size}
         if len(tours) > 1:
-            raise InputError(
-                f"several columns could be the tour: head the right one {itinerary.ID_HEADING}"
-            )
+            raise InputError("several columns could be the tour: head the right one tour_id")
         faulty = [list(labels) for labels, found in whole.items() if size / 2 < found < size]
         if faulty and tours == {tuple(range(size))}:  # that column only counts the stops
             readings = faulty
         elif tours:
             return np.array(tours.pop(), dtype=np.int64)
-    options = product(readings, _numberings(spellings, size))
+    options = product(readings, numberings)
     labels, lookup = max(options, key=lambda option: (_found(*option), len(option[0]) == size))
     counting = "" if lookup is spellings else f", with rows counted from {next(iter(lookup))}"
     raise InputError(_fault(labels, lookup, size) + counting)
@@ -67,41 +81,21 @@ def _found(labels: list[str], rows: dict[str, int]) -> int:
     return len({rows[label] for label in labels if label in rows})
 
 
-def _numberings(own: dict[str, int], size: int) -> Iterator[dict[str, int]]:
-    """The instance's own ids; failing those, its rows counted from 1 or from 0."""
-    yield own
-    for first in (1, 0):
-        yield {str(row + first): row for row in range(size)}
-
-
 def _composed(label: str) -> str:
     """One spelling for each accent, whichever system saved the file."""
-    return unicodedata.normalize("NFC", label)
-
-
-def _without_return(labels: list[str]) -> list[str]:
-    return labels[:-1] if len(labels) > 1 and labels[0] == labels[-1] else labels
+    return unicodedata.normalize("NFC", label).replace("\r", "\n")
 
 
 def _json_labels(text: str) -> list[str]:
     match parse_json(text):
-        case {"format_version": int(version)} if version > json_result.FORMAT_VERSION:
-            raise InputError(
-                f"found format_version {version}; "
-                f"this release reads up to {json_result.FORMAT_VERSION}"
-            )
+        case {"format_version": int(version)} if version > FORMAT_VERSION:
+            raise InputError(f"found format_version {version}; wanted up to {FORMAT_VERSION}")
         case {"tour": list(labels)} | list(labels):
             return [str(label) for label in labels]
         case {"features": list(features)}:
-            return [label for feature in features for label in _point_label(feature)]
+            document = {"type": "FeatureCollection", "features": features}
+            return [point[-1].get("id", "") for point in read_features(document, "points").points]
     raise InputError("found no tour: wanted a list of ids, alone or under the key 'tour'")
-
-
-def _point_label(feature: object) -> list[str]:
-    match feature:
-        case {"geometry": {"type": "Point"}, "properties": {"id": label}}:
-            return [str(label)]
-    return []
 
 
 def _text_readings(text: str, id_heading: str) -> Iterator[list[str]]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
 from pointer_tsp.formats import checks
+from pointer_tsp.formats.costs import from_costs
 from pointer_tsp.formats.ids import are_row_numbers
-from pointer_tsp.formats.source import quoted
 from pointer_tsp.formats.tsplib_syntax import Section, first_word, numbers_in, parse
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import ON_GLOBE, Metric
@@ -15,33 +16,22 @@ from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import quoted
 
 _IN_SPACE = ("EUC_3D", "MAN_3D", "MAX_3D")
 _METRICS = {
     name: Metric[name]
     for name in ("EUC_2D", "CEIL_2D", "ATT", "MAN_2D", "MAX_2D", "GEO", "GEOM", *_IN_SPACE)
 } | {"EXPLICIT": Metric.MATRIX}
-# Each layout as (is the lower triangle, has the diagonal), row by row. A triangle given column by
-# column is its mirror image given row by row.
-_TRIANGLES = {
-    "UPPER_ROW": (False, False),
-    "LOWER_ROW": (True, False),
-    "UPPER_DIAG_ROW": (False, True),
-    "LOWER_DIAG_ROW": (True, True),
-    "UPPER_COL": (True, False),
-    "LOWER_COL": (False, False),
-    "UPPER_DIAG_COL": (True, True),
-    "LOWER_DIAG_COL": (False, True),
-}
-_SECTIONS = (
-    "NODE_COORD_SECTION",
-    "EDGE_WEIGHT_SECTION",
-    "DISPLAY_DATA_SECTION",
-    "FIXED_EDGES_SECTION",
+_TRIANGLES = list(map("".join, product(("UPPER_", "LOWER_"), ("", "DIAG_"), ("ROW", "COL"))))
+_SECTIONS = [f"{x}_SECTION" for x in ("NODE_COORD", "EDGE_WEIGHT", "DISPLAY_DATA", "FIXED_EDGES")]
+_DECIMAL_DEGREES = (
+    "GEO takes degrees.minutes, but many minutes pass 60: these look like decimal degrees. "
+    "For those, write EDGE_WEIGHT_TYPE: GEOM"
 )
 
 
-def read_tsplib(text: str, name: str) -> Instance:
+def read_tsplib(text: str, zeros: str) -> Instance:
     skipped: list[Skipped] = []
     header, sections = parse(text, skipped)
     _check_problem(header, sections)
@@ -68,10 +58,12 @@ def read_tsplib(text: str, name: str) -> Instance:
         ignored=[key for key in sections if key not in (measured, "FIXED_EDGES_SECTION")],
         skipped=skipped,
         warnings=_off_the_globe(data, ids, metric) if metric in ON_GLOBE else (),
-        notes=checks.missing_roads_note(data) if metric == Metric.MATRIX else (),
     )
-    name = name or header.get("NAME", "")
-    return Instance(metric, data, ids, name, display, edges, account=report)
+    instance = Instance(metric, data, ids, header.get("NAME", ""), display, edges, account=report)
+    if metric != Metric.MATRIX:
+        return instance
+    where = "the weight from city {} to city {}: found {}".format
+    return from_costs(instance, zeros or "cost", lambda i, j: where(i + 1, j + 1, data[i, j]))
 
 
 def check_dimension(start: str) -> bool:
@@ -114,7 +106,8 @@ def format_tour(solution: Solution) -> str:
 def _off_the_globe(places: Floats, ids: list[int], metric: Metric) -> tuple[str, ...]:
     beyond = np.flatnonzero((np.abs(places) > (90, 360)).any(axis=1))
     if not len(beyond):
-        return ()
+        decimal = metric == Metric.GEO and (np.abs(places) % 1 > 0.6).mean() > 0.1
+        return (_DECIMAL_DEGREES,) * bool(decimal)
     latitude, longitude = places[beyond[0]]
     return (
         f"{metric.name} takes a latitude and a longitude, but {len(beyond):,} of {len(ids):,} "
@@ -197,9 +190,9 @@ def _matrix(header: dict[str, str], section: Section, size: int) -> Floats:
     if layout == "FULL_MATRIX":
         given = np.ones((size, size), dtype=bool)
     else:
-        lower, diagonal = _TRIANGLES[layout]
-        triangle = np.tri(size, k=0 if diagonal else -1, dtype=bool)
-        given = triangle if lower else triangle.T
+        # A triangle given column by column is its mirror image given row by row.
+        triangle = np.tri(size, k=0 if "DIAG" in layout else -1, dtype=bool)
+        given = triangle if ("LOWER" in layout) == ("ROW" in layout) else triangle.T
     weights = section.numbers()
     if len(weights) != given.sum():
         raise InputError(
@@ -209,9 +202,6 @@ def _matrix(header: dict[str, str], section: Section, size: int) -> Floats:
     matrix = np.zeros((size, size))
     matrix.T[given] = weights
     matrix[given] = weights
-    checks.clean_matrix(
-        matrix, lambda i, j: f"the weight from city {i + 1} to city {j + 1}: found {matrix[i, j]}"
-    )
     return matrix
 
 

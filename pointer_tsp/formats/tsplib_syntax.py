@@ -1,18 +1,19 @@
 """The syntax that TSPLIB's instances and tours share: `KEY : value` lines, then sections."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from pointer_tsp.formats.source import quoted
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.read_report import Skipped
 from pointer_tsp.support.errors import InputError
 
 _KEYS = "NAME|TYPE|COMMENT|DIMENSION|CAPACITY|EDGE_WEIGHT_TYPE|EDGE_WEIGHT_FORMAT|[A-Z_]+_TYPE"
 _KEYWORD = re.compile(
-    rf"^[^\S\n]*([A-Z_]+_SECTION|EOF|{_KEYS})\b[^\S\n]*[:=]?(.*)", re.IGNORECASE | re.MULTILINE
+    rf"^[^\S\n]*([A-Z_]+_SECTION|FIXED_EDGES|EOF|{_KEYS})\b[^\S\n]*[:=]?(.*)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _SIGNATURE = re.compile(
     r"^[^\S\n]*(?:(?:NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION|EDGE_WEIGHT_TYPE"
@@ -20,7 +21,6 @@ _SIGNATURE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _SIGNATURE_WITHIN = 100_000  # characters
-_LINES_AT_ONCE = 200
 _UNKNOWN = "not a known keyword"
 
 
@@ -63,7 +63,7 @@ def parse(
     line = text.count("\n", 0, matches[0].start()) + 1 if matches else 1
     skip(1, text[: matches[0].start()] if matches else text, _UNKNOWN)
     for match, end in zip(matches, ends, strict=False):
-        keyword = match[1].upper()
+        keyword = match[1].upper() + "_SECTION" * (match[1].upper() == "FIXED_EDGES")
         if keyword == "EOF":
             skip(line, text[match.end() :], "after EOF")
             break
@@ -74,7 +74,9 @@ def parse(
             skip(line, sections[keyword].text, "a comment", "#")
         else:
             header[keyword] = match[2].strip()
-            skip(line, text[match.end() : end], _UNKNOWN)
+            skip(line, stray := text[match.end() : end], _UNKNOWN)
+            if keyword != "COMMENT" and re.search(r"^[ \t]*\d+[ \t]+-?\d[-+\d. \t]*$", stray, re.M):
+                raise InputError(f"line {line}: numbers follow that are in no known section")
         line += text.count("\n", match.start(), end)
     return header, sections
 
@@ -85,22 +87,12 @@ def first_word(value: str) -> str:
 
 
 def numbers_in(lines: list[tuple[int, str]]) -> Floats:
-    parts = [np.empty(0)]
-    for start in range(0, len(lines), _LINES_AT_ONCE):
-        batch = lines[start : start + _LINES_AT_ONCE]
-        try:
-            parts.append(np.array(" ".join(line for _, line in batch).split(), dtype=np.float64))
-        except ValueError:
-            number, word = next(
-                (number, word) for number, line in batch for word in line.split() if _is_text(word)
-            )
-            raise InputError(f"line {number}: found {quoted(word)}; wanted a number") from None
-    return np.concatenate(parts)
+    def numbers() -> Iterator[float]:
+        for number, line in lines:
+            try:
+                yield from map(float, line.split())
+            except ValueError as error:
+                word = str(error).partition(": ")[2][:40]
+                raise InputError(f"line {number}: found {word}; wanted a number") from None
 
-
-def _is_text(word: str) -> bool:
-    try:
-        np.array([word], dtype=np.float64)
-    except ValueError:
-        return True
-    return False
+    return np.fromiter(numbers(), np.float64)

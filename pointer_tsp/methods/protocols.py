@@ -138,6 +138,7 @@ class Workload:
     largest: int  # cities in an instance
     long: bool = True  # whether there is enough work to repay seconds of compiling
     on_cpu: bool = False  # even where there is a GPU
+    threads: int | None = None  # of an engine that has its own; by default one for each core
 
 
 class Constraints(NamedTuple):

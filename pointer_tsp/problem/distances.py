@@ -79,6 +79,8 @@ def _along_axes(metric: int, dx: float, dy: float, dz: float) -> float:
 def _between(metric: int, x1: float, y1: float, x2: float, y2: float, dz: float) -> float:
     squared = (x1 - x2) ** 2 + (y1 - y2) ** 2 + dz**2
     if metric == Metric.EUCLIDEAN.value:
+        if squared < 1e-280:  # the squares have lost their digits
+            return math.hypot(math.hypot(x1 - x2, y1 - y2), dz)
         return math.sqrt(squared)
     if metric == Metric.EUC_2D.value or metric == Metric.EUC_3D.value:
         return np.floor(math.sqrt(squared) + 0.5)

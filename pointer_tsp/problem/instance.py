@@ -1,8 +1,9 @@
 """One user's instance: its cities, its metric, and what is needed to answer in its own terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,17 @@ class Table:
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]  # one for each city
+    numbers: Sequence[int] = ()  # of those rows, from 1 as a spreadsheet shows them
+
+
+class Dialect(NamedTuple):
+    """How a table's text was written, and so how its route is."""
+
+    separator: str = ""  # none where it is not one for a CSV
+    decimal_mark: str = "."
+    encoding: str = "utf-8"
+    bom: str = ""  # the byte-order mark, if there was one
+    newline: str = "\n"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +54,21 @@ class Instance:
     aliases: tuple[Sequence[str], ...] = ()  # other columns that name the cities, like `ids`
     locations: Floats | None = None  # (n, 2) latitudes and longitudes of a matrix's cities
     strokes: bool = False
+    dialect: Dialect = Dialect()  # noqa: RUF009
+    stated_unit: str = ""  # as in a cell such as 12.5mm
+    source: Any = None  # the DataFrame or the list of dicts that it was read from
+    previous: Ints | None = (
+        None  # if legs may pass other stops: on the way from i, the one before j
+    )
+
+    @property
+    def report(self) -> ReadReport:
+        """The `account` of an instance that was read."""
+        assert self.account
+        return self.account
+
+    def reporting(self, **changes: Any) -> "Instance":
+        return replace(self, account=replace(self.report, **changes))
 
     @property
     def size(self) -> int:
@@ -67,8 +94,9 @@ class Instance:
 
     @property
     def unit(self) -> str:
-        """The unit of length, where the metric implies one."""
-        return "m" if self.metric == Metric.GEOM else "km" if self.metric in ON_GLOBE else ""
+        """The unit of length, where the metric implies one or the cells state it."""
+        implied = "m" if self.metric == Metric.GEOM else "km" if self.metric in ON_GLOBE else ""
+        return implied or self.stated_unit
 
     @cached_property
     def places(self) -> Floats | None:

@@ -1,10 +1,11 @@
 """What `solve` returns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import distances
 from pointer_tsp.problem.instance import Instance
 
@@ -55,6 +56,45 @@ class Solution:
     @property
     def length(self) -> int | float:
         return self.instance.length(self.order, self.closed)
+
+    @property
+    def legs(self) -> Floats:
+        """The way from each of `tour` to the next. Nothing follows the last of an open path."""
+        legs = self.instance.legs(self.order)
+        legs[-1] = legs[-1] if self.closed else 0.0
+        return legs[1::2] if self.instance.strokes else legs
+
+    @property
+    def via(self) -> list[list[int | str]] | None:
+        """With `revisit`: for each of `legs`, the stops that it passes."""
+        if (previous := self.instance.previous) is None:
+            return None
+        ways = []
+        targets = np.append(self.order[1:], self.order[0 if self.closed else -1])
+        for origin, stop in zip(self.order.tolist(), targets.tolist(), strict=True):
+            way = []
+            while stop != origin and (stop := int(previous[origin, stop])) != origin:
+                way.append(self.instance.ids[stop])
+            ways.append(way[::-1])
+        return ways
+
+    @property
+    def frame(self) -> Any:
+        """The DataFrame or the list of dicts that was solved, in tour order.
+
+        A matrix has its columns in that order too. None for other inputs, and for pairs.
+        """
+        source, table, rows = self.instance.source, self.instance.table, self.rows.tolist()
+        if source is None or self.instance.report.kind == "pairs":
+            return None
+        if table:
+            first = 1 if self.instance.report.format == "GeoJSON" else 2  # below the header
+            rows = [table.numbers[row] - first for row in rows]
+        if isinstance(source, list):
+            return [source[row] for row in rows] if len(source) >= len(rows) and table else None
+        ordered = source.iloc[rows]
+        square = not table and set(source.index) == set(source.columns) and len(rows) > 2
+        return ordered[list(ordered.index)] if square else ordered
 
     @property
     def method(self) -> str:

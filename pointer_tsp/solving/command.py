@@ -4,79 +4,97 @@ import codecs
 import logging
 import os
 import sys
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pointer_tsp.config import Config
 from pointer_tsp.drawing.plot import check_plot, save_plot
 from pointer_tsp.formats.json_result import format_json
-from pointer_tsp.formats.reading import find_city, read_instance, read_tour
+from pointer_tsp.formats.options import ReadOptions
+from pointer_tsp.formats.reading import read_instance
+from pointer_tsp.formats.source import name_of
+from pointer_tsp.formats.tour_file import read_tour
 from pointer_tsp.formats.writing import check_output, write_solution
 from pointer_tsp.methods.protocols import Constraints
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.kinds import MATRIX
 from pointer_tsp.problem.solution import Solution
+from pointer_tsp.solving.ends import find_city
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.solving.network_stage import USUAL_SHARE
 from pointer_tsp.solving.pipeline import SolveConfig, default_time_limit, solve_route
 from pointer_tsp.solving.printout import describe
+from pointer_tsp.solving.progress import Watcher
+from pointer_tsp.solving.revisit import with_shortest_ways
 from pointer_tsp.solving.route import Route
 from pointer_tsp.solving.stroke_route import route_for
+from pointer_tsp.solving.warm_start import repaired
 from pointer_tsp.support.errors import InputError
-
-MAX_ANIMATED = 5_000  # cities
+from pointer_tsp.support.messages import about
 
 log = logging.getLogger(__name__)
 
 
-def solve_source(source: Any, config: Config, progress: bool = False) -> Solution:
-    """Solve a file or an array, and write `--output` and `--plot`, which are checked first."""
-    instance = read_instance(
-        source,
-        columns=config.columns or None,
-        kind=config.input_kind,
-        cost=config.cost,
-        metric=config.metric,
-        sheet=config.sheet,
-    )
-    named = [source if isinstance(source, str | os.PathLike) else "", config.tour, config.load_path]
-    inputs = [Path("/dev/stdin" if str(name) == "-" else name) for name in named if name]
-    animated = config.plot.lower().endswith(".gif")
-    if config.output:
-        check_output(config.output, instance, inputs)
-    if config.plot:
-        check_plot(config.plot, instance, inputs)
-    planar = instance.metric != Metric.MATRIX and instance.data.shape[1] == 2
-    if animated and not (planar and not instance.strokes and 2 <= instance.size <= MAX_ANIMATED):
-        raise InputError(
-            f"{config.plot}: an animation takes 2 to {MAX_ANIMATED:,} cities with two coordinates"
-        )
+def solve_source(source: Any, config: Config, watcher: Watcher, earlier: Any = None) -> Solution:
+    """Solve a file or an array, and write `--output` and `--plot`, which are checked first.
 
-    start = find_city(instance, config.start, "--start") if config.start else None
-    end = find_city(instance, config.end, "--end") if config.end else None
-    route = route_for(instance, start, end, config.open)
-    greedy_suffices = "decode" not in config.given and config.augment == 1
-    network = _network(config, route, greedy_suffices) if config.network or animated else None
+    `earlier` is a list of ids or a `Solution` to start from.
+    """
+    instance = read_instance(source, config.part(ReadOptions))
+    is_file = isinstance(source, str | os.PathLike)
+    _check_outputs(config, instance, source if is_file else "")
+    if instance.strokes and (config.tour or earlier is not None):
+        raise InputError("--tour does not apply to pen strokes, as a list lacks their directions")
     given = read_tour(config.tour, instance) if config.tour else None
-    for warning in instance.account.warnings if instance.account else ():
+    for warning in instance.report.warnings:
         log.warning("%s", warning)
+
+    with about(name_of(source)) if is_file else nullcontext():
+        instance = with_shortest_ways(instance) if config.revisit else instance
+        start = find_city(instance, config.start, "--start") if config.start else None
+        end = find_city(instance, config.end, "--end") if config.end else None
+        route = route_for(instance, start, end, config.open)
+    notes: list[str] = []
+    if earlier is not None:
+        given, notes = repaired(earlier, route)
     polish = not config.tour if config.polish is None else config.polish
+    greedy_suffices = "decode" not in config.given and config.augment == 1
     search = SolveConfig(
         config.time_limit,
         config.work_limit,
         polish,
         config.exact,
         config.random_seed,
-        greedy_suffices=greedy_suffices,
+        config.threads,
+        greedy_suffices,
     )
-    solution = solve_route(route, search, network if config.network else None, given, progress)
-    if config.output:
-        write_solution(config.output, solution)
-    if animated and network:
-        _animate(config.plot, network, route)
-    elif config.plot:
-        save_plot(config.plot, solution)
+    network = (
+        _network(config, route, greedy_suffices) if config.network or config.animations else None
+    )
+    with about(name_of(source)) if is_file else nullcontext():
+        solution = solve_route(route, search, network if config.network else None, given, watcher)
+    solution = replace(solution, notes=(*notes, *solution.notes))
+
+    for path in config.files("output"):
+        write_solution(path, solution)
+    for path in config.files("plot"):
+        if network and path in config.animations:
+            _animate(path, network, route)
+        else:
+            save_plot(path, solution)
     return solution
+
+
+def _check_outputs(config: Config, instance: Instance, source: Any) -> None:
+    named = [source, config.tour, config.load_path]
+    inputs = [Path("/dev/stdin" if str(name) == "-" else name) for name in named if name]
+    for path in config.files("output"):
+        check_output(path, instance, inputs)
+    for path in config.files("plot"):
+        check_plot(path, instance, inputs)
 
 
 def _network(config: Config, route: Route, greedy_suffices: bool) -> NetworkSolver:
@@ -93,13 +111,15 @@ def _network(config: Config, route: Route, greedy_suffices: bool) -> NetworkSolv
 
 
 def solve_command(source: str, config: Config) -> None:
-    solution = solve_source(source, config, progress=log.isEnabledFor(logging.INFO))
+    solution = solve_source(source, config, Watcher(bar=log.isEnabledFor(logging.INFO)))
     encoding = codecs.lookup(getattr(sys.stdout, "encoding", None) or "utf-8").name
     if config.json:  # JSON is UTF-8, so under any other encoding it keeps to ASCII
         print(format_json(solution, ascii_only=encoding != "utf-8").rstrip())
     else:
         print(
-            describe(solution, config.output).encode(encoding, "backslashreplace").decode(encoding)
+            describe(solution, ", ".join(config.files("output")))
+            .encode(encoding, "backslashreplace")
+            .decode(encoding)
         )
 
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from pointer_tsp.formats.source import listed, quoted
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
+from pointer_tsp.solving.revisit import revisit_note
+from pointer_tsp.support.messages import listed, quoted
 
 ROUNDING_SHARE = 0.2  # of the true length, that rounding may move before it gets a note
 LONG_LEG = 50  # times the longest of the other legs
@@ -34,6 +35,7 @@ def diagnostics(instance: Instance, order: Ints, closed: bool) -> list[str]:
         _rounding(instance, order, closed, legs),
         _zeros(instance, legs),
         _long_legs(instance, order, legs),
+        revisit_note(instance, order, closed),
     )
     return [note for note in notes if note]
 

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pointer_tsp.formats.source import listed, quoted
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.solving.route import Route
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import listed, quoted
+
+REVISIT = ". With --revisit, a leg may pass through other stops"
 
 
 def check_roads(route: Route) -> None:
@@ -62,7 +64,7 @@ def _fault(route: Route) -> str:
             return f"{names(beyond)} {failure} {names([origin])}"
     dead_ends = np.flatnonzero(either_way.sum(axis=1) == 1)
     if len(roads) > 2 and len(dead_ends) > (0 if route.closed else 2):
-        return f"{names(dead_ends)} cannot be left except by the stop that leads there"
+        return f"{names(dead_ends)} cannot be left except by the stop that leads there{REVISIT}"
     return ""
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -94,7 +93,9 @@ class NetworkSolver:
         share = min(0.5, USUAL_SHARE * (config.time_limit or default_time_limit(size)))
         long = size * GRAPH_STEP_SECONDS > share or not (config.polish or only_greedy)
         # One instance cannot fill a GPU, whose compiling and large sweeps would use up the time.
-        workload = Workload(SMALL if size <= SMALL else USUAL, long, on_cpu=True)
+        workload = Workload(
+            SMALL if size <= SMALL else USUAL, long, on_cpu=True, threads=config.threads
+        )
         engine = self._engine(workload)
         log.info("The network runs on %s", describe_engine(self.engine_name, engine))
         if not (self.closed or engine.open_paths):
@@ -126,11 +127,11 @@ class NetworkSolver:
                 )
             return _engines[key]
 
-    def paths(self, points: Floats, closed: bool, deadline: float) -> Iterator[tuple[str, Ints]]:
+    def paths(self, points: Floats, closed: bool, until: Deadline) -> Iterator[tuple[str, Ints]]:
         assert closed == self.closed  # what `prepare` compiled for
-        until, name = Deadline(deadline - time.monotonic()), self.decoder.method
+        name = self.decoder.method
         if work := self.config.work_limit:
-            until = WorkLimit(work * (USUAL_SHARE if self.config.polish else 1), Deadline())
+            until = WorkLimit(work * (USUAL_SHARE if self.config.polish else 1), until.unlimited())
         with suppress(OutOfTime):
             first = self.decoder.first(points[None], until)
             yield (

@@ -1,6 +1,5 @@
 """The network's part in a search: whether it serves, for how long, and on which points."""
 
-import time
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -35,8 +34,8 @@ class Network(EdgeScorer, Protocol):
     def prepare(self, size: int) -> None:
         """Load and compile, before the clock starts."""
 
-    def paths(self, points: Floats, closed: bool, deadline: float) -> Iterator[tuple[str, Ints]]:
-        """Yield (method, order), ever shorter, until `time.monotonic()` passes the deadline.
+    def paths(self, points: Floats, closed: bool, until: Deadline) -> Iterator[tuple[str, Ints]]:
+        """Yield (method, order), ever shorter, until the deadline.
 
         `points` may be a matrix. If not `closed`, each order runs from the first city to the last.
         """
@@ -82,7 +81,7 @@ def run_network(
     moved = False
     log.begin("network")
     try:
-        for method, path in network.paths(seen, closed, time.monotonic() + seconds):
+        for method, path in network.paths(seen, closed, deadline.clock.part(seconds)):
             check_tours(path[None])
             log.add(method, order := route.cut(rows[path]))
             moved = not route.allows(order)

@@ -15,12 +15,12 @@ from pointer_tsp.solving.classical_stages import UNSEEDED, ClassicalStages, cons
 from pointer_tsp.solving.diagnostics import diagnostics
 from pointer_tsp.solving.duplicates import merge_duplicates
 from pointer_tsp.solving.guide import EdgeScorer, can_seed, guide_for
-from pointer_tsp.solving.missing_roads import check_roads, missing_legs
+from pointer_tsp.solving.missing_roads import REVISIT, check_roads, missing_legs
 from pointer_tsp.solving.network_stage import Network, lack_of_time, reason_against, run_network
-from pointer_tsp.solving.progress import ctrl_c_cancels, time_bar
+from pointer_tsp.solving.progress import Watcher, ctrl_c_cancels, time_bar
 from pointer_tsp.solving.route import Route
 from pointer_tsp.solving.stage_log import SEEDED, StageLog
-from pointer_tsp.support.deadline import Deadline, WorkLimit
+from pointer_tsp.support.deadline import Deadline, Stoppable, WorkLimit
 from pointer_tsp.support.errors import InputError, RunError
 from pointer_tsp.support.threads import usable_cores
 
@@ -28,7 +28,7 @@ MAX_ENUMERATED = 4  # cities
 MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
 MAX_TINY = 30  # cities, up to which that takes milliseconds
 MERGED_SHARE = 0.85  # of the time, for the places without their duplicates
-GIVEN = "given: tour"
+GIVEN, MERGED = "given: tour", "classical: duplicates merged"
 
 
 def default_time_limit(size: int, exact: bool = False) -> float:
@@ -66,9 +66,9 @@ def solve_route(
     config: SolveConfig,
     network: Network | None = None,
     given: Ints | None = None,
-    progress: bool = False,
+    watcher: Watcher = Watcher(),  # noqa: B008
 ) -> Solution:
-    """The best tour found before the time limit, a proof that it is optimal, or Ctrl-C.
+    """The best tour found before the time limit, a proof that it is optimal, or a stop.
 
     The first tour is the `given` one, else the network's, else a classical construction. Either
     way, the network may seed the search.
@@ -80,7 +80,9 @@ def solve_route(
         given = _checked(route, np.asarray(given), keep_tour)
     scored = given if keep_tour else None
     if instance.size <= MAX_ENUMERATED:
-        return _answer(_enumerated(route, given, keep_tour), scored, [])
+        return _answer(
+            _enumerated(StageLog(route, watcher.on_progress), given, keep_tour), scored, []
+        )
 
     compile_kernels()
     instance.length(np.arange(2))  # compiles the metric
@@ -97,9 +99,10 @@ def solve_route(
     if needed := scorer or (not reason and network):
         needed.prepare(instance.size)
 
-    deadline = WorkLimit(limit, Deadline()) if config.work_limit else Deadline(limit)
-    log = StageLog(route)
-    with time_bar(deadline, log.describe) if progress else nullcontext():
+    clock = Stoppable(math.inf if config.work_limit else limit, watcher.stop)
+    deadline = WorkLimit(limit, clock) if config.work_limit else clock
+    log = StageLog(route, watcher.on_progress)
+    with time_bar(deadline, log.describe) if watcher.bar else nullcontext():
         if network and not reason:
             run_network(network, log, deadline, keep_tour, first_only)
         with ctrl_c_cancels(deadline.clock):
@@ -155,16 +158,21 @@ def _search_merged(
     if deadline.passed or not (merged := merge_duplicates(log.route, deadline)):
         return
     route = Route(merged.instance, merged.start, merged.end, merged.open_path)
+
+    def tell(found: Solution) -> None:
+        log.tell(MERGED, log.route.order_of(log.route.tour_of(merged.expand(found.order))))
+
+    places = StageLog(route, log.on_progress and tell)
     if merged.instance.size <= MAX_ENUMERATED:
-        places = _enumerated(route, None, keep_tour=False)
+        _enumerated(places, None, keep_tour=False)
     else:
-        construct(places := StageLog(route), deadline)
+        construct(places, deadline)
         stages = stages_of(places, deadline)
         if merged.instance.size <= MAX_PROVEN and not isinstance(deadline, WorkLimit):
             stages.try_proof(search_longer=merged.instance.size > MAX_TINY)
         stages.polish()
     log.add(
-        "classical: duplicates merged" + SEEDED * places.seeded,
+        MERGED + SEEDED * places.seeded,
         merged.expand(places.solution().order),
     )
 
@@ -175,10 +183,12 @@ def _answer(log: StageLog, scored: Ints | None, shortfalls: list[str]) -> Soluti
     solution = log.solution()
     if missing := missing_legs(route, solution.order):
         if log.incumbent.proven or log.incumbent.bound >= route.forbidden:
-            raise InputError(f"every tour takes a missing road; the best lacks the way {missing}")
+            raise InputError(
+                f"every tour takes a missing road; the best lacks the way {missing}{REVISIT}"
+            )
         raise RunError(
             f"no tour without a missing road was found; the best lacks the way {missing}. "
-            "Search for longer with --time_limit, and without --nopolish"
+            "Search for longer with --time_limit, and without --nopolish" + REVISIT
         )
     order = solution.order if scored is None or route.start is not None else scored
     filled_in = route.instance.account.notes if route.instance.account else ()
@@ -202,9 +212,9 @@ def _checked(route: Route, given: Ints, keep_tour: bool) -> Ints:
     return route.cut(given)
 
 
-def _enumerated(route: Route, given: Ints | None, keep_tour: bool) -> StageLog:
+def _enumerated(log: StageLog, given: Ints | None, keep_tour: bool) -> StageLog:
     """Try every order."""
-    log = StageLog(route)
+    route = log.route
     orders = map(np.array, permutations(range(route.instance.size)))
     if given is not None:
         log.add(GIVEN, given)

@@ -3,10 +3,10 @@
 import math
 from collections import defaultdict
 
-from pointer_tsp.formats.source import listed, quoted
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
+from pointer_tsp.support.messages import listed, printable, quoted
 
 MAX_PRINTED = 2_000  # cities of a tour that also goes to --output
 _KINDS = {
@@ -41,6 +41,8 @@ def describe(solution: Solution, output: str = "") -> str:
     if solution.reversed:
         turns = zip(names, solution.reversed, strict=True)
         names = [f"{name} (reversed)" if turned else name for name, turned in turns]
+    for k, way in enumerate(solution.via or ()):
+        names[k] += "".join(f" -> (past {printable(stop)})" for stop in way)
     return "\n".join([*lines, f"{kind}: {' -> '.join(names)}"])
 
 

@@ -1,15 +1,23 @@
-"""The user at the terminal during a search: the progress bar, and Ctrl-C."""
+"""Whoever watches a search: the progress bar and Ctrl-C, or a program's callback and event."""
 
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from tqdm import tqdm
 
+from pointer_tsp.problem.solution import Solution
 from pointer_tsp.support.deadline import Deadline
 
 TICK = 0.25  # seconds
+
+
+class Watcher(NamedTuple):
+    on_progress: Callable[[Solution], object] | None = None  # gets each better tour
+    stop: threading.Event | None = None
+    bar: bool = False
 
 
 @contextmanager

@@ -4,6 +4,8 @@ An `order` is the user's cities in visiting order. A `tour` is a cycle of the ci
 open path becomes a cycle through one more city, the joint, which is at no distance from any other.
 """
 
+import math
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -12,6 +14,7 @@ import numpy as np
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.links import distinct, links_of, walk
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.solving.projection import plane_of
 from pointer_tsp.support.errors import InputError
@@ -45,11 +48,25 @@ class Route:
 
     @cached_property
     def plane(self) -> Floats | None:
-        return plane_of(self.instance)
+        return plane_of(self._scaled)
+
+    @cached_property
+    def scale(self) -> float:
+        """A power of two by which the solvers see tiny coordinates, whose squares underflow."""
+        if self.instance.metric != Metric.EUCLIDEAN:
+            return 1.0
+        _, exponent = math.frexp(float(np.ptp(self.instance.data, axis=0).max()))
+        room = 400 - math.frexp(float(np.abs(self.instance.data).max()))[1]
+        return 2.0 ** max(0, min(-exponent, room, 1000)) if exponent < -20 else 1.0
+
+    @cached_property
+    def _scaled(self) -> Instance:
+        instance = self.instance
+        return instance if self.scale == 1 else replace(instance, data=instance.data * self.scale)
 
     @cached_property
     def circuit(self) -> Circuit:
-        instance = self.instance
+        instance = self._scaled
         plane = self.plane
         directed = not self.instance.symmetric
         if directed:

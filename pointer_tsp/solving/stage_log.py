@@ -1,6 +1,8 @@
 """The log of a search: its best tour, what shortened it and when, and what was left out."""
 
+import math
 import time
+from collections.abc import Callable
 
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.problem.arrays import Ints
@@ -14,8 +16,11 @@ SEEDED = ", seeded by the network"  # ends the name of such a stage
 class StageLog:
     incumbent: Incumbent  # from the first order on
 
-    def __init__(self, route: Route) -> None:
-        self.route = route
+    def __init__(
+        self, route: Route, on_progress: Callable[[Solution], object] | None = None
+    ) -> None:
+        self.route, self.on_progress = route, on_progress
+        self._told = math.inf  # the length of the last tour that `on_progress` got
         self.stages: list[Stage] = []
         self.notes: list[str] = []
         self.activity = "starting"
@@ -28,11 +33,27 @@ class StageLog:
     def add(self, method: str, order: Ints) -> None:
         """Keep an order if it is the shortest so far, and end its method's stage."""
         tour = self.route.tour_of(order)
+        self.tell(method, self.route.order_of(tour))
         if self.stages:
             self.incumbent.offer(tour)
         else:
             self.incumbent = Incumbent(self.route.circuit, tour)
+            if self.on_progress:
+                self.incumbent.listener = self._found
         self.end(method)
+
+    def tell(self, method: str, order: Ints) -> None:
+        """Give `on_progress` an order, if it is shorter than all before."""
+        route, now = self.route, time.monotonic()
+        if self.on_progress and (length := route.instance.length(order, route.closed)) < self._told:
+            self._told = length
+            stages = (*self.stages, Stage(method, length, now - self._stage_began))
+            self.on_progress(
+                Solution(route.instance, order, route.closed, stages, now - self._began)
+            )
+
+    def _found(self, tour: Ints) -> None:
+        self.tell(f"classical: {self.activity}", self.route.order_of(tour))
 
     def end(self, method: str) -> None:
         """End a stage. A method that goes on from itself stays one stage."""
@@ -64,7 +85,9 @@ class StageLog:
         if incumbent.proven:
             bound = length
         elif incumbent.bound > -float("inf"):
-            bound = int(incumbent.bound) if route.instance.integral else incumbent.bound
+            bound = (
+                int(incumbent.bound) if route.instance.integral else incumbent.bound / route.scale
+            )
         return Solution(
             route.instance,
             order,

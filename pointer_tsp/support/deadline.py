@@ -32,6 +32,10 @@ class Deadline:
     def part(self, seconds: float) -> "Deadline":
         return Deadline(seconds, self)
 
+    def unlimited(self) -> "Deadline":
+        """Without its own limit: it passes only with the whole that it is a part of."""
+        return Deadline(whole=self._whole)
+
     @property
     def clock(self) -> "Deadline":
         """What threads may look at while others spend work."""
@@ -57,6 +61,20 @@ class Deadline:
         for first in range(0, rows, step):
             self.check()
             yield slice(first, min(rows, first + step))
+
+
+class Stoppable(Deadline):
+    """Is cancelled by an event too, which another thread may set."""
+
+    def __init__(self, seconds: float, stop: threading.Event | None) -> None:
+        super().__init__(seconds)
+        self._stop = stop
+
+    @property
+    def left(self) -> float:
+        if self._stop and self._stop.is_set():
+            self.cancel()
+        return super().left
 
 
 class WorkLimit(Deadline):

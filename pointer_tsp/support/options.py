@@ -12,6 +12,7 @@ from typing import Any
 from pointer_tsp.support.errors import InputError
 
 UNSET: Any = object()
+Files = str | tuple[str, ...]  # of a flag that may be repeated
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,10 @@ class Option:
                 if str(value).lower() == choice.lower():
                     return choice
             raise InputError(f"--{name} must be one of {', '.join(self.choices)}, not {value!r}")
-        if kind is str:
+        if kind == Files and isinstance(value, list | tuple):
+            names = tuple(self.checked(name, str, each) for each in value)
+            return names if len(names) > 1 else "".join(names)
+        if kind in (str, Files):
             if isinstance(value, os.PathLike):
                 return os.fsdecode(value)
             if not isinstance(value, str | Real):

@@ -12,9 +12,9 @@ from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import OPTIONS, Config, as_json, shapes_training
 from pointer_tsp.formats.sets import read_set
-from pointer_tsp.formats.writing import check_writable
 from pointer_tsp.methods.registry import MODELS, OBJECTIVES
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.files import check_writable
 
 # These decide which variables a checkpoint holds, or how its unused examples are dealt out.
 FIXED = ("model", "objective", "states", "baseline", "optimizer", "batch_size")

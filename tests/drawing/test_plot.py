@@ -11,6 +11,7 @@ from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.solution import Solution
 from pointer_tsp.support.errors import InputError
+from tests.support import read_with
 
 
 def in_row_order(instance, closed=True):
@@ -37,22 +38,22 @@ def test_cities_without_an_area_are_drawn(tmp_path, points):
 
 
 def test_a_map_has_north_up_and_keeps_neighbours_across_the_antimeridian():
-    page = positions(read_instance([[-1, 179], [1, -179]], kind="latlon"))
+    page = positions(read_with([[-1, 179], [1, -179]], kind="latlon"))
     assert (page[1] - page[0]).tolist() == pytest.approx([2, 2])
 
 
 def test_places_around_a_pole_are_drawn_around_it():
-    page = positions(read_instance([[89, 0], [89, 120], [89, -120]], kind="latlon"))
+    page = positions(read_with([[89, 0], [89, 120], [89, -120]], kind="latlon"))
     assert np.linalg.norm(page, axis=1).tolist() == pytest.approx([1, 1, 1])
 
 
 def test_a_matrix_needs_positions(tmp_path):
     matrix = 1 - np.eye(2)
-    check_plot(tmp_path / "tour.gif", Instance(Metric.MATRIX, matrix, [1, 2], display=matrix), [])
+    check_plot(tmp_path / "tour.html", Instance(Metric.MATRIX, matrix, [1, 2], display=matrix), [])
     with pytest.raises(InputError, match="nothing to draw"):
         check_plot(tmp_path / "tour.png", Instance(Metric.MATRIX, matrix, [1, 2]), [])
 
 
 def test_an_unknown_extension_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"\.png, \.svg, \.gif"):
+    with pytest.raises(InputError, match=r"\.png, \.svg, \.html, \.gif"):
         check_plot(tmp_path / "tour.bmp", read_instance([[0, 0]]), [])

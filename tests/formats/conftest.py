@@ -1,6 +1,6 @@
 import pytest
 
-from pointer_tsp.formats.reading import read_instance
+from tests.support import read_with
 
 
 @pytest.fixture
@@ -18,4 +18,4 @@ def saved(tmp_path):
 @pytest.fixture
 def read(saved):
     """Read an instance from a file with the given content."""
-    return lambda content, **options: read_instance(saved(content), **options)
+    return lambda content, **options: read_with(saved(content), **options)

@@ -41,6 +41,7 @@ def test_kml_and_kmz_tell_what_is_no_point(read):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("doc.kml", KML)
+        archive.writestr("__MACOSX/._doc.kml", b"\0")
     for instance in (read(KML), read(packed.getvalue())):
         assert (instance.ids, instance.data.tolist()) == (["Mill"], [[52, 5.5]])
         assert instance.account.skipped == [(1, "a LineString", "Fence")]
@@ -58,9 +59,15 @@ def test_geojson_in_a_projected_system_lies_in_a_plane(read):
     assert (instance.metric, instance.data.tolist()) == (Metric.EUCLIDEAN, [[155000, 463000]])
 
 
+def test_geojson_in_any_system_of_degrees_lies_on_the_globe(read):
+    crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::7844"}}
+    assert read(collection(point(145, -37), crs=crs)).places.tolist() == [[-37, 145]]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (collection(point(1, 2), crs={"properties": {"name": "our grid"}}), "'our grid'"),
         (collection(point(1, 2), None), "feature 2: found no geometry"),
         (collection(point(52, 151)), "feature 1: found '151'; wanted a latitude"),
         (collection({"type": "Polygon", "coordinates": []}), "no points, only a Polygon"),

@@ -31,6 +31,7 @@ NAMES, ROWS = ["A", "B", "C"], [0, 1, 2]
         (",A,B,C,Total\nA,0,1,2,3\nB,3,0,4,7\nC,5,6,0,11\nTotal,8,7,6,21", ONE_WAY, NAMES),
         (",A,B,Total\nA,0,1,2\nB,3,0,4\nTotal,5,6,0", ONE_WAY, ["A", "B", "Total"]),
         (",A,# 2,C\nA,0,1,2\n# 2,3,0,4\nC,5,6,0", ONE_WAY, ["A", "# 2", "C"]),
+        ("C,B,A,\n2,1,0,A\n4,0,3,B\n0,6,5,C", ONE_WAY, NAMES),
         (",c,a,b\nA,2,0,1\nB,4,3,0\nC,0,5,6", ONE_WAY, NAMES),
         ("note,A,B,C,stop\nok,0,1,2,A\nok,3,0,4,B\nok,5,6,0,C", ONE_WAY, NAMES),
         ("Distances from A to B\n0 1 2\n3 0 4\n5 6 0", ONE_WAY, ROWS),

@@ -8,11 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pointer_tsp.config import OPTIONS
 from pointer_tsp.formats import reading
-from pointer_tsp.formats.reading import KINDS, find_city, read_instance, read_tour
+from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.formats.sets import read_set
+from pointer_tsp.formats.tour_file import read_tour
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.solving.ends import find_city
 from pointer_tsp.support.errors import InputError
+from tests.support import read_with
 
 NAMED = 'name,x,y\nKöln,0,0\nNew York,1,0\n"Rome, Italy",1,1\n'
 NUMBERED = "id,x,y\n1,0,0\n2,1,0\n3,1,1\n"
@@ -21,8 +25,8 @@ NUMBERED = "id,x,y\n1,0,0\n2,1,0\n3,1,1\n"
 def test_arrays():
     square = np.array([[9, 1], [2, 9]])
     assert read_instance(square).metric == Metric.EUCLIDEAN
-    assert read_instance(square, kind="latlon").metric == Metric.GREAT_CIRCLE
-    assert read_instance(square, kind="matrix").data.tolist() == [[0, 1], [2, 0]]
+    assert read_with(square, kind="latlon").metric == Metric.GREAT_CIRCLE
+    assert read_with(square, kind="matrix").data.tolist() == [[0, 1], [2, 0]]
     assert square[0, 0] == 9
     assert read_instance([(1, 2)]).data.dtype == np.float64
 
@@ -121,7 +125,7 @@ def test_a_city_is_found_by_its_id_or_else_by_its_name(read):
         (b"\xd0\xcf\x11\xe0\xa1", {}, "save it as .xlsx"),
         ("name,street\nA,Mill Lane\nB,High Street", {}, "addresses need a latitude"),
         ("name,street,zip\nA,Mill Lane,100\nB,High Street,200", {}, "only 'zip' holds numbers"),
-        ("<svg><path/></svg>", {}, "root 'svg'"),
+        ("<svg><path/></svg>", {}, "an SVG drawing"),
         ('{"code": "TooBig", "message": "Too many"}', {}, "error: 'Too many'"),
         ('{"tour": [1, 2]}', {}, "--tour"),
     ],
@@ -134,12 +138,17 @@ def test_each_refusal_gives_the_true_reason(read, content, options, message):
 @pytest.mark.parametrize(
     ("head", "line", "count", "message"),
     [
-        ("Survey 7\nx,y\n", "1,2\n", 2_000_001, "found 2,000,001 rows of cities"),
+        ("Survey 7\nx,y\n", "1,2\n", 2_000_001, "over 2,000,000 rows of cities"),
+        ("x1,y1,x2,y2\n", "1,2,3,4\n", 1_000_001, "over 1,000,000 strokes"),
+        ("[[0,0]", ",[1,2]", 2_000_000, "over 2,000,000 points"),
+        ('{"stops": [{"x":0,"y":0}', ',{"x":1,"y":2}', 2_000_000, "over 2,000,000 points"),
+        ('{"type":"MultiPoint","coordinates":[[0,0]', ",[1,2]", 2_000_000, "over 2,000,000"),
+        ("<gpx><trk><trkseg>", "<trkpt/>", 2_000_001, "over 2,000,000 points"),
         ("DIMENSION: 2000001\nNODE_COORD_SECTION\n", "1 2 3\n", 200_000, "the limit is 2,000,000"),
-        ("", "0," * 5000 + "0\n", 5001, "the limit is 5,000 in a matrix"),
+        ("", "0," * 5000 + "0\n", 5001, "over 5,000 rows in a matrix"),
         ('{"durations": [[' + "0," * 5000 + "0]", ",[0]", 300_000, "5,001 cities"),
     ],
-    ids=["table", "TSPLIB", "matrix", "JSON"],
+    ids=["table", "strokes", "list", "records", "MultiPoint", "track", "TSPLIB", "matrix", "JSON"],
 )
 def test_a_file_past_a_limit_is_never_held_whole(read, monkeypatch, head, line, count, message):
     monkeypatch.setattr(reading, "decode", None)  # what would be given the whole file
@@ -164,14 +173,18 @@ EDITS = st.tuples(st.integers(0, 70), st.integers(0, 5), st.text(',;"\n\t #-.019
 
 
 @settings(max_examples=300)
-@given(text=st.sampled_from(SAMPLES), edits=st.lists(EDITS), kind=st.sampled_from(KINDS))
+@given(
+    text=st.sampled_from(SAMPLES),
+    edits=st.lists(EDITS),
+    kind=st.sampled_from(OPTIONS["input_kind"].choices),
+)
 def test_a_damaged_file_is_read_or_refused(tmp_path_factory, text, edits, kind):
     for start, removed, inserted in edits:
         text = text[:start] + inserted + text[start + removed :]
     path = tmp_path_factory.getbasetemp() / "damaged.txt"
     path.write_bytes(text.encode())
     with suppress(InputError):
-        instance = read_instance(path, kind=kind)
+        instance = read_with(path, kind=kind)
         assert np.isfinite(instance.data).all() or (
             instance.lacks_roads and instance.data.min() == 0
         )

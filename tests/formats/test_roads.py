@@ -3,7 +3,8 @@ from math import inf
 
 import pytest
 
-from pointer_tsp.formats.reading import find_city, read_instance
+from pointer_tsp.formats.reading import read_instance
+from pointer_tsp.solving.ends import find_city
 from pointer_tsp.support.errors import InputError
 
 TIMES = [[0, 1.5, inf], [3, 0, 4], [5, 6, 0]]

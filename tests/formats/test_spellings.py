@@ -69,7 +69,9 @@ NAMED = {
     "bars": lambda c: table([HEADER, *c], "|"),
     "spaces": lambda c: table([HEADER, *c], " ", quoting=csv.QUOTE_NONNUMERIC),
     "names last": lambda c: table([("lon", "lat", "city"), *(city[::-1] for city in c)]),
-    "WKT": lambda c: table([("name", "WKT"), *((n, f"POINT ({b} {a})") for n, a, b in c)]),
+    "WKT": lambda c: table(
+        [("name", "WKT"), *((n, f"SRID=4326;POINT ({b} {a})") for n, a, b in c)]
+    ),
     "records": lambda c: json.dumps([dict(zip(HEADER, city, strict=True)) for city in c]).encode(),
     "workbook": lambda c: workbook([HEADER, *c]),
     "GeoJSON": geojson,

@@ -61,8 +61,8 @@ def test_points_with_names(read, text):
         ("Breite;Länge\n48,500;-2,250\n-33,750;151", {}),
         ("lat;lng\n48.500;-2.250\n-33.750;151", {}),
         ("lat,long\n48°30'N,2°15'0\"W\n33.75 S,151° E", {}),
-        ("MULTIPOINT ((-2.25 48.5),\n (151 -33.75))", {}),
-        ("a,b,shape\n1,2,POINT(-2.25 48.5)\n3,4,Point (151 -33.75)", {}),
+        ("SRID=4326;MULTIPOINT ((-2.25 48.5),\n (151 -33.75))", {}),
+        ("a,b,shape\n1,2,POINT(-2.25 48.5)\n3,4,Point (151 -33.75)", {"kind": "latlon"}),
         ("48.5,-2.25\n-33.75,151", {"kind": "latlon"}),
         ("x,y\n-2.25,48.5\n151,-33.75", {"kind": "latlon"}),
         ("7,-2.25,48.5\n3,151,-33.75", {"columns": "lat=3,lon=2"}),
@@ -130,15 +130,6 @@ def test_every_row_and_column_is_accounted_for(read):
     ]
 
 
-def test_guessed_columns_get_a_warning_that_the_flag_ends(read):
-    text = "name,zip,parcels\nA,10010,1\nB,10047,3"
-    (warning,) = read(text).account.warnings
-    assert "'zip' and 'parcels'" in warning
-    assert "--columns x=2,y=3" in warning
-    assert not read(text, columns="x=2,y=3").account.warnings
-    assert not read("1,2\n3,4").account.warnings
-
-
 @pytest.mark.parametrize(
     ("text", "options"),
     [
@@ -180,11 +171,11 @@ def test_columns_flag_chooses_by_name(read):
         ("A,1,2\nB,3,4\nname,x,y\nC,5,6", "rows 1 and 2 look like cities"),
         ("stop no. x y load\n1 5 6 7\n2 8 9 7", "row 2 has 4 cells, but the header row has 5"),
         ("a,b,c,d\nA,B,1,2\nA,C,3,4\nB,A,5,6", "--input_kind pairs"),
-        ('wkt\nPOINT (1 2)\n"LINESTRING (1 2, 3 4)"', "row 3.*wanted POINT"),
+        ('wkt\nPOINT (500 2)\n"LINESTRING (1 2, 3 4)"', "row 3.*wanted POINT"),
         ("x,y,lat,lon\n1,2,3,4", "--columns"),
         ("from lat,from lon,to lat,to lon\n1,2,3,4", "--columns"),
-        ("name,x,y\nKöln,1,2".encode("cp1252"), "save it as UTF-8"),
-        ("x,y\n1,2".encode("utf-16-le"), "save it as UTF-8"),
+        ("name,x,y\nKöln,1,2".encode("cp1252"), "--encoding cp1252"),
+        ("x,y\n1,2".encode("utf-16-le"), "--encoding utf-16"),
         (b"PK\x03\x04", "cut off or damaged"),
     ],
 )

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from pointer_tsp.formats.reading import read_instance, read_tour
+from pointer_tsp.formats.reading import read_instance
+from pointer_tsp.formats.tour_file import read_tour
 from pointer_tsp.support.errors import InputError
 
 TRIANGLE = """NAME : triangle
@@ -103,7 +104,10 @@ def lines(pattern, ids):
 
 
 def features(ids):
-    points = [{"geometry": {"type": "Point"}, "properties": {"id": id_}} for id_ in ids]
+    points = [
+        {"geometry": {"type": "Point", "coordinates": [0, 0]}, "properties": {"id": id_}}
+        for id_ in ids
+    ]
     return json.dumps({"features": points})
 
 
@@ -207,3 +211,10 @@ def test_other_problems(public_data):
     assert (instance.size, instance.symmetric, instance.data.trace()) == (34, False, 0)
     with pytest.raises(InputError, match="vehicle routing"):
         read_instance(public_data / "other_problems" / "eil22.vrp")
+
+
+def test_fixed_edges_under_their_short_name_and_decimal_degrees(read):
+    nodes = "NODE_COORD_SECTION\n1 60.9 18.1\n2 59.7 18.8\n"
+    instance = read(f"EDGE_WEIGHT_TYPE: GEO\nFIXED_EDGES :\n1 2\n-1\n{nodes}")
+    assert instance.fixed_edges == ((0, 1),)
+    assert "decimal degrees" in instance.account.warnings[0]

@@ -2,13 +2,16 @@ import csv
 import json
 
 import numpy as np
+import openpyxl
 import pytest
 
 from pointer_tsp.formats.json_result import as_dict
-from pointer_tsp.formats.reading import read_instance, read_tour
+from pointer_tsp.formats.reading import read_instance
+from pointer_tsp.formats.tour_file import read_tour
 from pointer_tsp.formats.writing import check_output, write_solution
 from pointer_tsp.problem.solution import Solution, Stage
 from pointer_tsp.support.errors import InputError
+from tests.support import read_with
 
 TRIANGLE = "name,x,y,note\n=1+1,0,0,@home\nB,-3,0\nC,0,4,ok\n"
 
@@ -22,7 +25,7 @@ def rows_of(path):
     return list(csv.reader(path.read_text().splitlines()))
 
 
-@pytest.mark.parametrize("suffix", [".tour", ".csv", ".tsv", ".json", ".geojson", ".gpx"])
+@pytest.mark.parametrize("suffix", [".tour", ".csv", ".tsv", ".xlsx", ".json", ".geojson", ".gpx"])
 @pytest.mark.parametrize(
     "cities",
     [
@@ -69,7 +72,7 @@ def test_json(read):
 
 
 def test_geojson_is_cut_at_the_antimeridian(tmp_path):
-    instance = read_instance([[0, 170], [10, 190]], kind="latlon")
+    instance = read_with([[0, 170], [10, 190]], kind="latlon")
     write_solution(tmp_path / "out.geojson", solved(instance, (0, 1), closed=False))
     line = json.loads((tmp_path / "out.geojson").read_text())["features"][0]["geometry"]
     assert line["coordinates"] == [[[170, 0], [180, 5]], [[-180, 5], [-170, 10]]]
@@ -78,7 +81,7 @@ def test_geojson_is_cut_at_the_antimeridian(tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("out.xlsx", "use one of .tour"),
+        ("out.xls", "use one of .tour"),
         ("out.geojson", "needs latitudes"),
         ("folder.csv", "a folder"),
         ("in.csv/out.csv", "not a folder"),
@@ -102,3 +105,46 @@ def test_outputs_that_are_refused(saved, tmp_path, name, message):
 def test_checking_an_output_writes_nothing(read, tmp_path):
     check_output(tmp_path / "new" / "out.CSV", read(TRIANGLE), [])
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "bom"), [("cp1252", ""), ("utf-8", "\ufeff"), ("utf-16-be", "\ufeff")]
+)
+def test_a_table_is_written_as_it_was_read(read, tmp_path, encoding, bom):
+    text = "Name;PLZ;x;y;Tel\r\nKöln;01067;0;0;+49 221 1234\r\nB;2;-1,5;0;-\r\nC;3;0;2,00;\r\n"
+    instance = read((bom + text).encode(encoding), encoding=encoding)
+    write_solution(tmp_path / "out.csv", solved(instance))
+    assert (tmp_path / "out.csv").read_bytes().decode(encoding) == bom + (
+        "Name;PLZ;x;y;Tel;distance_to_next;running_distance\r\n"
+        "C;3;0;2,00;;2;2\r\nKöln;01067;0;0;+49 221 1234;1,5;3,5\r\nB;2;-1,5;0;-;2,5;6\r\n"
+    )
+    assert read_tour(tmp_path / "out.csv", instance).tolist() == [2, 0, 1]
+
+
+def test_a_matrix_keeps_its_dialect_too(read, tmp_path):
+    write_solution(tmp_path / "out.csv", solved(read(";A;B;C\nA;0;1,5;2\nB;3;0;4\nC;5;6;0")))
+    assert (tmp_path / "out.csv").read_text().splitlines()[2] == "A;1,5;6,5"
+
+
+def test_a_line_break_in_a_name_does_not_split_its_row(read, tmp_path):
+    stops = [{"name": name, "x": k, "y": k * k} for k, name in enumerate(["a\rb", "c\nd", "e"])]
+    write_solution(tmp_path / "out.csv", solved(read(json.dumps(stops))))
+    with (tmp_path / "out.csv").open(newline="") as file:
+        assert [row[0] for row in csv.reader(file)] == ["name", "e", "a\rb", "c\nd"]
+
+
+def test_a_workbook_has_numbers_as_numbers_and_names_as_text(read, tmp_path):
+    instance = read("name;zip;x;y\n=1+1;01067;0;0\nB\x07;20095;-1,5;0\nC;;0;2")
+    write_solution(tmp_path / "out.xlsx", solved(instance))
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert list(sheet.values)[2:] == [
+        ("=1+1", "01067", 0, 0, 1.5, 3.5),
+        ("B ", "20095", -1.5, 0, 2.5, 6),
+    ]
+    assert sheet["A3"].data_type == "s"
+
+
+def test_a_file_that_is_replaced_keeps_its_permissions(read, tmp_path):
+    (path := tmp_path / "out.csv").touch(0o600)
+    write_solution(path, solved(read(TRIANGLE)))
+    assert path.stat().st_mode & 0o777 == 0o600

@@ -121,11 +121,10 @@ def test_an_output_does_not_replace_an_input_given_as_any_kind_of_path():
 
 def test_the_result_says_how_the_file_was_read(cli):
     Path("in.csv").write_text("Round\nname,street,zip,load\nA,Mill,1,2\n\nB,Farm,4,6\n")
-    _, out, err = cli("solve", "in.csv")
+    _, out, _ = cli("solve", "in.csv", "--input_kind=points")
     for line in ("x='zip', y='load', id='name'", "ignored: 'street'", "skipped row 4: empty"):
         assert line in out
-    assert "warning: no heading names the coordinates" in err
-    read = json.loads(cli("solve", "in.csv", "--json")[1])["input"]
+    read = json.loads(cli("solve", "in.csv", "--input_kind=points", "--json")[1])["input"]
     assert (read["kind"], read["columns"]["x"], read["ignored"]) == ("points", "zip", ["street"])
     assert read["skipped"][0] == {"row": 1, "reason": "a title", "text": "Round"}
 

@@ -16,7 +16,7 @@ from pointer_tsp.formats.reading import read_instance
 from pointer_tsp.formats.writing import write_solution
 from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.errors import InputError
-from tests.support import solve_instance
+from tests.support import read_with, solve_instance
 
 SEEDS = st.integers(0, 9999)
 ENDS = st.sampled_from(
@@ -25,7 +25,7 @@ ENDS = st.sampled_from(
 
 
 def solve(source, ends=(), **options):
-    return solve_instance(read_instance(source, **options), time_limit=120, **dict(ends))
+    return solve_instance(read_with(source, **options), time_limit=120, **dict(ends))
 
 
 def is_closed(ends):
@@ -196,7 +196,7 @@ def test_metrics_in_the_plane_and_in_space(axes, metric, norm):
 
 def test_a_large_instance_in_space():
     points = np.random.default_rng(0).uniform(size=(2600, 3))
-    solution = solve_instance(read_instance(points, kind="points"), time_limit=0.3)
+    solution = solve_instance(read_with(points, kind="points"), time_limit=0.3)
     path = points[solution.order]
     assert solution.length == pytest.approx(
         np.linalg.norm(path - np.roll(path, 1, 0), axis=1).sum()

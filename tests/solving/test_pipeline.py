@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from pointer_tsp.classical.search import polish as polish_module
 from pointer_tsp.classical.search import restarts
-from pointer_tsp.formats.reading import read_instance, read_tour
+from pointer_tsp.formats.reading import read_instance
+from pointer_tsp.formats.tour_file import read_tour
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.solving.pipeline import default_time_limit

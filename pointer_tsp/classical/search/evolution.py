@@ -1,6 +1,6 @@
 """One run of edge assembly: as large a population as the time allows, seeded if that pays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -99,6 +99,7 @@ def evolved(
     workers: int = 1,
     guide: Guide | None = None,
     nodes: Ints | None = None,
+    report: Callable[[Ints], None] | None = None,
 ) -> Ints:
     """The best tour of a new population of up to `size`, no longer than the last `known` one.
 
@@ -111,7 +112,7 @@ def evolved(
     if known and (len(orders) < 2 or deadline.clock.passed):
         return known[-1]
     population = Population(candidates, orders, workers)
-    population.evolve(PATIENCE, rng, deadline.part(0.95 * deadline.left))
+    population.evolve(PATIENCE, rng, deadline.part(0.95 * deadline.left), report)
     if known:
         population.graph = graph
         population.admit(known)

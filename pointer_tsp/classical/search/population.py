@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -68,11 +68,18 @@ class Population:
             self.tours.gains[:] = 0
         return (time.thread_time() - began) / len(ring)
 
-    def evolve(self, patience: int, rng: np.random.Generator, deadline: Deadline) -> None:
+    def evolve(
+        self,
+        patience: int,
+        rng: np.random.Generator,
+        deadline: Deadline,
+        report: Callable[[Ints], None] | None = None,
+    ) -> None:
         """Until the deadline, or until in `patience` generations hardly a tour improves.
 
         One that is cut off halfway is of no use. So the fewer generations fit in the time that is
-        left, the more children a parent takes, which gives up variety for speed.
+        left, the more children a parent takes, which gives up variety for speed. `report`
+        gets the best tour of each generation.
         """
         count, n = self.tours.links.shape[:2]
         stale, litter = 0, float(LITTER)
@@ -89,6 +96,8 @@ class Population:
                 children = breed(*jobs[0]) + sum(other.result() for other in others)
                 stale = 0 if replace_parents(self.tours) > STALL * count else stale + 1
                 deadline.spend(5e-5 + 1.2e-8 * count * n + children * min(2e-6 + 3e-9 * n, 1.2e-5))
+                if report:
+                    report(self.shortest(1)[0])
                 if left < math.inf:
                     fitting = deadline.left / max(left - deadline.left, 1e-9)
                     litter = float(min(max(fitting - SPREADING, 1), LITTER))

@@ -31,11 +31,14 @@ def restart(
     numbers = np.argsort(nodes)
     winners: list[Ints] = []
     least = SMALLEST * seconds_per_tour(len(nodes))
+    report = incumbent.listener and (lambda tour: incumbent.offer(nodes[tour]))
     while (left := deadline.left) and not incumbent.proven:
         tour = numbers[incumbent.tour]
         if left < least:
             incumbent.offer(nodes[local_search(graph, tour, max(100, len(nodes)), rng, deadline)])
             continue
         size = SMALLEST if left > AMPLE * least and not winners else min(LARGEST, 3 * len(nodes))
-        winners.append(evolved(graph, size, [*winners, tour], rng, deadline, workers, guide, nodes))
+        winners.append(
+            evolved(graph, size, [*winners, tour], rng, deadline, workers, guide, nodes, report)
+        )
         incumbent.offer(nodes[winners[-1]])

@@ -24,8 +24,8 @@ class NumbaBackend:
     batch_cities = 1
     on_gpu = False
 
-    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
-        self.weights, self.workers = laid_out(weights), usable_cores()
+    def __init__(self, weights: Mapping[str, np.ndarray], threads: int | None = None) -> None:
+        self.weights, self.workers = laid_out(weights), threads or usable_cores()
 
     def logits(self, graphs: Sequence[Observation]) -> list[Floats]:
         scores = [forward(self.weights, graph) for graph in graphs]
@@ -48,4 +48,4 @@ class NumbaBackend:
 def open_engine(
     weights: Mapping[str, np.ndarray], settings: MultiFragmentConfig, workload: Workload
 ) -> FragmentEngine:
-    return FragmentEngine(NumbaBackend(weights), settings)
+    return FragmentEngine(NumbaBackend(weights, workload.threads), settings)
