@@ -237,6 +237,16 @@ class Config:
     zeros: str = _solve("", "What a 0 between two different stops means.",
                         choices=("cost", "no_road"))
     revisit: bool = _solve(False, "Let a leg pass through other stops, by the shortest way.")
+    constraints: bool = _solve(True, "Keep to the file's time windows, loads, pairs and prizes. "
+                               "Turn it off for the plain tour.")
+    vehicles: int | None = _solve(None, "The most vehicles that may leave the depot, which is "
+                                  "--start or else the first stop.", least=1)
+    capacity: float | None = _solve(None, "The load that one vehicle can carry.", least=1e-9,
+                                    most=1e15)
+    speed: float | None = _solve(None, "Units of distance an hour, for windows in clock times.",
+                                 least=1e-9, most=1e15)
+    rounding: str = _solve("", "How to round distances, if not as the file's format says.",
+                           choices=("none", "nearest", "dimacs"))
     threads: int | None = _solve(None, "How many threads search. The default is one for each core.",
                                  least=1, most=1024)
 
@@ -541,6 +551,9 @@ def _check_together(config: Config) -> None:
             config.work_limit and (config.time_limit is not None or config.exact)
         ),
         "--top_k cannot be above --width": config.decode == "beam" and config.top_k > config.width,
+        "--noconstraints does not go with --vehicles, --capacity or --speed": (
+            not config.constraints and (config.vehicles or config.capacity or config.speed)
+        ),
         "--worst does not go with --noreferences": config.worst and not config.references,
     }
     for message, found in faults.items():

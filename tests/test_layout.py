@@ -8,8 +8,9 @@ from tests.support import ROOT
 
 PACKAGE = ROOT / "pointer_tsp"
 # Each may import only those before it, even inside a function or only for its types.
-ORDER = """support problem formats classical drawing layers methods utils config registration
-checkpoints data_loader model solving evaluation training trainer api cli main __init__ __main__"""
+ORDER = """support problem formats classical planning drawing layers methods utils config
+registration checkpoints data_loader model solving evaluation training trainer api cli main __init__
+__main__"""
 
 
 def name_of(path):

@@ -61,7 +61,7 @@ def test_the_top_level_files_are_the_package():
         ("generate --output=a.npy --labels", ".npz"),
         ("generate --output=a.npy --test_num=2000000000", "up to"),
         ("export", "--output"),
-        ("solve a.csv --output=a.tour --output b.json", "--output is given 2 times"),
+        ("generate --output=a.npy --output b.npy", "--output is given 2 times"),
         ("--tours_out=a.npy --tours_out=b.npy", "--tours_out is given 2 times"),
         ("compare", "one or more runs"),
         ("compare absent", "compare: absent does not exist"),

@@ -4,6 +4,7 @@ Bokeh draws the map. Its script is in the page, so only the map's tiles need a c
 """
 
 from html import escape
+from itertools import zip_longest
 
 import numpy as np
 from bokeh.embed import components
@@ -22,8 +23,8 @@ MAX_NUMBERED = 500  # stops; more numbers would hide the route
 _STYLE = f"""
 body {{ margin: 0; display: flex; height: 100vh; font: 14px system-ui, sans-serif }}
 main {{ flex: 1; min-width: 0; min-height: 0 }} main > div {{ height: 100% }}
-aside {{ color: {palette.INK}; width: 26em; overflow: auto; padding: 0 1em }}
-h1 {{ font-size: 1.1em }}
+aside {{ color: {palette.INK}; width: 30em; overflow: auto; padding: 0 1em }}
+h1, h2 {{ font-size: 1.1em }}
 table {{ border-collapse: collapse; width: 100% }} tr {{ border-top: 1px solid #dde3e8 }}
 th, td {{ padding: .3em .4em; text-align: right }}
 tr > :nth-child(2) {{ text-align: left; overflow-wrap: anywhere }}
@@ -39,7 +40,7 @@ def format_page(solution: Solution, title: str) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{escape(title)}</title><style>{_STYLE}</style>{library}</head>\n"
         f"<body><main>{map_element}</main>\n"
-        f"<aside><h1>{escape(title)}</h1>{_list(solution)}</aside>{script}</body></html>\n"
+        f"<aside><h1>{escape(title)}</h1>{_lists(solution)}</aside>{script}</body></html>\n"
     )
 
 
@@ -49,26 +50,26 @@ def _map(solution: Solution) -> figure:
     plot.add_tools(zoom := WheelZoomTool(zoom_on_axis=False))
     plot.toolbar.active_scroll, plot.toolbar.logo = zoom, None
     plot.axis.visible = plot.grid.visible = False
-    order = np.append(solution.order, solution.order[:1]) if solution.closed else solution.order
     if instance.places is None:
-        line = positions(instance)[order]
+        points = positions(instance)
     else:
-        line = web_mercator(instance.places)[order]
+        points = web_mercator(instance.places)
         plot.add_tile(WMTSTileSource(url=TILES, attribution=CREDIT, max_zoom=19))
-    plot.line(*line.T, color=palette.TOUR, line_width=1 if instance.strokes else 3)
-    stops = line[: instance.size]
+    stops = [(row, "×", palette.UNVISITED) for row in solution.left_out]
+    for vehicle, part in enumerate(solution.parts):
+        colour, line = (
+            palette.vehicle(vehicle),
+            points[np.append(part.order, part.order[: part.closed])],
+        )
+        plot.line(*line.T, color=colour, line_width=1 if instance.strokes else 3)
+        cities = enumerate(part.order[:: 1 + instance.strokes].tolist(), start=1)
+        stops += [(city, str(k), colour if k > 1 else palette.ACCENT) for k, city in cities]
     if instance.strokes:
-        plot.segment(*stops[::2].T, *stops[1::2].T, color=palette.INK, line_width=3)
-        stops = stops[::2]
-    count, numbered = len(stops), len(stops) <= MAX_NUMBERED
-    columns = {
-        "x": stops[:, 0],
-        "y": stops[:, 1],
-        "number": [str(k + 1) for k in range(count)],
-        "name": list(map(printable, solution.tour)),
-        "colour": [palette.ACCENT] + [palette.TOUR] * (count - 1),
-    }
-    source = ColumnDataSource(columns, name="stops")
+        plot.segment(*points[::2].T, *points[1::2].T, color=palette.INK, line_width=3)
+    rows, numbers, colours = map(list, zip(*stops, strict=True))
+    names, (x, y) = [printable(instance.id_of(row)) for row in rows], points[rows].T
+    source = ColumnDataSource({"x": x, "y": y, "number": numbers, "name": names, "colour": colours})
+    numbered = len(stops) <= MAX_NUMBERED
     dots = plot.scatter(
         source=source, size=22 if numbered else 5, fill_color="colour", line_color="white"
     )
@@ -85,11 +86,34 @@ def _map(solution: Solution) -> figure:
     return plot
 
 
-def _list(solution: Solution) -> str:
-    unit = f" ({solution.instance.unit})" if solution.instance.unit else ""
-    rows = [f"<tr><th>#<th>stop<th>to the next{unit}<th>so far{unit}"]
-    legs, via = solution.legs, solution.via
-    for k, (name, leg, total) in enumerate(zip(solution.tour, legs, legs.cumsum(), strict=True)):
-        text = f"{name}, then via {', '.join(map(str, via[k]))}" if via and via[k] else name
-        rows.append(f"<tr><td>{k + 1}<td>{escape(printable(text))}<td>{leg:,.6g}<td>{total:,.6g}")
-    return "<table>{}</table>".format("\n".join(rows))
+def _lists(solution: Solution) -> str:
+    if not solution.instance.requirements:
+        return _list(solution)
+    title = '<h2 style="color: {}">vehicle {}</h2>'.format
+    lists = [
+        title(palette.vehicle(k), k + 1) + _list(part) for k, part in enumerate(solution.parts)
+    ]
+    skipped = escape(", ".join(map(printable, solution.skipped)))
+    return "\n".join([*lists, f"<h2>skipped</h2><p>{skipped}" * bool(skipped)])
+
+
+def _list(part: Solution) -> str:
+    unit, names = (
+        f" ({part.instance.unit})" * bool(part.instance.unit),
+        list(map(printable, part.tour)),
+    )
+    for k, way in enumerate(part.via or ()):
+        names[k] += f", then via {', '.join(map(printable, way))}" * bool(way)
+    legs = {f"to the next{unit}": part.legs.tolist(), f"so far{unit}": part.legs.cumsum().tolist()}
+    names += [printable(part.tour[0])] * bool(part.schedule and part.closed)
+    columns = {
+        "#": list(map(str, range(1, len(part.tour) + 1))),
+        "stop": names,
+        **(part.schedule or legs),
+    }
+    rows = ["<th>" + "<th>".join(map(escape, columns))]
+    for cells in zip_longest(*columns.values(), fillvalue=""):
+        rows.append(
+            "".join(f"<td>{escape(c) if isinstance(c, str) else f'{c:,.6g}'}" for c in cells)
+        )
+    return "<table><tr>{}</table>".format("\n<tr>".join(rows))

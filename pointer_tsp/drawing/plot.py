@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.transforms import Bbox
 
 MAX_ANIMATED, MAX_ON_PAGE = 5_000, 50_000  # cities
-_MAX_LABELS = 60
+_MAX_LABELS, _MAX_IN_LEGEND = 60, 30
 _MAX_DOTS = 5_000
 _MAX_VECTOR_CITIES = 200_000  # beyond this, an SVG holds the line as an image
 _INCHES = 8
@@ -45,10 +45,14 @@ def check_plot(path: Path | str, instance: Instance, inputs: Sequence[Path]) -> 
         positions(instance)
         flat = instance.metric != Metric.MATRIX and instance.data.shape[1] == 2
         if suffix == ".gif" and (
-            instance.strokes or not flat or not 2 <= instance.size <= MAX_ANIMATED
+            instance.strokes
+            or instance.requirements
+            or not flat
+            or not 2 <= instance.size <= MAX_ANIMATED
         ):
             raise InputError(
-                f"an animation takes 2 to {MAX_ANIMATED:,} cities with two coordinates"
+                f"an animation takes 2 to {MAX_ANIMATED:,} cities with two coordinates, "
+                "and no constraints"
             )
         if suffix == ".html" and instance.size > MAX_ON_PAGE:
             raise InputError(f"a page takes up to {MAX_ON_PAGE:,} cities; use .png")
@@ -79,10 +83,21 @@ def _save_picture(path: Path, solution: Solution) -> None:
         axes = figure.add_axes((0, 0, 1, 1), aspect="equal", adjustable="datalim")
         axes.set_axis_off()
         axes.set_title(_title(solution), loc="left", fontsize=12, pad=14, color=palette.INK)
-        path_points, strokes = points[solution.order], solution.instance.strokes
-        (_draw_strokes if strokes else _draw_tour)(axes, path_points, solution.closed)
-        if len(points) <= _MAX_LABELS and not are_row_numbers(solution.instance.ids):
-            _draw_labels(axes, path_points[:: 1 + strokes], solution.tour)
+        instance, strokes = solution.instance, solution.instance.strokes
+        for number, part in enumerate(solution.parts):
+            if strokes:
+                _draw_strokes(axes, points[part.order], part.closed)
+            else:
+                _draw_tour(axes, points[part.order], part.closed, number, instance.size)
+        if solution.left_out:
+            axes.plot(*points[solution.left_out].T, "x", color=palette.UNVISITED)
+        if 1 < len(solution.parts) <= _MAX_IN_LEGEND:
+            axes.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+        if len(points) <= _MAX_LABELS and not are_row_numbers(instance.ids):
+            rows = list(
+                dict.fromkeys([*solution.order[:: 1 + strokes].tolist(), *solution.left_out])
+            )
+            _draw_labels(axes, points[rows], list(map(instance.id_of, rows)))
         with atomic_write(path) as file:
             dpi = 130 if len(points) <= _MAX_DOTS else 250
             kind = path.suffix.lower().removeprefix(".")
@@ -97,6 +112,8 @@ def _title(solution: Solution) -> str:
     if instance.strokes:
         cities, measure = f"{len(instance.ids):,} strokes", "pen-up travel"
     parts = [cities, f"{measure} {amount} {instance.unit}"]
+    if len(solution.parts) > 1:
+        parts.insert(1, f"{len(solution.parts)} vehicles")
     if solution.optimal:
         parts.append("optimal")
     elif solution.max_gap is not None:
@@ -105,11 +122,15 @@ def _title(solution: Solution) -> str:
     return f"{_printable(instance.name)}: {summary}" if instance.name else summary
 
 
-def _draw_tour(axes: "Axes", path: Floats, closed: bool) -> None:
-    size = len(path)
+def _draw_tour(axes: "Axes", path: Floats, closed: bool, vehicle: int, size: int) -> None:
     line = np.concatenate([path, path[:1]]) if closed else path
     width = float(np.clip(30 / np.sqrt(size), 0.2, 1.8))
-    axes.plot(*line.T, color=palette.TOUR, linewidth=width, rasterized=size > _MAX_VECTOR_CITIES)
+    colour, label, as_image = (
+        palette.vehicle(vehicle),
+        f"vehicle {vehicle + 1}",
+        size > _MAX_VECTOR_CITIES,
+    )
+    axes.plot(*line.T, color=colour, label=label, linewidth=width, rasterized=as_image)
     if size <= _MAX_DOTS:
         axes.plot(*path.T, "o", color=palette.INK, markersize=2.6 * width, markeredgewidth=0)
     axes.plot(*path[0], "o", color=palette.ACCENT, markersize=9, markeredgecolor="white")

@@ -48,7 +48,7 @@ def choose(header: Cells, sample: Sequence[Cells], options: ReadOptions) -> Colu
         roles = roles or dict(zip(["geometry"], shapes, strict=False))
     if not roles:
         wanted = {"latlon": GLOBE, "strokes": STROKE}.get(kind, PLANE)
-        free = [k for k in numeric if k not in labels]
+        free = [k for k in numeric if k not in (*labels, *given.values())]
         free = [k for k in free if k not in counters or len(free) != len(wanted) + 1]
         unnamed = all(headings.is_placeholder(cell) for k in free for cell in header[k : k + 1])
         is_all = len(text) <= 1 if unnamed else sum(map(bool, filled)) == len(free)

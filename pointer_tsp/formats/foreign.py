@@ -20,9 +20,6 @@ _KNOWN = {
         "G-code, which is not supported: list its strokes as x1,y1,x2,y2 in a table"
     ),
     rb"\s*0\s+SECTION\s+2\s": "a DXF drawing, which is not supported: export its points as CSV",
-    rb"(?is).{0,200}VEHICLE\s+NUMBER\s+CAPACITY": (
-        "a vehicle routing problem with time windows, which is not supported"
-    ),
     rb"(?i)(?:<\?xml.*\s*)?(?:<!DOCTYPE html|<html)": "a web page: download the file itself",
     rb"(?s)\s*(?:<[?!].*)?<svg\b": "an SVG drawing, which is not read: list its points in a table",
     rb"version https://git-lfs": "a pointer of Git LFS: fetch the file itself",

@@ -71,26 +71,29 @@ def positions_of(solution: Solution) -> list[Position]:
 
 
 def format_geojson(solution: Solution) -> str:
-    positions = positions_of(solution)
-    returns = solution.closed or len(positions) == 1  # a line needs two positions
-    parts = cut_at_antimeridian(positions + positions[:1] if returns else positions)
-    summary = {
-        key: value for key, value in as_dict(solution).items() if key not in ("tour", "input")
-    }
-    if len(parts) == 1:
-        features = [_feature("LineString", parts[0], summary)]
-    else:
-        features = [_feature("MultiLineString", parts, summary)]
-    instance, rows = solution.instance, solution.order.tolist()
+    """A line for each vehicle, and then its stops."""
+    summary = {k: v for k, v in as_dict(solution).items() if k not in ("tour", "input", "routes")}
+    instance, features = solution.instance, []
     has_names = instance.account and "name" in instance.account.columns
-    for stop, (row, position) in enumerate(zip(rows, positions, strict=True), start=1):
-        name = {"name": instance.aliases[0][row]} if has_names else {}
-        features.append(
-            _feature("Point", position, {"id": instance.ids[row], **name, "stop": stop})
+    for number, part in enumerate(solution.parts, start=1):
+        positions, vehicle = (
+            positions_of(part),
+            {"vehicle": number} if instance.requirements else {},
         )
-    return (
-        json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False) + "\n"
-    )
+        returns = solution.closed or len(positions) == 1  # a line needs two positions
+        lines = cut_at_antimeridian(positions + positions[:returns])
+        shape = ("LineString", lines[0]) if len(lines) == 1 else ("MultiLineString", lines)
+        features.append(_feature(shape[0], shape[1], summary | vehicle | {"length": part.length}))
+        for k, row in enumerate(part.order.tolist()):
+            own = {"id": instance.ids[row]} | (
+                {"name": instance.aliases[0][row]} if has_names else {}
+            )
+            times = {name: cells[k] for name, cells in part.schedule.items()}
+            features.append(
+                _feature("Point", positions[k], own | {"stop": k + 1} | vehicle | times)
+            )
+    collection = {"type": "FeatureCollection", "features": features}
+    return json.dumps(collection, ensure_ascii=False) + "\n"
 
 
 def cut_at_antimeridian(positions: list[Position]) -> list[list[Position]]:

@@ -10,6 +10,7 @@ from pointer_tsp.formats.numerals import is_number
 Cells = Sequence[str]
 
 PLANE, GLOBE, PAIR = ("x", "y"), ("lat", "lon"), ("origin", "destination")
+REQUIREMENTS = ("open", "close", "service", "demand", "after", "prize")
 XYZ, STROKE = ("x", "y", "z"), ("x1", "y1", "x2", "y2")
 SPELLINGS = {
     role: frozenset(spellings.split())
@@ -44,7 +45,7 @@ _TOTAL = re.compile(r"(grand |sub)?totals?\b|sum(me)?\b|gesamt", re.IGNORECASE)
 
 def named(header: Cells, role: str, loosely: bool = True) -> list[int]:
     """The columns called just by the role's name, or else those with it among their words."""
-    spellings, words = SPELLINGS[role], [_words(cell) for cell in header]
+    spellings, words = SPELLINGS[role], [words_of(cell) for cell in header]
     if role in PAIR:  # "origin id" is the origin; "origin latitude" is not
         words, loosely = [tuple(w for w in ws if w not in _LABEL_WORDS) for ws in words], False
     exact = [k for k, found in enumerate(words) if "".join(found) in spellings]
@@ -76,7 +77,7 @@ def named_ends(header: Cells) -> tuple[list[int], ...]:
 
 def named_stroke(header: Cells) -> tuple[int, ...]:
     """The columns x1, y1, x2 and y2, or nothing."""
-    parts = [set(re.findall(r"\d+", cell)) | set(_words(cell)) for cell in header]
+    parts = [set(re.findall(r"\d+", cell)) | set(words_of(cell)) for cell in header]
     parts = [words if words & set(sum(_ENDS, ())) else {"", *words} for words in parts]
     for ends in _ENDS:
         found = [
@@ -108,30 +109,30 @@ def names_pairs(header: Cells) -> bool:
 
 
 def names_a_place(heading: str) -> bool:
-    return bool(_PLACE.search("".join(_words(heading))))
+    return bool(_PLACE.search("".join(words_of(heading))))
 
 
 def axes_in(heading: str) -> tuple[str, ...]:
     """The order in which one heading names two coordinates, if it does."""
-    found = re.findall(r"lat|lon|lng|^x(?=y$)|(?<=^x)y$", "".join(_words(heading)))
+    found = re.findall(r"lat|lon|lng|^x(?=y$)|(?<=^x)y$", "".join(words_of(heading)))
     return tuple(axis.replace("lng", "lon") for axis in found) if len(found) == 2 else ()
 
 
 def names_a_plane(heading: str) -> bool:
     """By a unit of length, or a surveyor's word."""
     units = {"mm", "cm", "m", "km", "mil", "in", "ft"}
-    return not (units | {"easting", "rechtswert"}).isdisjoint(_words(heading))
+    return not (units | {"easting", "rechtswert"}).isdisjoint(words_of(heading))
 
 
 def is_placeholder(heading: str) -> bool:
     """Such as the V1 and the 0 that R and pandas put above a column without a name."""
-    return _words(heading) in ((), ("v",), ("col",), ("column",), ("field",), ("unnamed",))
+    return words_of(heading) in ((), ("v",), ("col",), ("column",), ("field",), ("unnamed",))
 
 
 def decimals_needed(header: Cells, latitude: int) -> int:
     """German has one word for latitude and width, so there the cells must look like degrees."""
-    sized = any(_SIZE_WORDS.intersection(_words(cell)) for cell in header)
-    return 0 if "breite" not in _words(header[latitude]) else 3 if sized else 1
+    sized = any(_SIZE_WORDS.intersection(words_of(cell)) for cell in header)
+    return 0 if "breite" not in words_of(header[latitude]) else 3 if sized else 1
 
 
 def heads(cells: Cells, below: Sequence[Cells]) -> bool:
@@ -152,7 +153,7 @@ def names_a_total(cell: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _words(name: str) -> tuple[str, ...]:
+def words_of(name: str) -> tuple[str, ...]:
     """'GPSLänge (°)' as ('gps', 'lange')."""
     decomposed = unicodedata.normalize("NFKD", name[:200])
     plain = "".join(c for c in decomposed if not unicodedata.combining(c))

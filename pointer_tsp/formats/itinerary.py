@@ -2,7 +2,10 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from pointer_tsp.formats.numerals import is_number
 from pointer_tsp.formats.sheet import column, joined
@@ -21,27 +24,55 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def itinerary(solution: Solution) -> list[list[Cell]]:
-    """Its columns, each with its heading first."""
-    instance, legs = solution.instance, solution.legs
-    table = instance.table or _coordinate_table(instance)
-    rows = [table.rows[row] for row in solution.rows.tolist()]
-    columns: list[list[Cell]] = []
-    if id_heading(instance) == ID_HEADING:
-        columns.append([ID_HEADING, *map(str, solution.tour)])
-    for k, name in enumerate(table.header):
-        # A table that was itself written here holds the columns of its earlier tour.
-        if not (_OURS.fullmatch(name) or (instance.strokes and name == "reversed")):
-            columns.append([name, *column(rows, k)])
-    headings = ("distance_to_next", "running_distance")
-    if solution.reversed:
+def itineraries(solution: Solution) -> dict[str, list[list[Cell]]]:
+    """A table for each vehicle, and one of any skipped stops. Each is columns, headings first."""
+    instance = solution.instance
+    table, needs_ids = (
+        instance.table or _coordinate_table(instance),
+        id_heading(instance) == ID_HEADING,
+    )
+    # A table that was itself written here holds the columns of its earlier tour.
+    kept = [k for k, name in enumerate(table.header) if not _OURS.fullmatch(name)]
+    kept = [k for k in kept if not (instance.strokes and table.header[k] == "reversed")]
+
+    def sheet(
+        vehicle: str, rows: list[int], ours: Mapping[str, Sequence[Cell]]
+    ) -> list[list[Cell]]:
+        own = [table.rows[row] for row in rows]
+        columns: list[list[Cell]] = [
+            [ID_HEADING, *(str(instance.ids[k]) for k in rows)]
+        ] * needs_ids
+        columns += [[table.header[k], *column(own, k)] for k in kept]
+        ours = {"vehicle": [vehicle] * len(rows), **ours} if instance.requirements else ours
+        taken = {table.header[k].casefold() for k in kept}
+        for name, cells in ours.items():
+            columns.append(
+                [name + "_planned" * (name in taken), *cells, *[""] * (len(rows) - len(cells))]
+            )
+        return columns
+
+    sheets = {}
+    for number, part in enumerate(solution.parts, start=1):
+        rows = part.rows.tolist()
+        rows += rows[: bool(instance.requirements and part.closed)]  # a driver comes home
+        sheets[f"vehicle {number}" if instance.requirements else "route"] = sheet(
+            str(number), rows, _figures(part)
+        )
+    if solution.left_out:
+        sheets["skipped"] = sheet("skipped", solution.left_out, dict.fromkeys(_figures(part), ()))
+    return sheets
+
+
+def _figures(part: Solution) -> dict[str, Sequence[Cell]]:
+    figures, headings = dict(part.schedule), ("distance_to_next", "running_distance")
+    if part.reversed:
         headings = ("pen_up_to_next", "running_pen_up")
-        columns.append(["reversed", *(str(turned).lower() for turned in solution.reversed)])
-    if solution.via is not None:
-        columns.append(["via_to_next", *(" -> ".join(map(str, way)) for way in solution.via)])
-    for heading, values in zip(headings, (legs, legs.cumsum()), strict=True):
-        columns.append([heading + f"_{instance.unit}" * bool(instance.unit), *values.tolist()])
-    return columns
+        figures["reversed"] = [str(turned).lower() for turned in part.reversed]
+    if part.via is not None:
+        figures["via_to_next"] = [" -> ".join(map(str, way)) for way in part.via]
+    legs = np.append(part.legs, [0.0] * bool(part.instance.requirements and part.closed))
+    unit = f"_{part.instance.unit}" * bool(part.instance.unit)
+    return figures | {headings[0] + unit: legs.tolist(), headings[1] + unit: legs.cumsum().tolist()}
 
 
 def format_table(solution: Solution, separator: str = "") -> bytes:
@@ -49,7 +80,8 @@ def format_table(solution: Solution, separator: str = "") -> bytes:
     own, mark, encoding, bom, newline = solution.instance.dialect
     rows = (
         (as_text(c) if isinstance(c, str) else f"{c:.15g}".replace(".", mark) for c in cells)
-        for cells in zip(*itinerary(solution), strict=True)
+        for k, columns in enumerate(itineraries(solution).values())
+        for cells in list(zip(*columns, strict=True))[min(k, 1) :]
     )
     text = "".join(joined(row, separator or own or ",") + newline for row in rows)
     return (bom + text).encode(encoding)
@@ -59,16 +91,26 @@ def format_workbook(solution: Solution) -> bytes:
     import openpyxl
 
     book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
-    sheet, mark = book.create_sheet("route"), solution.instance.dialect.decimal_mark
+    for title, columns in itineraries(solution).items():
+        _fill(book.create_sheet(title), columns, solution.instance.dialect.decimal_mark)
+    book.save(file)
+    return file.getvalue()
+
+
+def _fill(sheet: Any, itinerary: list[list[Cell]], mark: str) -> None:
+    import openpyxl
+
     sheet.freeze_panes = "A2"
     columns: list[Sequence[object]] = []
-    for k, (heading, *cells) in enumerate(itinerary(solution), 1):
+    for k, (heading, *cells) in enumerate(itinerary, 1):
         width = max(len(str(cell)) for cell in (heading, *cells[:100]))
         sheet.column_dimensions[openpyxl.utils.get_column_letter(k)].width = min(40, width + 2)
         # A column with a postcode such as 01067 stays text as a whole.
         swap = str.maketrans(mark + ".", "." + mark)
         texts = [cell.translate(swap) for cell in cells if isinstance(cell, str)]
-        if texts and all(_PLAIN_NUMBER.fullmatch(text) for text in texts if text):
+        if len(texts) == len(cells) and all(
+            _PLAIN_NUMBER.fullmatch(text) for text in texts if text
+        ):
             columns.append([heading, *(float(text) if text else None for text in texts)])
         else:
             columns.append([heading, *cells])
@@ -78,8 +120,6 @@ def format_workbook(solution: Solution) -> bytes:
         for cell in row:
             cell.data_type = "s" if isinstance(cell.value, str) else cell.data_type  # no formula
         sheet.append(row)
-    book.save(file)
-    return file.getvalue()
 
 
 def id_heading(instance: Instance) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pointer_tsp.formats import checks, ids, numerals
-from pointer_tsp.formats.columns import are_numbers, heading_of
+from pointer_tsp.formats.columns import heading_of
 from pointer_tsp.formats.costs import from_costs
 from pointer_tsp.formats.headings import names_a_total
 from pointer_tsp.formats.ids import loosely
@@ -15,10 +15,10 @@ from pointer_tsp.formats.numerals import is_number
 from pointer_tsp.formats.options import ReadOptions
 from pointer_tsp.formats.sheet import HEAD_ROWS, Header, Sheet, column, trimmed
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.instance import MAX_MATRIX_CITIES, Instance
+from pointer_tsp.problem.instance import MAX_MATRIX_CITIES, Instance, Table
 from pointer_tsp.problem.read_report import ReadReport, Skipped
 from pointer_tsp.support.errors import InputError
-from pointer_tsp.support.messages import listed, quoted
+from pointer_tsp.support.messages import quoted
 
 
 class Layout(NamedTuple):
@@ -79,10 +79,9 @@ def refuse_near_miss(sheet: Sheet) -> None:
             *((n, len(c), c[k : k + 1]) for k, (n, c) in rows), strict=True
         )
         if widths[:-1] == (size,) * size and widths[-1] != size and len(set(diagonal[1:-1])) == 1:
-            windows = ", which look like time windows; those are not supported" * (widths[-1] == 2)
             raise InputError(
                 f"rows {numbers[0]} to {numbers[-2]} are a matrix of {size} cities, but other rows "
-                f"follow from row {numbers[-1]}{windows}. Delete them to solve the matrix alone"
+                f"follow from row {numbers[-1]}. Delete them to solve the matrix alone"
             )
 
 
@@ -91,13 +90,7 @@ def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
     options.allow("a matrix", "matrix")
     checks.check_size(size, matrix=True)
     head = [row.cells for row in sheet.head[header.start :]][:size]
-    ignored = {heading_of(header.cells, k): column(head, k) for k in layout.others}
-    numeric = [heading for heading, cells in ignored.items() if are_numbers(cells)]
-    if rowless := [heading for heading in numeric if not names_a_total(heading)]:
-        raise InputError(
-            f"the matrix has a column of numbers, but no row, for {listed(rowless)}: "
-            "add the row, or delete the column"
-        )
+    ignored, extras = [heading_of(header.cells, k) for k in layout.others], []
     sample = [cells[k] for cells in head for k in order if k < len(cells)]
     notation = numerals.notation_of(sample, sheet.separator)
     skipped: list[Skipped] = []
@@ -110,6 +103,7 @@ def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
         if (found := len(trimmed(cells))) > width:
             raise InputError(f"row {number} has {found - min(order)} distances for {size} cities")
         texts = [cells[position] if position < len(cells) else "nan" for position in order]
+        extras.append((number, [*cells, *[""] * width][:width] if ignored else []))
         matrix[k] = numerals.parse_distances(texts, notation)
         unwritten[k] = np.isnan(matrix[k]) | ("" in texts and np.array([not t for t in texts]))
     for number, cells in rows:
@@ -131,11 +125,15 @@ def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
     gaps = [skip.row for skip in skipped if skip.row > sheet.head[header.start].number]
     if gaps and not (notes or layout.names) and (unwritten & ~np.eye(size, dtype=bool)).any():
         raise InputError(f"row {gaps[0]} is empty, and may be a city's: fill it, or delete it")
+    corner = "".join(header.cells[:1])
     report = ReadReport(
-        "table", "matrix", {}, list(ignored), sorted(skipped), header.row, notes=notes
+        "table", "matrix", {}, ignored, sorted(skipped), header.row, notes=notes, cost_label=corner
     )
     names = ids.from_labels(layout.names) if layout.names else range(size)
-    raw = Instance(Metric.MATRIX, matrix, names, account=report)
+    rest = Table(
+        ignored, [[row[k] for k in layout.others] for _, row in extras], [n for n, _ in extras]
+    )
+    raw = Instance(Metric.MATRIX, matrix, names, table=rest if ignored else None, account=report)
     return notation.given_to(from_costs(raw, options.zeros, locate))
 
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from pointer_tsp.formats.headings import GLOBE, PAIR, PLANE, SPELLINGS, STROKE, XYZ
+from pointer_tsp.formats.headings import GLOBE, PAIR, PLANE, REQUIREMENTS, SPELLINGS, STROKE, XYZ
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.messages import quoted
 
+_ROLES = ("id", *XYZ, *GLOBE, *STROKE, *PAIR, *REQUIREMENTS)
 _KINDS = {PLANE: "points", XYZ: "points", GLOBE: "latlon", STROKE: "strokes", PAIR: "pairs"}
 
 
@@ -33,7 +34,7 @@ class ReadOptions:
             key, _, column = (piece.strip() for piece in part.partition("="))
             role = next((r for r in SPELLINGS if key.lower() in SPELLINGS[r]), key.lower())
             role = "id" if role == "name" else role
-            if role not in ("id", *XYZ, *GLOBE, *STROKE, *PAIR) or role in chosen or not column:
+            if role not in _ROLES or role in chosen or not column:
                 raise InputError(f"--columns: found {quoted(part)}; wanted ROLE=COLUMN, once each")
             chosen[role] = column
         return chosen
@@ -41,7 +42,9 @@ class ReadOptions:
     @cached_property
     def placing(self) -> Mapping[str, str]:
         """Those of the `chosen` that say where the cities are."""
-        return {role: column for role, column in self.chosen.items() if role != "id"}
+        return {
+            role: name for role, name in self.chosen.items() if role not in ("id", *REQUIREMENTS)
+        }
 
     @cached_property
     def kind(self) -> str:
@@ -58,7 +61,7 @@ class ReadOptions:
 
     def allow(self, what: str, *kinds: str) -> None:
         """Refuse the flags that do not suit what has no columns, and is one of `kinds`."""
-        if self.chosen:
+        if self.placing or "id" in self.chosen:
             raise InputError(f"--columns applies to tables, not to {what}")
         if self.kind not in ("auto", *kinds):
             raise InputError(f"--input_kind {self.kind} does not apply to {what}")

@@ -3,6 +3,7 @@
 import os
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -21,16 +22,23 @@ from pointer_tsp.problem.instance import Instance
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.messages import about
 
+TextReader = Callable[[str, ReadOptions], Instance | None]
 
-def read_instance(source: Any, options: ReadOptions = ReadOptions()) -> Instance:  # noqa: B008
+
+def read_instance(
+    source: Any,
+    options: ReadOptions = ReadOptions(),
+    special: TextReader | None = None,
+) -> Instance:
     """Read a file, standard input ("-"), an array, a DataFrame or what JSON could hold.
 
     The result's `account` says how it was read. An option that does not apply to it is refused.
+    A `special` reader is asked first about a text, and gives None for one that it does not know.
     """
     if not isinstance(source, str | os.PathLike):
         return _with_options(_from_object(source, options), options)
     with about(name_of(source)), open_binary(path := Path(source)) as file:
-        instance = _from_file(file, path, options)
+        instance = _from_file(file, path, options, special)
         # Bytes of the name that are not UTF-8 must not spoil an output.
         name = instance.name if str(path) == "-" else path.stem.encode(errors="replace").decode()
         return _with_options(replace(instance, name=name), options)
@@ -48,7 +56,9 @@ def _from_object(source: Any, options: ReadOptions) -> Instance:
     return array.from_array(source, options)
 
 
-def _from_file(file: IO[bytes], path: Path, options: ReadOptions) -> Instance:
+def _from_file(
+    file: IO[bytes], path: Path, options: ReadOptions, special: TextReader | None
+) -> Instance:
     start, size = start_and_size(file, 4096)
     npy.refuse_pickle(path, start)
     if start.startswith(npy.NPY_MAGIC) or path.suffix.lower() == ".npy":
@@ -65,6 +75,8 @@ def _from_file(file: IO[bytes], path: Path, options: ReadOptions) -> Instance:
         return xml_maps.read_map(text).instance(options)
     if json_input.START.match(text):
         return json_input.read_document(json_input.parse_json(text), options)
+    if special and (known := special(text, options)):
+        return known
     if is_tsplib(text):
         options.allow("a TSPLIB file, which names its metric")
         return tsplib.read_tsplib(text, options.zeros)

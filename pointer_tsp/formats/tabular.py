@@ -15,7 +15,7 @@ def read_sheet(sheet: Sheet, options: ReadOptions) -> Instance:
     checks.check_size(len(sheet.head))
     if kind == "pairs":
         return pairs.read_pairs(sheet, options)
-    if kind != "matrix" and (kind != "auto" or options.chosen):
+    if kind != "matrix" and (kind != "auto" or "id" in options.chosen):
         return table.read_table(sheet, options)
 
     squared, layout = matrix.find_square(sheet)

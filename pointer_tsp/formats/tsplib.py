@@ -33,7 +33,12 @@ _DECIMAL_DEGREES = (
 
 def read_tsplib(text: str, zeros: str) -> Instance:
     skipped: list[Skipped] = []
-    header, sections = parse(text, skipped)
+    return from_sections(*parse(text, skipped), skipped, zeros)
+
+
+def from_sections(
+    header: dict[str, str], sections: dict[str, Section], skipped: list[Skipped], zeros: str
+) -> Instance:
     _check_problem(header, sections)
     metric = _METRICS[_choice(header, "EDGE_WEIGHT_TYPE", list(_METRICS))]
     size = _dimension(header, matrix=metric == Metric.MATRIX)
@@ -118,10 +123,6 @@ def _off_the_globe(places: Floats, ids: list[int], metric: Metric) -> tuple[str,
 
 def _check_problem(header: dict[str, str], sections: dict[str, Section]) -> None:
     kind = first_word(header.get("TYPE", "")) or "TSP"
-    if "VRP" in kind or "DEMAND_SECTION" in sections:
-        raise InputError(
-            f"this is a vehicle routing problem (TYPE {quoted(kind)}); wanted TSP or ATSP"
-        )
     if kind == "TOUR":
         raise InputError("this is a tour, not an instance; score a tour with --tour")
     if kind not in ("TSP", "ATSP"):

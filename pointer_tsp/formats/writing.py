@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import inf
 from pathlib import Path
 
 from pointer_tsp.formats.geojson import format_geojson
@@ -43,6 +44,13 @@ def _check_format(path: Path, instance: Instance) -> None:
     check_extension(path, _FORMATS)
     if path.suffix.lower() == ".tour" and instance.strokes:
         raise InputError(f"{path}: a .tour file cannot hold the strokes' directions; use .csv")
+    wanted = instance.requirements
+    if (
+        path.suffix.lower() == ".tour"
+        and wanted
+        and (wanted.vehicles > 1 or min(wanted.prize) < inf)
+    ):
+        raise InputError(f"{path}: a .tour file holds one tour of all stops; use .json or .csv")
     if path.suffix.lower() == ".xlsx" and len(instance.ids) > MAX_SHEET_ROWS:
         raise InputError(f"{path}: a sheet holds up to {MAX_SHEET_ROWS:,} rows; use .csv")
     if path.suffix.lower() in (".geojson", ".gpx") and instance.places is None:

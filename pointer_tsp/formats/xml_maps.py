@@ -10,6 +10,7 @@ from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.messages import printable, quoted
 
 START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|(\w+:)?(gpx|kml|html)\b)", re.I)
+_GPX_NAMESPACE = "http://www.topografix.com/GPX/1/1"
 _POINTS = {"wpt": "a waypoint", "rtept": "a point of a route", "trkpt": "a point of a track"}
 _SHAPES = ("LineString", "LinearRing", "Polygon", "Track", "Model")
 
@@ -28,21 +29,20 @@ def read_map(content: bytes | str) -> MapPoints:
 
 
 def format_gpx(solution: Solution) -> str:
-    """A waypoint for each city in visiting order, and a route, which returns if the tour does."""
-    stops = list(zip(solution.tour, positions_of(solution), strict=True))
-    namespace = "http://www.topografix.com/GPX/1/1"
-    root = Element("gpx", version="1.1", creator="pointer-tsp", xmlns=namespace)
-    route = Element("rte")
-    SubElement(route, "name").text = printable(solution.instance.name or "tour")
-    for parent, tag, points in (
-        (root, "wpt", stops),
-        (route, "rtept", stops + stops[:1] if solution.closed else stops),
-    ):
+    """A waypoint for each city in visiting order, and a route for each vehicle."""
+    root = Element("gpx", version="1.1", creator="pointer-tsp", xmlns=_GPX_NAMESPACE)
+    ways = [list(zip(part.tour, positions_of(part), strict=True)) for part in solution.parts]
+    groups = [(root, "wpt", list({stop[0]: stop for way in ways for stop in way}.values()))]
+    for number, way in enumerate(ways, start=1):
+        name = printable(solution.instance.name or "tour") + f", vehicle {number}" * (len(ways) > 1)
+        SubElement(route := Element("rte"), "name").text = name
+        groups.append((route, "rtept", way + way[: solution.closed]))
+    for parent, tag, points in groups:
         for city, (longitude, latitude) in points:
             longitude = -180.0 if longitude == 180 else longitude  # GPX stops short of +180
             point = SubElement(parent, tag, lat=f"{latitude:.9f}", lon=f"{longitude:.9f}")
             SubElement(point, "name").text = printable(city)
-    root.append(route)
+    root.extend(route for route, _, _ in groups[1:])
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
@@ -93,7 +93,7 @@ def _read_kml(root: Element) -> MapPoints:
 
 def _properties(placemark: Element) -> dict[str, str]:
     own = _texts_in(placemark)
-    properties = {key: own[key] for key in ("name", "address", "description") if key in own}
+    properties = {key: own[key] for key in own if key in ("name", "address", "description")}
     for data in placemark.iterfind("ExtendedData//*[@name]"):
         value = data.findtext("value") or data.text or ""
         properties.setdefault(data.attrib["name"], value.strip())

@@ -10,6 +10,7 @@ import numpy as np
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import ON_GLOBE, Metric, distances
 from pointer_tsp.problem.read_report import ReadReport
+from pointer_tsp.problem.requirements import Requirements
 
 MAX_CITIES = 2_000_000
 MAX_MATRIX_CITIES = 5_000
@@ -54,6 +55,7 @@ class Instance:
     aliases: tuple[Sequence[str], ...] = ()  # other columns that name the cities, like `ids`
     locations: Floats | None = None  # (n, 2) latitudes and longitudes of a matrix's cities
     strokes: bool = False
+    requirements: Requirements | None = None  # none for a plain tour
     dialect: Dialect = Dialect()  # noqa: RUF009
     stated_unit: str = ""  # as in a cell such as 12.5mm
     source: Any = None  # the DataFrame or the list of dicts that it was read from

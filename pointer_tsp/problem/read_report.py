@@ -24,3 +24,4 @@ class ReadReport:
     sheet: str | None = None  # of a workbook
     warnings: tuple[str, ...] = ()  # what was guessed, and how to choose instead
     notes: tuple[str, ...] = ()  # what was filled in
+    cost_label: str = ""  # what the input says of its costs, which may name their unit

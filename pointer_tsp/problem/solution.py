@@ -1,12 +1,13 @@
 """What `solve` returns."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.distances import distances
+from pointer_tsp.problem.distances import Metric, distances
 from pointer_tsp.problem.instance import Instance
 
 
@@ -17,6 +18,15 @@ class Stage:
     method: str  # starts with "network: ", "classical: " or "given: "
     length: int | float  # infinite while the tour takes a missing road
     seconds: float
+
+
+class VehicleRoute(dict[str, Any]):
+    """One of the JSON's `routes`. Its keys are attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +44,35 @@ class Solution:
     def tour(self) -> list[int | str]:
         """The instance's own ids or names in visiting order, each once."""
         return [self.instance.ids[row] for row in self.rows.tolist()]
+
+    @property
+    def parts(self) -> "Sequence[Solution]":
+        """One for each vehicle."""
+        return [self]
+
+    @property
+    def routes(self) -> list[VehicleRoute]:
+        via = {} if self.via is None else {"via": self.via}
+        return [VehicleRoute(stops=self.tour, length=self.length, **via)]
+
+    @property
+    def schedule(self) -> Mapping[str, Sequence[Any]]:
+        """Of one vehicle in a plan: times and loads at each stop, and on coming home."""
+        return {}
+
+    @property
+    def left_out(self) -> list[int]:
+        """The rows of the optional stops that are not served."""
+        return []
+
+    @property
+    def skipped(self) -> list[int | str]:
+        return [self.instance.ids[row] for row in self.left_out]
+
+    @property
+    def penalty(self) -> float:
+        """The prizes of those, which `length` leaves out."""
+        return 0.0
 
     @property
     def rows(self) -> Ints:
@@ -87,7 +126,7 @@ class Solution:
         source, table, rows = self.instance.source, self.instance.table, self.rows.tolist()
         if source is None or self.instance.report.kind == "pairs":
             return None
-        if table:
+        if table and self.instance.metric != Metric.MATRIX:
             first = 1 if self.instance.report.format == "GeoJSON" else 2  # below the header
             rows = [table.numbers[row] - first for row in rows]
         if isinstance(source, list):

@@ -6,6 +6,7 @@ import os
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from pointer_tsp.formats.source import name_of
 from pointer_tsp.formats.tour_file import read_tour
 from pointer_tsp.formats.writing import check_output, write_solution
 from pointer_tsp.methods.protocols import Constraints
+from pointer_tsp.planning.benchmark_files import read_benchmark, with_rounding
+from pointer_tsp.planning.reading import FleetConfig, with_requirements
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.kinds import MATRIX
@@ -26,6 +29,8 @@ from pointer_tsp.solving.ends import find_city
 from pointer_tsp.solving.network import NetworkSolver
 from pointer_tsp.solving.network_stage import USUAL_SHARE
 from pointer_tsp.solving.pipeline import SolveConfig, default_time_limit, solve_route
+from pointer_tsp.solving.plan_command import network_search, routes_given, task_of
+from pointer_tsp.solving.planner import solve_plan
 from pointer_tsp.solving.printout import describe
 from pointer_tsp.solving.progress import Watcher
 from pointer_tsp.solving.revisit import with_shortest_ways
@@ -43,8 +48,15 @@ def solve_source(source: Any, config: Config, watcher: Watcher, earlier: Any = N
 
     `earlier` is a list of ids or a `Solution` to start from.
     """
-    instance = read_instance(source, config.part(ReadOptions))
+    options = config.part(ReadOptions)
+    instance = read_instance(source, options, read_benchmark)
     is_file = isinstance(source, str | os.PathLike)
+    about_source = partial(about, name_of(source)) if is_file else nullcontext
+    with about_source():
+        instance = with_rounding(instance, config.rounding) if config.rounding else instance
+        start = find_city(instance, config.start, "--start") if config.start else None
+        end = find_city(instance, config.end, "--end") if config.end else None
+        instance = with_requirements(instance, options, config.part(FleetConfig), start)
     _check_outputs(config, instance, source if is_file else "")
     if instance.strokes and (config.tour or earlier is not None):
         raise InputError("--tour does not apply to pen strokes, as a list lacks their directions")
@@ -52,30 +64,22 @@ def solve_source(source: Any, config: Config, watcher: Watcher, earlier: Any = N
     for warning in instance.report.warnings:
         log.warning("%s", warning)
 
-    with about(name_of(source)) if is_file else nullcontext():
+    search, network = _search_config(config), None
+    with about_source():
         instance = with_shortest_ways(instance) if config.revisit else instance
-        start = find_city(instance, config.start, "--start") if config.start else None
-        end = find_city(instance, config.end, "--end") if config.end else None
-        route = route_for(instance, start, end, config.open)
-    notes: list[str] = []
-    if earlier is not None:
-        given, notes = repaired(earlier, route)
-    polish = not config.tour if config.polish is None else config.polish
-    greedy_suffices = "decode" not in config.given and config.augment == 1
-    search = SolveConfig(
-        config.time_limit,
-        config.work_limit,
-        polish,
-        config.exact,
-        config.random_seed,
-        config.threads,
-        greedy_suffices,
-    )
-    network = (
-        _network(config, route, greedy_suffices) if config.network or config.animations else None
-    )
-    with about(name_of(source)) if is_file else nullcontext():
-        solution = solve_route(route, search, network if config.network else None, given, watcher)
+        if instance.requirements:
+            task = task_of(instance, end, config.open)
+            routes, notes = routes_given(task, given, earlier)
+            alone = network_search(task, config, routes is not None)
+            solution: Solution = solve_plan(task, search, watcher, routes, alone)
+        else:
+            route = route_for(instance, start, end, config.open)
+            given, notes = (given, []) if earlier is None else repaired(earlier, route)
+            if config.network or config.animations:
+                network = _network(config, route, search.greedy_suffices)
+            solution = solve_route(
+                route, search, network if config.network else None, given, watcher
+            )
     solution = replace(solution, notes=(*notes, *solution.notes))
 
     for path in config.files("output"):
@@ -86,6 +90,18 @@ def solve_source(source: Any, config: Config, watcher: Watcher, earlier: Any = N
         else:
             save_plot(path, solution)
     return solution
+
+
+def _search_config(config: Config) -> SolveConfig:
+    return SolveConfig(
+        config.time_limit,
+        config.work_limit,
+        polish=not config.tour if config.polish is None else config.polish,
+        exact=config.exact,
+        random_seed=config.random_seed,
+        workers=config.threads,
+        greedy_suffices="decode" not in config.given and config.augment == 1,
+    )
 
 
 def _check_outputs(config: Config, instance: Instance, source: Any) -> None:

@@ -35,15 +35,41 @@ def describe(solution: Solution, output: str = "") -> str:
         quality = f", at most {percent:.2f}% above optimal (lower bound {bound})"
     measure = "pen-up travel" if instance.strokes else "length"
     lines += [f"{measure} {_length(solution.length, instance)}{quality}", *solution.notes]
+    if instance.requirements:
+        return "\n".join(
+            [*lines, *(line for k, part in enumerate(solution.parts, 1) for line in _trip(k, part))]
+        )
     if output and len(instance.ids) > MAX_PRINTED:
         return "\n".join([*lines, f"{kind}: in {output}"])
+    return "\n".join([*lines, f"{kind}: {' -> '.join(_names(solution))}"])
+
+
+def _names(solution: Solution) -> list[str]:
     names = [str(name) if str(name).isprintable() else repr(name) for name in solution.tour]
     if solution.reversed:
         turns = zip(names, solution.reversed, strict=True)
         names = [f"{name} (reversed)" if turned else name for name, turned in turns]
     for k, way in enumerate(solution.via or ()):
         names[k] += "".join(f" -> (past {printable(stop)})" for stop in way)
-    return "\n".join([*lines, f"{kind}: {' -> '.join(names)}"])
+    return names
+
+
+def _trip(number: int, trip: Solution) -> list[str]:
+    """One vehicle's stops, and under them its timetable, if it has times."""
+    names, (route,) = _names(trip), trip.routes
+    load = f", load {route['load']:g}" if "load" in route else ""
+    title = f"vehicle {number}, {_length(trip.length, trip.instance)}{load}"
+    if "arrival" not in trip.schedule:
+        return [f"{title}: {' -> '.join(names)}"]
+    names += [printable(trip.tour[0])] * trip.closed
+    columns = [[name, *cells] for name, cells in trip.schedule.items()]
+    texts = [[cell if isinstance(cell, str) else f"{cell:.7g}" for cell in c] for c in columns]
+    widths = [max(map(len, cells)) + 2 for cells in texts]
+    rows = zip(zip(*texts, strict=True), ["stop", *names], strict=True)
+    return [
+        f"{title}:",
+        *("".join(map(str.rjust, cells, widths)) + f"  {name}" for cells, name in rows),
+    ]
 
 
 def _reading(instance: Instance) -> list[str]:

@@ -24,7 +24,11 @@ def repaired(tour: Any, route: Route) -> tuple[Ints, list[str]]:
     instance = route.instance
     if not isinstance(tour, Solution | Iterable) or isinstance(tour, set | dict | bytes):
         raise InputError("tour takes a list of ids, a Solution, or a file's name")
-    names = tour.tour if isinstance(tour, Solution) else list(tour)
+    names = list(
+        dict.fromkeys(id_ for part in tour.parts for id_ in part.tour)
+        if isinstance(tour, Solution)
+        else tour
+    )
     names = names[:-1] if len(names) > 1 and as_cell(names[0]) == as_cell(names[-1]) else names
     found = _by_place(tour, instance) if isinstance(tour, Solution) else None
     found = _by_id(names, instance) if found is None else found
@@ -55,7 +59,9 @@ def _by_id(names: list[Any], instance: Instance) -> list[int | None]:
 def _by_place(earlier: Solution, instance: Instance) -> list[int | None] | None:
     """Row numbers shift when a row is removed, so cities that have no other ids go by place."""
     before = earlier.instance
-    unnamed = are_row_numbers(before.ids) and are_row_numbers(instance.ids)
+    unnamed = (
+        not before.requirements and are_row_numbers(before.ids) and are_row_numbers(instance.ids)
+    )
     if not unnamed or Metric.MATRIX in (before.metric, instance.metric):
         return None
     rows: dict[tuple[float, ...], list[int]] = {}

@@ -30,7 +30,9 @@ def test_the_route_shows_without_a_connection_and_names_stay_text(axes):
     asked, errors = [], []
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=BROWSER).new_page()
-        page.route("http*://**", lambda route: (asked.append(route.request.url), route.abort()))
+        page.route(
+            re.compile("^http"), lambda route: (asked.append(route.request.url), route.abort())
+        )
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(Path("route.html").resolve().as_uri())
         for _ in range(100):

@@ -79,7 +79,7 @@ def test_display_data_is_never_measured(read):
         (": 3", ": 4", "DIMENSION is 4, but .* has 3 rows"),
         (": 3", ": 1000000000", "the limit is 2,000,000"),
         ("EUC_2D", "XRAY1", "EDGE_WEIGHT_TYPE 'XRAY1'"),
-        ("TSP", "CVRP", "vehicle routing"),
+        ("TSP", "CVRP", "found TYPE .CVRP"),
         ("TSP", "SOP", "TYPE 'SOP'"),
         ("30 0", "nan 0", "line 7: found 'nan'"),
         ("30 0", "30", "line 7: .*wanted an id, x and y"),
@@ -209,7 +209,7 @@ def test_the_whole_library_reads_and_its_optimal_tours_have_the_published_length
 def test_other_problems(public_data):
     instance = read_instance(public_data / "other_problems" / "ftv33.atsp")
     assert (instance.size, instance.symmetric, instance.data.trace()) == (34, False, 0)
-    with pytest.raises(InputError, match="vehicle routing"):
+    with pytest.raises(InputError, match="found TYPE .CVRP"):
         read_instance(public_data / "other_problems" / "eil22.vrp")
 
 

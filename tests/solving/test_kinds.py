@@ -178,7 +178,9 @@ def test_many_parcels_at_few_addresses_cost_what_the_addresses_do(ends):
 @pytest.mark.parametrize("repeated", [0, 1])
 def test_a_duplicate_takes_no_time_from_the_bound(repeated, monkeypatch):
     allowed, points = [], np.random.default_rng(0).uniform(size=(1000, 2))
-    monkeypatch.setattr("pointer_tsp.solving.pipeline.Deadline", lambda s: WorkLimit(s, Deadline()))
+    monkeypatch.setattr(
+        "pointer_tsp.solving.pipeline.Stoppable", lambda s, _: WorkLimit(s, Deadline())
+    )
     monkeypatch.setattr(
         "pointer_tsp.classical.bounds.bound.held_karp", lambda _, part: allowed.append(part.left)
     )

@@ -81,7 +81,9 @@ class FragmentEngine:
         def search_beams(row: int) -> None:
             state = self._first_state(points[row // width], closed)
             found = np.array(beam_search(backend, state, rule, width, stop))
-            ranking = np.argsort(self.problem.scored(state.points[None], found), kind="stable")
+            ranking = np.argsort(
+                self.problem.scored(points[row // width][None], found), kind="stable"
+            )
             tours[row : row + width] = found[np.resize(ranking, width)]
             advanced(1)
 

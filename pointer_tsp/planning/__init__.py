@@ -1,0 +1,1 @@
+"""Time windows, vehicles, pickups and prizes: reading them, planning, and checking the plan."""

@@ -1,0 +1,55 @@
+"""Cities in a plane, each with a time window: (n, 4), as x, y, opening and closing time.
+
+City 0 is the depot, which is left when it opens. Time is distance, and waiting is free.
+"""
+
+import numpy as np
+
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.base import Problem
+from pointer_tsp.problem.generators import TEST_SEED
+from pointer_tsp.problem.tours import from_city_zero, in_order, tour_lengths
+from pointer_tsp.problem.windows import GENERATORS, TOLERANCE, medium
+from pointer_tsp.support.errors import InputError
+
+NEVER = 1e30  # when a window closes that does not
+
+
+class Windows(Problem):
+    name, plural, row, violation = "windows", "points with time windows", "4", "late"
+    arrays = ("locs", "time_windows")
+    distributions = GENERATORS
+    directed = True
+    fewest_cities, most_cities = 3, 1_000
+    test_file = "test.windows.npz"
+    test_summary = "256 instances of 50 cities with medium windows"
+
+    def width(self, size: int) -> int:
+        return 4
+
+    def lengths(self, points: Floats, tours: Ints) -> Floats:
+        return tour_lengths(points[..., :2], tours)
+
+    def feasible(self, points: Floats, tours: Ints) -> np.ndarray:
+        along = in_order(points, from_city_zero(tours)).astype(np.float64)
+        along = np.concatenate([along, along[..., :1, :]], axis=-2)
+        legs = np.linalg.norm(np.diff(along[..., :2], axis=-2), axis=-1)
+        driven = np.concatenate([np.zeros_like(legs[..., :1]), legs.cumsum(axis=-1)], axis=-1)
+        starts = driven + np.maximum.accumulate(along[..., 2] - driven, axis=-1)
+        return np.asarray((starts <= along[..., 3] + 2 * TOLERANCE).all(axis=-1))
+
+    def positions(self, points: Floats) -> Floats:
+        return points[:, :2]
+
+    def test_set(self) -> Floats:
+        rng = np.random.default_rng(TEST_SEED)
+        return np.stack([medium(rng, 50) for _ in range(256)])
+
+    def check(self, points: Floats, rows: Ints) -> None:
+        points[..., 3] = np.minimum(points[..., 3], NEVER)
+        if (wrong := points[..., 2] > points[..., 3]).any():
+            row, city = np.argwhere(wrong)[0]
+            raise InputError(f"row {rows[row]}, city {city} (from 0): it closes before it opens")
+
+
+PROBLEM = Windows()

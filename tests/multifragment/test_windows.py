@@ -1,0 +1,145 @@
+"""The network for time windows: its instances, labels, mask and decoders."""
+
+import json
+import math
+from itertools import pairwise, permutations
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import pointer_tsp
+from pointer_tsp.classical.labellers.windows import complete, label
+from pointer_tsp.main import main
+from pointer_tsp.methods.multifragment.features.windows.areas import backwards, cut_area, table_of
+from pointer_tsp.methods.multifragment.features.windows.state import WindowsState
+from pointer_tsp.problem.kinds import PROBLEMS
+from pointer_tsp.problem.windows import GENERATORS, distances_among, lateness, medium
+from tests.support import length, tiny_flags
+
+
+def in_time(points, tour):
+    now = points[0, 2]
+    for a, b in pairwise([*tour, 0]):
+        now = max(now + math.dist(points[a, :2], points[b, :2]), points[b, 2])
+        if now > points[b, 3] + 1e-9:
+            return False
+    return tour[0] == 0
+
+
+def tours_in_time(points):
+    tours = ([0, *rest] for rest in permutations(range(1, len(points))))
+    return [tour for tour in tours if in_time(points, tour)]
+
+
+def instances(kind, count, size):
+    rng = np.random.default_rng(0)
+    return np.stack([GENERATORS[kind](rng, size) for _ in range(count)])
+
+
+@pytest.mark.parametrize("kind", GENERATORS)
+def test_each_instance_has_a_tour_in_time_and_its_label_is_the_shortest(kind):
+    every = np.array([(0, *rest) for rest in permutations(range(1, 7))])
+    for points in instances(kind, 4, 7):
+        possible = tours_in_time(points)
+        assert every[PROBLEMS["windows"].feasible(points[None], every)].tolist() == possible
+        assert in_time(points, tour := label(points))
+        assert length(points[:, :2], tour) == pytest.approx(
+            min(length(points[:, :2], t) for t in possible)
+        )
+
+
+@pytest.mark.parametrize("kind", ["easy", "medium", "hard"])
+def test_the_mask_lets_every_tour_in_time_through_in_any_order_of_its_edges(kind):
+    rng = np.random.default_rng(1)
+    for points in instances(kind, 5, 7):
+        for tour in tours_in_time(points)[:20]:
+            state, edges = WindowsState.of(points), np.column_stack([tour, np.roll(tour, -1)])
+            for some in np.split(rng.permutation(edges)[:-1], 2):
+                state.observe()
+                assert state.fix(some).all()
+            assert in_time(points, state.order())
+
+
+def test_the_mask_bars_a_join_that_shuts_a_third_stop_out():
+    points = np.array([[0, 0, 0, 99], [1, 0, 0, 2], [2, 0, 9, 12], [1, 1, 4, 6], [2, 1, 20, 30.0]])
+    state = WindowsState.of(points)
+    assert {1, 2} not in list(map(set, state.observe().ends.tolist()))
+    assert state.fix(np.array([[0, 1], [1, 2], [1, 3]])).tolist() == [True, False, True]
+
+
+def test_an_areas_fragments_are_in_time_just_when_their_cities_are():
+    rng = np.random.default_rng(2)
+    points = instances("easy", 1, 60)[0]
+    table, tour = table_of(points), label(points)
+    mates = np.arange(60)
+    assert (
+        lateness(
+            distances_among(table), backwards(table)[:, 2:5].copy(), mates, np.roll(tour[::-1], 1)
+        )
+        < 1e-9
+    )
+    for place in range(0, 60, 6):
+        area, mate, cities = cut_area(table, distances_among(table), tour, place, rng)
+        cycle = complete(area, mate, rng.permutation(len(mate))).tolist()
+        rebuilt, previous = [], None
+        for node in cycle:
+            if previous is not None and mate[node] == previous:
+                first, last = (tour.tolist().index(cities[k]) for k in sorted((node, previous)))
+                inner = np.roll(tour, -first)[1 : (last - first) % 60].tolist()
+                rebuilt += inner if previous < node else inner[::-1]
+            rebuilt, previous = [*rebuilt, cities[node]], node
+        rebuilt = np.roll(rebuilt, -rebuilt.index(0))
+        assert in_time(points, rebuilt)
+        assert length(points[:, :2], rebuilt) < 1.1 * length(points[:, :2], tour)
+
+
+@pytest.mark.parametrize("decode", ["greedy", "sample", "beam", "reconstruct"])
+def test_the_shipped_model_is_near_the_optimum(decode):
+    points = instances("medium", 6, 8)
+    settings = {"time_limit": 0.05} if decode == "reconstruct" else {}
+    tours = pointer_tsp.load(model="windows").decode(points, decode=decode, **settings).tours
+    gaps = [
+        length(x[:, :2], tour) / min(length(x[:, :2], t) for t in tours_in_time(x))
+        for x, tour in zip(points, tours, strict=True)
+        if in_time(x, tour)
+    ]
+    assert len(gaps) >= 5
+    assert np.mean(gaps) < 1.03
+
+
+def test_solve_can_leave_a_plan_to_the_network_alone():
+    points = medium(np.random.default_rng(3), 20)
+    stops = [dict(zip(("x", "y", "open", "close"), row, strict=True)) for row in points.tolist()]
+    plan = pointer_tsp.solve(stops, polish=False, work_limit=0.3)
+    assert plan.method == "network: reconstruction"
+    assert in_time(points, plan.tour)
+    assert plan.length < 1.03 * length(points[:, :2], label(points))
+
+
+def test_it_is_generated_trained_and_scored_without_its_late_tours(capsys):
+    assert (
+        main(
+            [
+                "generate",
+                "--distribution=medium",
+                "--output=a.npz",
+                "--max_data_length=12",
+                "--test_num=24",
+            ]
+        )
+        == 0
+    )
+    test = ["--test_data=a.npz", "--test_num=24", "--json", "--tours_out=tours.npy"]
+    capsys.readouterr()
+    assert main([*tiny_flags(model="windows", max_step=3), *test]) == 0
+    result, stored = json.loads(capsys.readouterr().out), np.load("a.npz")
+    points = np.concatenate([stored["locs"], stored["time_windows"]], axis=-1, dtype=float)
+    lengths = [
+        length(x[:, :2], t)
+        for x, t in zip(points, np.load("tours.npy"), strict=True)
+        if in_time(x, t)
+    ]
+    assert 0 < result["late"] == 24 - len(lengths)
+    assert result["length"] == pytest.approx(np.mean(lengths))
+    assert "late" in EventAccumulator("run/validation").Reload().Tags()["tensors"]
