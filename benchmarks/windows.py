@@ -95,7 +95,7 @@ def main() -> None:
         kind = name.rstrip("0123456789")
         rng, size = np.random.default_rng(TEST_SEED), int(name.removeprefix(kind))
         points = np.stack([GENERATORS[kind](rng, size) for _ in range(flags.count)])
-        tours = reference_tours(Group.of(WINDOWS, points), Config(data_dir=ROOT / "data")).tours
+        tours = reference_tours(Group.of(WINDOWS, points), Config(data_dir=ROOT / "data"))
         references = WINDOWS.scored(points, tours)
         print(f"{name}: references {references.mean():.3f}")
         for method, (length_of, count) in methods.items():

@@ -1,9 +1,10 @@
-"""One vehicle that must only keep its windows: annealing does better there than PyVRP."""
+"""One vehicle that must only keep its windows: that is what the annealing is for."""
 
 import numpy as np
 
 from pointer_tsp.classical.search.annealing import Stops
 from pointer_tsp.planning.task import Task
+from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.windows import by_middles
 
 METHOD = "classical: ruin and recreate under annealing"
@@ -31,4 +32,15 @@ def stops_of(task: Task) -> tuple[Stops, np.ndarray]:
     timings = np.column_stack([opens - opens[0], closes - opens[0], service]) / wanted.time_per_cost
     horizon = timings[:, 0].max() + timings[:, 2].sum() + costs.max(axis=1).sum()
     timings[:, 1] = np.minimum(timings[:, 1], horizon)
-    return Stops(costs, costs, timings, np.arange(len(rows))), by_middles(timings)
+    return Stops(
+        costs if task.instance.symmetric else _reduced(costs), costs, timings, np.arange(len(rows))
+    ), by_middles(timings)
+
+
+def _reduced(costs: Floats) -> Floats:
+    """Less what every tour pays anyway, such as a job's own way, which would overheat the search."""
+    costs = costs + np.diag(np.full(len(costs), np.inf))
+    costs -= costs.min(axis=1, keepdims=True)
+    costs -= costs.min(axis=0)
+    np.fill_diagonal(costs, 0)
+    return costs

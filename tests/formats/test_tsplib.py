@@ -209,7 +209,7 @@ def test_the_whole_library_reads_and_its_optimal_tours_have_the_published_length
 def test_other_problems(public_data):
     instance = read_instance(public_data / "other_problems" / "ftv33.atsp")
     assert (instance.size, instance.symmetric, instance.data.trace()) == (34, False, 0)
-    with pytest.raises(InputError, match="found TYPE .CVRP"):
+    with pytest.raises(InputError, match="found TYPE 'CVRP"):
         read_instance(public_data / "other_problems" / "eil22.vrp")
 
 
