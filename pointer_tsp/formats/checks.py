@@ -43,9 +43,8 @@ def check_points(
         row, column = divmod(int(valid.argmin()), points.shape[1])
         more = [numbers[k] for k in np.flatnonzero(~valid.all(axis=1))[1:]] if numbers else []
         also = f". Also at fault: {listed(more, str, 20)}" if more else ""
-        raise InputError(
-            f"{locate(row, column)}; wanted {'POINT with ' * wkt}{wanted[column]}{also}"
-        )
+        shape = "POINT with " if wkt else ""
+        raise InputError(f"{locate(row, column)}; wanted {shape}{wanted[column]}{also}")
 
 
 def clean_matrix(matrix: Floats, locate: Locate) -> None:

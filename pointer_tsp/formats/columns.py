@@ -115,11 +115,8 @@ def _in_one_cell(header: Cells, joint: list[int], kind: str, cells: Cells) -> Ro
     order, k = headings.axes_in(header[joint[0]]), joint[0]
     if not order and (kind != "auto" or _most(re.compile(r"[^[].*(\.|°|\d,\d+ \S)").match, cells)):
         order = PLANE if kind == "points" else GLOBE
-    if (
-        not order
-        or len(joint) > 1
-        or kind not in ("auto", "latlon" if "lat" in order else "points")
-    ):
+    implied = "latlon" if "lat" in order else "points"
+    if not order or len(joint) > 1 or kind not in ("auto", implied):
         raise InputError(
             f"{listed([header[k] for k in joint])} may hold two coordinates in a cell: give their "
             f"order with --columns lat={k + 1},lon={k + 1}, or lon and lat, or x and y"

@@ -33,10 +33,7 @@ def read_frame(frame: Any, options: ReadOptions) -> Instance:
         rows = [[] if unlabelled else header, *(list(map(as_cell, row)) for row in cells)]
         instance = read_sheet(Sheet.of(rows), options).reporting(format="DataFrame")
     if ids.are_row_numbers(instance.ids):
-        kept = (
-            [number - 2 for number in instance.table.numbers]
-            if instance.table
-            else range(len(index))
-        )
+        table = instance.table
+        kept = [number - 2 for number in table.numbers] if table else range(len(index))
         instance = replace(instance, ids=ids.from_labels([as_cell(index[row]) for row in kept]))
     return instance

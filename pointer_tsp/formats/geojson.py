@@ -76,18 +76,15 @@ def format_geojson(solution: Solution) -> str:
     instance, features = solution.instance, []
     has_names = instance.account and "name" in instance.account.columns
     for number, part in enumerate(solution.parts, start=1):
-        positions, vehicle = (
-            positions_of(part),
-            {"vehicle": number} if instance.requirements else {},
-        )
+        positions = positions_of(part)
+        vehicle = {"vehicle": number} if instance.requirements else {}
         returns = solution.closed or len(positions) == 1  # a line needs two positions
         lines = cut_at_antimeridian(positions + positions[:returns])
         shape = ("LineString", lines[0]) if len(lines) == 1 else ("MultiLineString", lines)
         features.append(_feature(shape[0], shape[1], summary | vehicle | {"length": part.length}))
         for k, row in enumerate(part.order.tolist()):
-            own = {"id": instance.ids[row]} | (
-                {"name": instance.aliases[0][row]} if has_names else {}
-            )
+            own = {"id": instance.ids[row]}
+            own |= {"name": instance.aliases[0][row]} if has_names else {}
             times = {name: cells[k] for name, cells in part.schedule.items()}
             features.append(
                 _feature("Point", positions[k], own | {"stop": k + 1} | vehicle | times)

@@ -23,6 +23,7 @@ def identify(
     """
     filled = {k: labels for k in named if any(labels := column(k))}
     spare = {k: labels for k in others if k not in filled and are_distinct(labels := column(k))}
+    spare = {k: labels for k, labels in spare.items() if not re.search(r"\d:\d\d", labels[0])}
     distinct = [k for k, labels in filled.items() if are_distinct(labels)]
     worded = [k for k, labels in spare.items() if any(map(str.isalpha, labels[0]))]
     ranked = list(dict.fromkeys([*(distinct or worded), *filled, *spare]))

@@ -2,16 +2,14 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from pointer_tsp.formats.numerals import is_number
 from pointer_tsp.formats.sheet import column, joined
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance, Table
-from pointer_tsp.problem.solution import Solution
+from pointer_tsp.problem.solution import RouteSheet, Solution
 
 Cell = str | float  # the input's text, or a figure of ours
 ID_HEADING = "tour_id"
@@ -24,55 +22,19 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def itineraries(solution: Solution) -> dict[str, list[list[Cell]]]:
-    """A table for each vehicle, and one of any skipped stops. Each is columns, headings first."""
-    instance = solution.instance
-    table, needs_ids = (
-        instance.table or _coordinate_table(instance),
-        id_heading(instance) == ID_HEADING,
-    )
-    # A table that was itself written here holds the columns of its earlier tour.
-    kept = [k for k, name in enumerate(table.header) if not _OURS.fullmatch(name)]
-    kept = [k for k in kept if not (instance.strokes and table.header[k] == "reversed")]
-
-    def sheet(
-        vehicle: str, rows: list[int], ours: Mapping[str, Sequence[Cell]]
-    ) -> list[list[Cell]]:
-        own = [table.rows[row] for row in rows]
-        columns: list[list[Cell]] = [
-            [ID_HEADING, *(str(instance.ids[k]) for k in rows)]
-        ] * needs_ids
-        columns += [[table.header[k], *column(own, k)] for k in kept]
-        ours = {"vehicle": [vehicle] * len(rows), **ours} if instance.requirements else ours
-        taken = {table.header[k].casefold() for k in kept}
-        for name, cells in ours.items():
-            columns.append(
-                [name + "_planned" * (name in taken), *cells, *[""] * (len(rows) - len(cells))]
-            )
-        return columns
-
-    sheets = {}
-    for number, part in enumerate(solution.parts, start=1):
-        rows = part.rows.tolist()
-        rows += rows[: bool(instance.requirements and part.closed)]  # a driver comes home
-        sheets[f"vehicle {number}" if instance.requirements else "route"] = sheet(
-            str(number), rows, _figures(part)
-        )
-    if solution.left_out:
-        sheets["skipped"] = sheet("skipped", solution.left_out, dict.fromkeys(_figures(part), ()))
-    return sheets
-
-
-def _figures(part: Solution) -> dict[str, Sequence[Cell]]:
-    figures, headings = dict(part.schedule), ("distance_to_next", "running_distance")
-    if part.reversed:
-        headings = ("pen_up_to_next", "running_pen_up")
-        figures["reversed"] = [str(turned).lower() for turned in part.reversed]
-    if part.via is not None:
-        figures["via_to_next"] = [" -> ".join(map(str, way)) for way in part.via]
-    legs = np.append(part.legs, [0.0] * bool(part.instance.requirements and part.closed))
-    unit = f"_{part.instance.unit}" * bool(part.instance.unit)
-    return figures | {headings[0] + unit: legs.tolist(), headings[1] + unit: legs.cumsum().tolist()}
+def itinerary(instance: Instance, sheet: RouteSheet) -> list[list[Cell]]:
+    """Its columns, each with its heading first."""
+    table, columns = instance.table or _coordinate_table(instance), []
+    if id_heading(instance) == ID_HEADING:
+        columns.append([ID_HEADING, *(str(instance.ids[row]) for row in sheet.rows)])
+    rows = [table.rows[row] for row in sheet.rows]
+    for k, name in enumerate(table.header):
+        # A table that was itself written here holds the columns of its earlier tour.
+        if not (_OURS.fullmatch(name) or (instance.strokes and name == "reversed")):
+            columns.append([name, *column(rows, k)])
+    taken = {cells[0].casefold() for cells in columns}
+    ours = ([name + "_planned" * (name in taken), *cells] for name, cells in sheet.figures.items())
+    return [*map(list, columns), *ours]
 
 
 def format_table(solution: Solution, separator: str = "") -> bytes:
@@ -80,8 +42,8 @@ def format_table(solution: Solution, separator: str = "") -> bytes:
     own, mark, encoding, bom, newline = solution.instance.dialect
     rows = (
         (as_text(c) if isinstance(c, str) else f"{c:.15g}".replace(".", mark) for c in cells)
-        for k, columns in enumerate(itineraries(solution).values())
-        for cells in list(zip(*columns, strict=True))[min(k, 1) :]
+        for k, sheet in enumerate(solution.sheets)
+        for cells in list(zip(*itinerary(solution.instance, sheet), strict=True))[min(k, 1) :]
     )
     text = "".join(joined(row, separator or own or ",") + newline for row in rows)
     return (bom + text).encode(encoding)
@@ -91,8 +53,9 @@ def format_workbook(solution: Solution) -> bytes:
     import openpyxl
 
     book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
-    for title, columns in itineraries(solution).items():
-        _fill(book.create_sheet(title), columns, solution.instance.dialect.decimal_mark)
+    for sheet in solution.sheets:
+        columns = itinerary(solution.instance, sheet)
+        _fill(book.create_sheet(sheet.title), columns, solution.instance.dialect.decimal_mark)
     book.save(file)
     return file.getvalue()
 
@@ -108,9 +71,7 @@ def _fill(sheet: Any, itinerary: list[list[Cell]], mark: str) -> None:
         # A column with a postcode such as 01067 stays text as a whole.
         swap = str.maketrans(mark + ".", "." + mark)
         texts = [cell.translate(swap) for cell in cells if isinstance(cell, str)]
-        if len(texts) == len(cells) and all(
-            _PLAIN_NUMBER.fullmatch(text) for text in texts if text
-        ):
+        if len(texts) == len(cells) and all(map(_PLAIN_NUMBER.fullmatch, filter(None, texts))):
             columns.append([heading, *(float(text) if text else None for text in texts)])
         else:
             columns.append([heading, *cells])

@@ -90,7 +90,7 @@ def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
     options.allow("a matrix", "matrix")
     checks.check_size(size, matrix=True)
     head = [row.cells for row in sheet.head[header.start :]][:size]
-    ignored, extras = [heading_of(header.cells, k) for k in layout.others], []
+    ignored, beside, numbers = [heading_of(header.cells, k) for k in layout.others], [], []
     sample = [cells[k] for cells in head for k in order if k < len(cells)]
     notation = numerals.notation_of(sample, sheet.separator)
     skipped: list[Skipped] = []
@@ -103,7 +103,8 @@ def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
         if (found := len(trimmed(cells))) > width:
             raise InputError(f"row {number} has {found - min(order)} distances for {size} cities")
         texts = [cells[position] if position < len(cells) else "nan" for position in order]
-        extras.append((number, [*cells, *[""] * width][:width] if ignored else []))
+        beside.append([column([cells], position)[0] for position in layout.others])
+        numbers.append(number)
         matrix[k] = numerals.parse_distances(texts, notation)
         unwritten[k] = np.isnan(matrix[k]) | ("" in texts and np.array([not t for t in texts]))
     for number, cells in rows:
@@ -125,15 +126,11 @@ def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
     gaps = [skip.row for skip in skipped if skip.row > sheet.head[header.start].number]
     if gaps and not (notes or layout.names) and (unwritten & ~np.eye(size, dtype=bool)).any():
         raise InputError(f"row {gaps[0]} is empty, and may be a city's: fill it, or delete it")
-    corner = "".join(header.cells[:1])
-    report = ReadReport(
-        "table", "matrix", {}, ignored, sorted(skipped), header.row, notes=notes, cost_label=corner
-    )
+    report = ReadReport("table", "matrix", {}, ignored, sorted(skipped), header.row, notes=notes)
     names = ids.from_labels(layout.names) if layout.names else range(size)
-    rest = Table(
-        ignored, [[row[k] for k in layout.others] for _, row in extras], [n for n, _ in extras]
-    )
-    raw = Instance(Metric.MATRIX, matrix, names, table=rest if ignored else None, account=report)
+    table = Table(ignored, beside, numbers) if ignored else None
+    raw = Instance(Metric.MATRIX, matrix, names, table=table, account=report)
+    raw = raw.reporting(cost_label="".join(header.cells[:1]))
     return notation.given_to(from_costs(raw, options.zeros, locate))
 
 

@@ -42,9 +42,8 @@ class ReadOptions:
     @cached_property
     def placing(self) -> Mapping[str, str]:
         """Those of the `chosen` that say where the cities are."""
-        return {
-            role: name for role, name in self.chosen.items() if role not in ("id", *REQUIREMENTS)
-        }
+        others = ("id", *REQUIREMENTS)
+        return {role: name for role, name in self.chosen.items() if role not in others}
 
     @cached_property
     def kind(self) -> str:

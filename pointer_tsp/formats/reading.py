@@ -26,9 +26,7 @@ TextReader = Callable[[str, ReadOptions], Instance | None]
 
 
 def read_instance(
-    source: Any,
-    options: ReadOptions = ReadOptions(),
-    special: TextReader | None = None,
+    source: Any, options: ReadOptions = ReadOptions(), special: TextReader | None = None
 ) -> Instance:
     """Read a file, standard input ("-"), an array, a DataFrame or what JSON could hold.
 

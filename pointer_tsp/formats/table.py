@@ -39,9 +39,7 @@ def read_table(sheet: Sheet, options: ReadOptions) -> Instance:
         kind = "latlon" if "lat" in layout.roles else "strokes" if len(texts) == 4 else "points"
         notation = numerals.notation_of(list(chain(*texts)), sheet.separator, kind == "latlon")
         sides = ("NS", "EW") if kind == "latlon" else ("",) * 4
-        points = np.column_stack(
-            [numerals.parse(t, notation, sides[k]) for k, t in enumerate(texts)]
-        )
+        points = np.column_stack(list(map(numerals.parse, texts, [notation] * 4, sides)))
     if _is_total(rows[-1], [text[-1] for text in texts], points, warnings):
         skipped.append(sheet.skip(*rows.pop(), "a row of totals"))
         points = points[:-1]

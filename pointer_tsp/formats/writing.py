@@ -42,19 +42,12 @@ def write_solution(path: Path | str, solution: Solution) -> None:
 
 def _check_format(path: Path, instance: Instance) -> None:
     check_extension(path, _FORMATS)
-    if path.suffix.lower() == ".tour" and instance.strokes:
-        raise InputError(f"{path}: a .tour file cannot hold the strokes' directions; use .csv")
-    wanted = instance.requirements
-    if (
-        path.suffix.lower() == ".tour"
-        and wanted
-        and (wanted.vehicles > 1 or min(wanted.prize) < inf)
-    ):
-        raise InputError(f"{path}: a .tour file holds one tour of all stops; use .json or .csv")
-    if path.suffix.lower() == ".xlsx" and len(instance.ids) > MAX_SHEET_ROWS:
+    suffix, wanted = path.suffix.lower(), instance.requirements
+    several = wanted and (wanted.vehicles > 1 or wanted.prize.min() < inf)
+    if suffix == ".tour" and (instance.strokes or several):
+        what = "the strokes' directions" if instance.strokes else "several routes, or skipped stops"
+        raise InputError(f"{path}: a .tour file cannot hold {what}; use .csv")
+    if suffix == ".xlsx" and len(instance.ids) > MAX_SHEET_ROWS:
         raise InputError(f"{path}: a sheet holds up to {MAX_SHEET_ROWS:,} rows; use .csv")
-    if path.suffix.lower() in (".geojson", ".gpx") and instance.places is None:
-        raise InputError(
-            f"{path}: a map needs latitudes and longitudes; "
-            "if the coordinates are such, give --input_kind latlon"
-        )
+    if suffix in (".geojson", ".gpx") and instance.places is None:
+        raise InputError(f"{path}: a map needs latitudes and longitudes; see --input_kind latlon")

@@ -20,23 +20,30 @@ from pointer_tsp.support.messages import listed, quoted
 
 _WINDOW = r"(?:delivery|time|timewindow|window|tw|slot|visit|service)"
 _OPENS, _CLOSES = "start|from|begin|von", "end|to|until|till|by|bis"
+_WHEN = "(?:time|date|at|by|from|arrival|start|delivery)*"
 # Headings in lower case, without spaces or a unit. The first that fits a role is preferred.
 _HEADINGS = {
     "open": [
-        rf"{_WINDOW}*(?:open(?:s|ing)?|early|earliest|ready|notbefore|fruhestens)\w*",
+        rf"{_WINDOW}*(?:open(?:s|ing)?|early|earliest|ready|notbefore|fruhestens){_WHEN}",
         rf"{_WINDOW}+(?:{_OPENS})(?:time)?|(?:{_OPENS})(?:timewindow|window|tw)",
     ],
     "close": [
-        rf"{_WINDOW}*(?:clos(?:e|es|ing)|late|latest|due|deadline|notafter|spatestens)\w*",
+        rf"{_WINDOW}*(?:clos(?:e|es|ing)|late|latest|due|deadline|notafter|spatestens){_WHEN}",
         rf"(?:{_WINDOW}+|deliver|arrive)(?:{_CLOSES})(?:time)?|(?:{_CLOSES})(?:timewindow|window|tw)",
     ],
     "window": [r"\w*(?:window|slot|zeitfenster)s?|tw|(?:opening|business|open)hours"],
-    "service": [r"(?:service|dwell|stop|unload(?:ing)?|handling)(?:time|duration)?|standzeit"],
+    "service": [
+        r"(?:service|dwell|unload(?:ing)?|handling)(?:time|duration)?|stop(?:time|duration)"
+    ],
     "demand": [r"demands?|load|bedarf", r"quantity|qty|weight|parcels|packages|pallets|volume"],
     "after": [r"after|(?:comes|visit|deliver)after|predecessor|pickup(?:id|stop)"],
     "prize": [r"prizes?|(?:skip|drop)?penalty"],
 }
-_ONLY_ABOVE_TIMES = {"open": rf"(?:{_OPENS})(?:time)?", "close": rf"(?:{_CLOSES})(?:time)?"}
+_ONLY_ABOVE_TIMES = {
+    "open": rf"({_OPENS}|\w*after)(time)?",
+    "close": rf"({_CLOSES}|\w*before)(time)?",
+}
+_DATE_ALONE = re.compile(r"\d+[-./]\d\d?[-./]\d+( 00:00:00)?")
 _MINUTES = {"s": 1 / 60, "sec": 1 / 60, "secs": 1 / 60, "seconds": 1 / 60, "h": 60.0, "hours": 60.0}
 _MINUTES |= dict.fromkeys(("min", "mins", "minutes"), 1.0)
 _UNITS = {*_MINUTES, "kg", "t", "m", "l", "units"}
@@ -73,7 +80,9 @@ class RequirementColumns:
             if role in REQUIREMENTS
         }
         free = [k for k, name in enumerate(header) if name not in instance.report.columns.values()]
-        free += [k for k in range(len(header)) if k not in free and role_of(header[k])[0]]
+        free += [
+            k for k in range(len(header)) if k not in free and role_of(header[k])[0] == "after"
+        ]
         found: dict[str, list[tuple[int, int]]] = {}
         for k in (k for k in free if k not in self.roles.values()):
             role, rank = self._evidence(k)
@@ -103,12 +112,16 @@ class RequirementColumns:
         clock_ranges = [both for both in ranges if any(map(moment_of, both))]
         if 2 * len(ranges if role in ("open", "window") else clock_ranges) > len(cells):
             return "window", 0 if role else 1
-        if not role and 2 * sum(bool(moment_of(cell)) for cell in cells) > len(cells):
+        if all(map(_DATE_ALONE.fullmatch, cells)):  # or it is empty
+            return "", 0
+        moments = list(filter(None, map(moment_of, cells)))
+        if role in ("", "after") and 2 * len(moments) > len(cells):
             name = "".join(words_of(heading))
             sides = [side for side, form in _ONLY_ABOVE_TIMES.items() if re.fullmatch(form, name)]
-            return (*sides, "time")[0], 2
-        if role == "after":
-            return role * bool(cells), rank
+            on_the_dot = all(moment.minutes % 5 == 0 for moment in moments)  # unlike a time stamp
+            return (*sides, "time" * on_the_dot)[0], 2
+        if role in ("after", "window"):  # a number of windows is no window
+            return role * (role == "after" or not are_numbers(cells) or bool(moments)), rank
         if role in ("service", "demand", "prize"):  # "Express" is no service time
             return role * (are_numbers(cells) or any(map(moment_of, cells))), rank
         return role * any(re.search(r"\d", cell) for cell in cells), rank

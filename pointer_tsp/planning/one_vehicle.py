@@ -38,7 +38,7 @@ def stops_of(task: Task) -> tuple[Stops, np.ndarray]:
 
 
 def _reduced(costs: Floats) -> Floats:
-    """Less what every tour pays anyway, such as a job's own way, which would overheat the search."""
+    """Less what every tour pays anyway, such as a job's own way. That would overheat the search."""
     costs = costs + np.diag(np.full(len(costs), np.inf))
     costs -= costs.min(axis=1, keepdims=True)
     costs -= costs.min(axis=0)

@@ -91,7 +91,8 @@ def _time_per_cost(instance: Instance, wanted: Requirements, speed: float | None
     times = np.r_[wanted.opens, wanted.closes]
     if speed and not wanted.has_windows:
         raise InputError("--speed applies only to time windows, and the file has none")
-    if speed and not wanted.clock and times[np.isfinite(times)].max() <= 24:
+    in_hours = wanted.has_windows and not wanted.clock and times[np.isfinite(times)].max() <= 24
+    if in_hours and (speed or instance.places is not None):
         raise InputError("the windows may be hours or minutes: write them as clock times, as 08:00")
     if speed or not wanted.clock:
         return 60 / speed if speed else 1.0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.problem.solution import Solution, VehicleRoute
+from pointer_tsp.problem.solution import RouteSheet, Solution, VehicleRoute
 
 _IN_JSON = {"arrival": "arrivals", "waiting": "waiting", "departure": "departures", "load": "loads"}
 
@@ -66,6 +66,26 @@ class Plan(Solution):
     @property
     def via(self) -> list[list[int | str]] | None:
         return [way for trip in self.trips for way in trip.via or ()] or None
+
+    @property
+    def sheets(self) -> list[RouteSheet]:
+        """One for each driver, with the way home; and one of any skipped stops."""
+        sheets = []
+        for number, trip in enumerate(self.trips, start=1):
+            ((_, rows, figures),) = trip.sheets
+            rows = rows + rows[: self.closed]
+            full = {name: [*cells, ""][: len(rows)] for name, cells in figures.items()}
+            *_, leg, total = full
+            full[leg][-1], full[total][-1] = 0.0, figures[total][-1]
+            sheets.append(
+                RouteSheet(f"vehicle {number}", rows, {"vehicle": [number] * len(rows), **full})
+            )
+        if rows := self.left_out:
+            empty = dict.fromkeys(sheets[0].figures, ("",) * len(rows))
+            sheets.append(
+                RouteSheet("skipped", rows, empty | {"vehicle": ("skipped",) * len(rows)})
+            )
+        return sheets
 
     @property
     def left_out(self) -> list[int]:

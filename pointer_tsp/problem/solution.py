@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,14 @@ class Stage:
     method: str  # starts with "network: ", "classical: " or "given: "
     length: int | float  # infinite while the tour takes a missing road
     seconds: float
+
+
+class RouteSheet(NamedTuple):
+    """Rows of the input in the order in which they are driven, and what goes beside them."""
+
+    title: str
+    rows: list[int]
+    figures: Mapping[str, Sequence[Any]]  # by their headings
 
 
 class VehicleRoute(dict[str, Any]):
@@ -59,6 +67,19 @@ class Solution:
     def schedule(self) -> Mapping[str, Sequence[Any]]:
         """Of one vehicle in a plan: times and loads at each stop, and on coming home."""
         return {}
+
+    @property
+    def sheets(self) -> list[RouteSheet]:
+        figures, headings = dict(self.schedule), ("distance_to_next", "running_distance")
+        if self.reversed:
+            headings = ("pen_up_to_next", "running_pen_up")
+            figures["reversed"] = [str(turned).lower() for turned in self.reversed]
+        if self.via is not None:
+            figures["via_to_next"] = [" -> ".join(map(str, way)) for way in self.via]
+        unit = f"_{self.instance.unit}" if self.instance.unit else ""
+        for heading, values in zip(headings, (self.legs, self.legs.cumsum()), strict=True):
+            figures[heading + unit] = values.tolist()
+        return [RouteSheet("route", self.rows.tolist(), figures)]
 
     @property
     def left_out(self) -> list[int]:

@@ -26,6 +26,7 @@ def solved(header, *cells, **settings):
         ("Window start,Window end", ["8:00 AM,", "9:40 am,10 a.m.", ",9 AM"], "9:30 AM"),
         ("Ready time,Due date", ["20:00:00,", "21:40:00,22h", "-,21:00"], "21:30"),
         ("from,to", ["08:00,", "09:40,10:00", ",09:00"], "09:30"),
+        ("deliver after,before", ["08:00,", "09:40,10:00", ",09:00"], "09:30"),
         ("Åpent", ["08:00-18:00", "09:40 – 10:00", "8:00 to 9:00"], "09:30"),
         ("earliest,latest", ["23:00,05:00", "00:40,01:00", "23:30,00:00"], "00:30"),
         ("tw_start,tw_end", ["23:00,", "00:40,", ",00:00"], "00:30"),
@@ -66,11 +67,9 @@ def test_flags_name_columns_and_a_plain_tour_can_be_had():
 
 
 def test_columns_that_ask_for_nothing_leave_a_plain_tour():
-    plan = solved("Open,Service,Demand,Ordered", *["yes,Express,3,07:12"] * 3, speed=None)
-    assert (plan.optimal, plan.instance.account.ignored) == (
-        True,
-        ["Open", "Service", "Demand", "Ordered"],
-    )
+    header = "Open,Service,Demand,Ordered,Changed,Due date,Late fee,Closest hub,Windows"
+    plan = solved(header, *["yes,Express,3,07:12,09:31,2026-03-16,5,7,12"] * 3, speed=None)
+    assert (plan.optimal, plan.instance.account.ignored) == (True, header.split(","))
 
 
 @pytest.mark.parametrize(
@@ -79,6 +78,7 @@ def test_columns_that_ask_for_nothing_leave_a_plain_tour():
         ("open,close", ["08:00,", ",", ",09:00"], {"speed": None}, "--speed"),
         ("open,close", ["8,17", "9,12", "10,11"], {}, "hours or minutes"),
         ("open,close", ["08:00,", "noon,", ",09:00"], {}, "row 3, column 'open': found 'noon'"),
+        ("Time window", ["", "morning", "evening"], {}, "found 'morning'"),
         ("open,close", [",", "22:00,02:00", ","], {}, "depot needs an opening"),
         ("open,close", ["1/2/2026 8:00,", "2/2/2026 8:00,", ","], {}, "two readings"),
         ("window", ["", "8:00-9:00 + 14:00-15:00", "8:00-9:00"], {}, "wanted one window"),
