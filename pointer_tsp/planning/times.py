@@ -63,7 +63,9 @@ def moment_of(cell: str) -> Moment | None:
 
 
 def halves(cell: str) -> tuple[str, str] | None:
-    """The two ends of a window that is written in one cell, as 08:00-10:00 or 120-180."""
+    """The two ends of a window that is written in one cell, as 08:00-10:00 or [120, 180]."""
+    if pair := re.fullmatch(r'\[+"?([^][",]+)"?, ?"?([^][",]+)"?]+', cell):
+        return pair[1], pair[2]
     for mark in _BETWEEN.finditer(cell):
         first, second = cell[: mark.start()], cell[mark.end() :]
         start, end = moment_of(first), moment_of(second)

@@ -150,7 +150,5 @@ def _notes(task: Task, plan: Plan) -> list[str]:
     if plan.skipped:
         notes.append(f"Skipped, at a cost of {plan.penalty:.9g}: {listed(plan.skipped, most=20)}.")
     if len(plan.trips) == 1 < task.wanted.vehicles < task.instance.size:
-        notes.append(
-            f"One vehicle of the {task.wanted.vehicles} is enough: more would travel farther."
-        )
+        notes.append(f"One vehicle of the {task.wanted.vehicles} is enough.")
     return notes
