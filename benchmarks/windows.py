@@ -23,7 +23,8 @@ from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.generators import TEST_SEED
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.windows import GENERATORS, by_middles, distances_among, timings_of
+from pointer_tsp.problem.window_generators import GENERATORS
+from pointer_tsp.problem.windows import by_middles, distances_among, timings_of
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.threads import thread_map, usable_cores
 

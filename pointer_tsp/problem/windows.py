@@ -1,25 +1,19 @@
-"""Time windows for one vehicle: when a tour is late, and random instances.
+"""Time windows for one vehicle: when a tour is late.
 
 A stop's timing is (earliest, latest, duration). The vehicle must arrive by `latest`, waits until
 `earliest`, and leaves after `duration`. A run of stops has a timing too, in which `earliest` may
 come after `latest`: it then has a wait inside. The depot is left at `earliest`, and must be reached
 again by `latest`.
-
-The generators are those of Bi et al. (2024). City 0 is the depot, and time is distance.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.base import Distribution
 from pointer_tsp.support.kernels import inner_loop, kernel
 
 EARLIEST, LATEST, DURATION = range(3)
 TOLERANCE = 1e-9  # of time; a tour that is later than this is late
-TIME_PER_CITY = 0.55  # about the length of a random tour
-TRIES_PER_CITY = 300  # to find a tour in time, before an instance is drawn again
+TRIES_PER_CITY = 300  # to find a tour in time
 
 
 @inner_loop
@@ -86,51 +80,7 @@ def _finds_tour(times: Floats, timings: Floats, order: Ints) -> bool:
     return False
 
 
-def _instance(places: Floats, opens: Floats, closes: Floats) -> Floats:
-    opens[0], closes[0] = 0.0, closes.max() + 2  # time enough to come home
-    return np.column_stack([places, opens, closes])
-
-
-def _of_width(rng: np.random.Generator, size: int, least: float, most: float) -> Floats:
-    """Widths are shares of the day. An instance in which no tour is found is drawn again."""
-    day = TIME_PER_CITY * size
-    while True:
-        opens = rng.uniform(0, day, size)
-        closes = opens + day * rng.uniform(least, most, size)
-        points = _instance(rng.uniform(size=(size, 2)), opens, closes)
-        timings = timings_of(points)
-        if _finds_tour(distances_among(points), timings, by_middles(timings)):
-            return points
-
-
-def easy(rng: np.random.Generator, size: int) -> Floats:
-    return _of_width(rng, size, 0.5, 0.75)
-
-
-def medium(rng: np.random.Generator, size: int) -> Floats:
-    return _of_width(rng, size, 0.1, 0.2)
-
-
-def hard(rng: np.random.Generator, size: int, reach: float = 0.5) -> Floats:
-    """Each window reaches a little to either side of a random tour's arrival."""
-    places, order = rng.uniform(size=(size, 2)), np.r_[0, 1 + rng.permutation(size - 1)]
-    arrivals = np.zeros(size)
-    arrivals[order[1:]] = np.hypot(*np.diff(places[order], axis=0).T).cumsum()
-    before, after = rng.uniform(0, reach, (2, size))
-    return _instance(places, np.maximum(0, arrivals - before), arrivals + after)
-
-
-def windows(rng: np.random.Generator, size: int) -> Floats:
-    """For training: the three kinds, and some that lie between them."""
-    width, reach = np.exp(rng.uniform(np.log([0.1, 0.5]), np.log([0.6, 3])))
-    kinds: list[Callable[[], Floats]] = [
-        lambda: easy(rng, size),
-        lambda: medium(rng, size),
-        lambda: _of_width(rng, size, width, 1.7 * width),
-        lambda: hard(rng, size),
-        lambda: hard(rng, size, reach),
-    ]
-    return kinds[rng.choice(len(kinds), p=[0.35, 0.35, 0.18, 0.06, 0.06])]()
-
-
-GENERATORS: dict[str, Distribution] = {f.__name__: f for f in (easy, medium, hard, windows)}
+def finds_tour(points: Floats) -> bool:
+    """Whether a short search finds a tour in time of an instance (n, 4)."""
+    timings = timings_of(points)
+    return _finds_tour(distances_among(points), timings, by_middles(timings))

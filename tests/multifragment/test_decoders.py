@@ -38,9 +38,11 @@ def edges_of(tour):
 
 
 def test_the_shipped_model_is_the_multifragment_one_and_solves_small_instances(model):
-    points = cities(12, 8)
+    points = cities(40, 8)
     assert model.config.model == "multifragment"
-    assert model.decode(points).lengths == pytest.approx(list(map(optimum, points)), rel=0.002)
+    excess = model.decode(points).lengths / list(map(optimum, points)) - 1
+    assert (abs(excess) > 1e-6).sum() <= 2  # about one greedy tour in 80 is not optimal
+    assert excess.mean() < 0.0002
 
 
 def test_a_path_runs_from_the_first_city_to_the_last(engine):

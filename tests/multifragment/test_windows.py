@@ -14,7 +14,8 @@ from pointer_tsp.main import main
 from pointer_tsp.methods.multifragment.features.windows.areas import backwards, cut_area, table_of
 from pointer_tsp.methods.multifragment.features.windows.state import WindowsState
 from pointer_tsp.problem.kinds import PROBLEMS
-from pointer_tsp.problem.windows import GENERATORS, distances_among, lateness, medium
+from pointer_tsp.problem.window_generators import GENERATORS, medium
+from pointer_tsp.problem.windows import distances_among, lateness
 from tests.support import length, tiny_flags
 
 

@@ -9,9 +9,10 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.generators import TEST_SEED
 from pointer_tsp.problem.tours import from_city_zero, in_order, tour_lengths
-from pointer_tsp.problem.windows import GENERATORS, TOLERANCE, medium
+from pointer_tsp.problem.window_generators import GENERATORS, medium
 from pointer_tsp.support.errors import InputError
 
+ROUNDING = 2e-9  # of time; a little more than the searches allow themselves
 NEVER = 1e30  # when a window closes that does not
 
 
@@ -36,7 +37,7 @@ class Windows(Problem):
         legs = np.linalg.norm(np.diff(along[..., :2], axis=-2), axis=-1)
         driven = np.concatenate([np.zeros_like(legs[..., :1]), legs.cumsum(axis=-1)], axis=-1)
         starts = driven + np.maximum.accumulate(along[..., 2] - driven, axis=-1)
-        return np.asarray((starts <= along[..., 3] + 2 * TOLERANCE).all(axis=-1))
+        return np.asarray((starts <= along[..., 3] + ROUNDING).all(axis=-1))
 
     def positions(self, points: Floats) -> Floats:
         return points[:, :2]
