@@ -90,6 +90,8 @@ def solve_plan(
         best.offer(given or [])
         if not (best.plan or config.polish or network):
             raise InputError(f"--tour: {best.fault}")
+        if not best.plan:
+            notes.append(f"The search began afresh, and not from the given tour: {best.fault}.")
     interrupted = False
     if task.stops and (config.polish or network):
         method, run = network or _classical(task, best)

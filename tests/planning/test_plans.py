@@ -74,6 +74,7 @@ def test_a_given_tour_is_scored_or_its_fault_is_named():
     assert solve(LINE, tour=["Depot", "B", "A", "C"], polish=False).length == 8
     with pytest.raises(InputError, match="reaches 'B' at 10"):
         solve(LINE, tour=["Depot", "A", "B", "C"], polish=False)
+    assert "afresh" in solve(LINE, tour=["Depot", "A", "B", "C"]).notes[0]
 
 
 def test_a_plan_can_be_watched_stopped_and_started_from():
