@@ -19,7 +19,7 @@ def as_dict(solution: Solution) -> dict[str, Any]:
         "pen_up": solution.length,
         "pen_down": solution.pen_down,
     }
-    plan = {"routes": solution.routes, "skipped": solution.skipped, "penalty": solution.penalty}
+    of_plan = ("routes", "skipped", "penalty") if instance.requirements else ()
     return {
         "format_version": FORMAT_VERSION,
         "name": instance.name,
@@ -40,7 +40,7 @@ def as_dict(solution: Solution) -> dict[str, Any]:
         "notes": list(solution.notes),
         "input": report and _account(report),
         "tour": solution.tour,
-        **(plan if instance.requirements else {}),
+        **{key: getattr(solution, key) for key in of_plan},
         **({} if solution.via is None else {"via": solution.via}),
         **(strokes if instance.strokes else {}),
     }

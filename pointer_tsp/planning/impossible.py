@@ -19,9 +19,7 @@ def refuse_impossible(task: Task) -> list[str]:
     told = {stop: f"{quoted(ids[stop])} {reason}" for stop, reason in reasons.items()}
     if faults := [text for stop, text in told.items() if wanted.prize[stop] == np.inf]:
         raise InputError(f"no plan can serve these stops: {listed(faults, str, MAX_NAMED)}")
-    pickups = set(wanted.after.tolist())
-    single = [k for k in task.stops if wanted.after[k] == NO_STOP and k not in pickups]
-    demand = wanted.demand[[k for k in single if wanted.prize[k] == np.inf]]
+    demand = wanted.demand[[k for k in task.singles if wanted.prize[k] == np.inf]]
     total = max(demand.clip(0).sum(), -demand.clip(max=0).sum())
     if _beyond(total, wanted.vehicles * wanted.capacity):
         raise InputError(

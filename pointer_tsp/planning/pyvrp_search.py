@@ -50,7 +50,7 @@ class Model:
     """A task in PyVRP's terms. Each stop is the location of its number, and one more is the end."""
 
     def __init__(self, task: Task) -> None:
-        wanted, size, self.size = task.wanted, task.instance.size, len(task.stops)
+        wanted, size = task.wanted, task.instance.size
         costs = np.zeros((size + 1, size + 1))
         costs[:size, :size], costs[:size, size] = task.costs, task.to_end
         end = wanted.depot if task.closed else size
@@ -77,14 +77,13 @@ class Model:
 
         deliveries = [k for k in task.stops if wanted.after[k] != NO_STOP]
         pickups = wanted.after[deliveries].tolist()
-        singles = sorted(set(task.stops) - {*deliveries, *pickups})
         self.stops = {
-            ActivityType.CLIENT: singles,
+            ActivityType.CLIENT: task.singles,
             ActivityType.PICKUP: pickups,
             ActivityType.DELIVERY: deliveries,
         }
         clients = []
-        for stop in singles:
+        for stop in task.singles:
             carried = (loads[stop], nothing)[:: 1 if wanted.demand[stop] >= 0 else -1]
             early, late, lasting = timing(stop)
             clients.append(
@@ -97,7 +96,7 @@ class Model:
         depots = [pyvrp.Depot(wanted.depot, service_duration=int(service[wanted.depot]))]
         depots += [pyvrp.Depot(end)] * (not task.closed)
         vehicles = pyvrp.VehicleType(
-            min(wanted.vehicles, self.size),
+            min(wanted.vehicles, len(task.stops)),
             [int(_down(per_load * wanted.capacity))] if per_load else [],
             end_depot=len(depots) - 1,
             tw_late=int(_down(per_time * (task.due - wanted.start))),

@@ -8,7 +8,7 @@ import numpy as np
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
-from pointer_tsp.problem.requirements import Requirements
+from pointer_tsp.problem.requirements import NO_STOP, Requirements
 
 Routes = list[list[int]]  # for each vehicle that is used, the stops that it serves, in order
 
@@ -27,6 +27,12 @@ class Task:
     def stops(self) -> list[int]:
         """Those to serve."""
         return [k for k in range(self.instance.size) if k not in (self.wanted.depot, self.end)]
+
+    @cached_property
+    def singles(self) -> list[int]:
+        """Those of them that are neither a pickup nor its delivery."""
+        pickups = set(self.wanted.after.tolist())
+        return [k for k in self.stops if self.wanted.after[k] == NO_STOP and k not in pickups]
 
     @cached_property
     def costs(self) -> Floats:

@@ -77,7 +77,8 @@ class Solution:
         if self.via is not None:
             figures["via_to_next"] = [" -> ".join(map(str, way)) for way in self.via]
         unit = f"_{self.instance.unit}" if self.instance.unit else ""
-        for heading, values in zip(headings, (self.legs, self.legs.cumsum()), strict=True):
+        legs = self.legs
+        for heading, values in zip(headings, (legs, legs.cumsum()), strict=True):
             figures[heading + unit] = values.tolist()
         return [RouteSheet("route", self.rows.tolist(), figures)]
 

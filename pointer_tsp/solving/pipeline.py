@@ -60,6 +60,11 @@ class SolveConfig:
             raise InputError(f"--time_limit: found {limit}; wanted a positive number of seconds")
         return limit
 
+    def deadline(self, limit: float, watcher: Watcher) -> Deadline:
+        """Starts now. The watcher's event cancels its `clock`."""
+        clock = Stoppable(math.inf if self.work_limit else limit, watcher.stop)
+        return WorkLimit(limit, clock) if self.work_limit else clock
+
 
 def solve_route(
     route: Route,
@@ -99,8 +104,7 @@ def solve_route(
     if needed := scorer or (not reason and network):
         needed.prepare(instance.size)
 
-    clock = Stoppable(math.inf if config.work_limit else limit, watcher.stop)
-    deadline = WorkLimit(limit, clock) if config.work_limit else clock
+    deadline = config.deadline(limit, watcher)
     log = StageLog(route, watcher.on_progress)
     with time_bar(deadline, log.describe) if watcher.bar else nullcontext():
         if network and not reason:

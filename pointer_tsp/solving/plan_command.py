@@ -42,11 +42,12 @@ def routes_given(task: Task, order: Ints | None, earlier: Any) -> tuple[Routes |
     if isinstance(earlier, Plan) and (len(earlier.trips) > 1 or earlier.skipped):
         rows = {instance.ids[stop]: stop for stop in task.stops}
         return [[rows[id_] for id_ in trip.tour if id_ in rows] for trip in earlier.trips], []
+    if order is None and earlier is None:
+        return None, []
     route = Route(instance, depot, task.end, not task.closed)
     if earlier is not None:
         order, notes = repaired(earlier, route)
-    if order is None:
-        return None, []
+    assert order is not None
     return [[stop for stop in route.cut(order).tolist() if stop not in (depot, task.end)]], notes
 
 

@@ -18,7 +18,7 @@ from pointer_tsp.problem.plan import Plan
 from pointer_tsp.problem.solution import Stage
 from pointer_tsp.solving.pipeline import GIVEN, SolveConfig
 from pointer_tsp.solving.progress import Watcher, ctrl_c_cancels, time_bar
-from pointer_tsp.support.deadline import Deadline, Stoppable, WorkLimit
+from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.errors import InputError, RunError
 from pointer_tsp.support.messages import listed
 from pointer_tsp.support.threads import thread_map, usable_cores
@@ -95,8 +95,8 @@ def solve_plan(
     interrupted = False
     if task.stops and (config.polish or network):
         method, run = network or _classical(task, best)
-        clock = Stoppable(math.inf if config.work_limit else limit, watcher.stop)
-        deadline = WorkLimit(limit, clock) if config.work_limit else clock
+        deadline = config.deadline(limit, watcher)
+        clock = deadline.clock
         best.begin(method)
         few = len(task.stops) <= FEW_STOPS
         workers = 1 if few or network or config.work_limit else config.workers or usable_cores()

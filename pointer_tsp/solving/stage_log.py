@@ -33,7 +33,8 @@ class StageLog:
     def add(self, method: str, order: Ints) -> None:
         """Keep an order if it is the shortest so far, and end its method's stage."""
         tour = self.route.tour_of(order)
-        self.tell(method, self.route.order_of(tour))
+        if self.on_progress:
+            self.tell(method, self.route.order_of(tour))
         if self.stages:
             self.incumbent.offer(tour)
         else:

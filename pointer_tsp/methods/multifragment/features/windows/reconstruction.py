@@ -15,6 +15,7 @@ from pointer_tsp.methods.multifragment.features.windows.mask import CLOSES, IS_D
 from pointer_tsp.methods.multifragment.features.windows.state import WindowsState
 from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.problem.windows import TOLERANCE, distances_among, lateness
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.kernels import kernel
@@ -34,7 +35,7 @@ class Tour:
     def __init__(self, table: Floats, order: Ints) -> None:
         self.table, self.distances = table, distances_among(table)
         self.timings = np.ascontiguousarray(table[:, OPENS:IS_DEPOT])
-        self.current = self.best = np.roll(order, -int(order.argmin())).astype(np.int64)
+        self.current = self.best = from_city_zero(order).astype(np.int64)
         self.merit = self.best_merit = _merit(self.distances, self.timings, self.current)
         self._lock = threading.Lock()
 

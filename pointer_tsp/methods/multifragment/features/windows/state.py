@@ -16,6 +16,7 @@ from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.state import NO_EDGES, Areas, FragmentState
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import PartialTour
+from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.problem.windows import distances_among
 from pointer_tsp.support.errors import InputError
 
@@ -77,7 +78,7 @@ class WindowsState(FragmentState):
     ) -> list[tuple[Self, Ints]]:
         """The whole instance, and areas of it, with time running either way."""
         lessons = []
-        table, tour = table_of(points), np.roll(tour, -int(tour.argmin()))
+        table, tour = table_of(points), from_city_zero(tour)
         distances = distances_among(table)
         for seen, order in (table, tour), (backwards(table), np.roll(tour[::-1], 1)):
             lessons.append((cls(seen, PartialTour.of(len(seen))), order))
