@@ -29,6 +29,7 @@ class Layout(NamedTuple):
     names: Sequence[str] = ()
     others: Sequence[int] = ()  # the columns that are no city's, and do not hold the names
     named_both_ways: bool = False  # by words. Numbers may agree by chance
+    clash: bool = False  # whether a name beside a row stands above another row's column
 
 
 def find_square(sheet: Sheet) -> tuple[Sheet, Layout | None]:
@@ -88,6 +89,8 @@ def refuse_near_miss(sheet: Sheet) -> None:
 def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
     header, order, size = layout.header, layout.columns, len(layout.columns)
     options.allow("a matrix", "matrix")
+    if layout.clash:
+        raise InputError("the names above the matrix are not those beside it")
     checks.check_size(size, matrix=True)
     head = [row.cells for row in sheet.head[header.start :]][:size]
     ignored, beside, numbers = [heading_of(header.cells, k) for k in layout.others], [], []
@@ -202,7 +205,6 @@ def _by_shape(sheet: Sheet) -> Layout | None:
     number, above = sheet.head[start - 1] if start else (None, ())
     fitting = len(above) - margin in (size, width) and (width == size or sheet.separator != " ")
     top, names = above[-size:] if fitting and start else (), side if width > size else ()
-    if names and any(a != b and b in top for a, b in zip(top, names, strict=False)):
-        raise InputError("the names above the matrix are not those beside it")
+    clash = any(a != b and b in top for a, b in zip(top, names, strict=False))
     header = Header((), number if top else None, start)
-    return Layout(header, range(left, left + size), names or top)
+    return Layout(header, range(left, left + size), names or top, clash=clash)
