@@ -9,7 +9,7 @@ import numpy as np
 from pointer_tsp.formats import checks, ids, numerals
 from pointer_tsp.formats.columns import heading_of
 from pointer_tsp.formats.costs import from_costs
-from pointer_tsp.formats.headings import names_a_total
+from pointer_tsp.formats.headings import names_a_total, names_coordinates
 from pointer_tsp.formats.ids import loosely
 from pointer_tsp.formats.numerals import is_number
 from pointer_tsp.formats.options import ReadOptions
@@ -157,7 +157,8 @@ def _by_names(sheet: Sheet) -> Layout | None:
         above = header.cells + ("",) * (side + 1 - len(header.cells))
         body = [row.cells for row in sheet.head[header.start :]]
         width = max(map(len, body))
-        if column([above], side)[0] in names and (len(above) < width or not is_number(names[0])):
+        worded = not (is_number(names[0]) or names_coordinates(above[side + 1 :]))
+        if column([above], side)[0] in names and (len(above) < width or worded):
             above = ("", *above)  # it has no corner
         while names and _is_footer(sheet, header.start + len(names) - 1, side, above):
             names.pop()
@@ -174,7 +175,8 @@ def _by_names(sheet: Sheet) -> Layout | None:
             found = [(waiting.get(spelling(name)) or [-1]).pop() if name else -1 for name in names]
             margin = 0 if any(above[:side]) else side
             others = sorted(set(range(margin, len(above))) - {side, *found})
-            stray = others and (len(names) < 2 or any(is_number(above[k]) for k in others))
+            by_chance = len(names) < 2 and (others or header.start > sheet.first_data)
+            stray = by_chance or any(is_number(above[k]) for k in others)
             if names and -1 not in found and not stray:
                 return Layout(header._replace(cells=above), found, names, others, not numbered)
     return None
