@@ -263,7 +263,7 @@ def _is_blank(line: str) -> bool:
 
 def _words(line: str) -> Cells:
     """The first cells of a line under any separator."""
-    return tuple(re.split(r'[\s,;|"]+', line[:2000].strip()))
+    return tuple(re.split(r'[\s,;|"()]+', line[:2000].strip()))
 
 
 def _count_numbers(cells: Cells) -> int:
