@@ -146,7 +146,7 @@ def _sides(sheet: Sheet) -> Iterator[tuple[Header, int]]:
         first = next(k for k, cell in enumerate(body[0]) if cell)
         for side in (k for k, cell in enumerate(body[0]) if k == first or not is_number(cell)):
             names = column([cells for cells in body if len(cells) > 1] or body, side)
-            if 2 * sum(loosely(name) in headings for name in names) > len(names):
+            if 2 * len(headings.intersection(map(loosely, names))) > len(names):
                 yield Header(above, number, start), side
 
 

@@ -99,6 +99,7 @@ def test_ids(read, text, ids):
         ("name,wkt\nA,POINT (500 2)\nB,POINT (500 2)", [[500, 2], [500, 2]]),
         ("name,x,y\nname,0,0\nx,0,1", [[0, 0], [0, 1]]),
         ("name,wkt\n# 1 Depot,POINT (500 2)", [[500, 2]]),
+        ("1,2,Oslo\n3,4,Oslo\n5,6,Oslo\n7,8,Moss", [[1, 2], [3, 4], [5, 6], [7, 8]]),
         ("name,x,y\nx,0,1\ny,1,0", [[0, 1], [1, 0]]),
         ("name,x,y\nA,1,1\nB,2,3\nSummit,3,4", [[1, 1], [2, 3], [3, 4]]),
         ("name,x,y\nA,1,1\nB,2,3\nTotal,3,9", [[1, 1], [2, 3], [3, 9]]),
