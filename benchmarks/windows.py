@@ -16,8 +16,8 @@ from pointer_tsp.config import Config
 from pointer_tsp.evaluation.references import reference_tours
 from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.multifragment.cpu.numba_backend import NumbaBackend
+from pointer_tsp.methods.multifragment.engine import FragmentEngine
 from pointer_tsp.methods.multifragment.features.windows import WindowsConfig
-from pointer_tsp.methods.multifragment.features.windows.engine import WindowsEngine
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -46,7 +46,7 @@ class NearestEdge(NumbaBackend):
 
 
 def without_network(points: Floats) -> Ints:
-    engine = WindowsEngine(NearestEdge(), WindowsConfig())
+    engine = FragmentEngine(NearestEdge(), WindowsConfig())
     decoder = Decoder(engine, DecoderConfig("reconstruct", time_limit=SECONDS))
     return decoder.decode(points[None])[0, 0]
 

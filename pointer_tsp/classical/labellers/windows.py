@@ -13,18 +13,26 @@ from pointer_tsp.problem.windows import (
     timings_of,
 )
 
-ROUNDS_PER_PAIR = 3  # of cities, at an effort of 1
+ROUNDS_PER_PAIR = 3  # of cities, in one run
 ROUNDS_TO_MEND = 25  # for each fragment
 
 
 def label(points: Floats, effort: int = 1) -> Ints:
-    """The best of `effort` runs, each `effort` times as long. It is late if none is in time."""
+    """The best of several runs: until `effort` of them agree on it, and `effort`³ at most.
+
+    Many short runs find the best tour sooner than a long one. It is late if none is in time.
+    """
     points = np.asarray(points, np.float64)
     costs, timings = distances_among(points), timings_of(points)
     stops, first = Stops(costs, costs, timings, np.arange(len(points))), by_middles(timings)
-    rounds = effort * (200 + ROUNDS_PER_PAIR * len(points) * min(len(points), 200))
-    tours = [annealed(stops, first, rounds, seed) for seed in range(effort)]
-    return min(tours, key=lambda tour: _merit(stops, tour))
+    rounds = 200 + ROUNDS_PER_PAIR * len(points) * min(len(points), 200)
+    tours, merits = [], []
+    for seed in range(effort**3):
+        tours.append(annealed(stops, first, rounds, seed))
+        merits.append(_merit(stops, tours[-1]))
+        if np.isclose(merits, min(merits), rtol=1e-9).all(axis=1).sum() == effort:
+            break
+    return tours[merits.index(min(merits))]
 
 
 def complete(table: Floats, mate: Ints, ends: Ints) -> Ints:

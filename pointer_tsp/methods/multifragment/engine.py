@@ -17,6 +17,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import View
 from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.parts import imported
 from pointer_tsp.support.threads import thread_map
 
 PAUSE_SECONDS = 0.5  # of reconstruction, between two reports of its tours
@@ -53,7 +54,7 @@ class FragmentEngine:
         return self.problem.view(points, number, count)
 
     def compile_reconstruction(self, count: int, size: int, closed: bool, seconds: float) -> None:
-        """It needs nothing more."""
+        self._reconstruction(np.random.default_rng(0)).compile()
 
     def construct(
         self,
@@ -102,7 +103,7 @@ class FragmentEngine:
         seconds: float,
     ) -> Iterator[Ints]:
         first = self._first_state(points[0], closed)
-        reconstruction = Reconstruction(self.backend, self.state_class, rng)
+        reconstruction = self._reconstruction(rng)
         for instance, order in zip(points, orders, strict=True):
             reconstruction.add(instance, order, first.partial.links, self.constraints.lengths)
         while True:
@@ -152,6 +153,9 @@ class FragmentEngine:
             scores = -np.logaddexp(0, -logits[mine].astype(np.float64))
             row[edges[mine].sum(axis=1) - path[-1]] = scores - np.logaddexp.reduce(scores)
         return result
+
+    def _reconstruction(self, rng: np.random.Generator) -> Reconstruction:
+        return imported(self.state_class.reconstruction)(self.backend, self.state_class, rng)
 
     def _first_state(self, points: Floats, closed: bool) -> FragmentState:
         edges = [*([] if closed else [(len(points) - 1, 0)]), *self.constraints.fixed_edges]

@@ -26,6 +26,7 @@ class FragmentState(ABC):
 
     problem: ClassVar[Problem]
     nodes_per_city: ClassVar[int] = 1
+    reconstruction: ClassVar[str] = "methods.multifragment.search.reconstruction:Reconstruction"
     ends: Ints  # the open ones, in the order of an observation's nodes
 
     def __init__(self, points: Floats, partial: PartialTour) -> None:
@@ -41,8 +42,8 @@ class FragmentState(ABC):
     def observe(self) -> Observation: ...
 
     @classmethod
-    @abstractmethod
-    def areas(cls, points: Floats) -> "Areas": ...
+    def areas(cls, points: Floats) -> "Areas":
+        raise NotImplementedError(f"{cls.__name__} needs `areas`, or a `reconstruction` of its own")
 
     @classmethod
     @abstractmethod

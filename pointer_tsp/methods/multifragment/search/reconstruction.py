@@ -37,7 +37,7 @@ class _Instance:
 
 
 class Reconstruction:
-    """Shortens the tours that are added to it."""
+    """Shortens the tours that are added to it. A `FragmentState` may name a subclass."""
 
     def __init__(
         self, backend: Backend, state_class: type[FragmentState], rng: np.random.Generator
@@ -45,6 +45,9 @@ class Reconstruction:
         self.backend, self.state_class, self.rng = backend, state_class, rng
         self.instances: list[_Instance] = []
         self.cities = 0
+
+    def compile(self) -> None:
+        """Whatever a first round would otherwise wait for."""
 
     def add(
         self,

@@ -3,10 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from pointer_tsp.methods.multifragment import cpu
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig, fragment_model
-from pointer_tsp.methods.protocols import EngineSpec
 from pointer_tsp.problem.kinds import PROBLEMS
 from pointer_tsp.support.options import setting
 
@@ -78,20 +76,11 @@ class WindowsConfig(MultiFragmentConfig):
     fix_share: float = setting(0.04, adjustable=True)
 
 
-_ENGINES = "methods.multifragment.features.windows"
 _SPEC = fragment_model(
     WindowsConfig,
     sizes=(20, 100),
     defaults={"distribution": "windows", "batch_size": 32, "max_step": 5000, "valid_num": 256},
     step_seconds=(3e-4, 2e-6),
 )
-MODELS = {
-    "windows": replace(
-        _SPEC,
-        engines={
-            "tensorflow": EngineSpec(f"{_ENGINES}.tensorflow_engine:TensorFlowWindowsEngine"),
-            "numba": EngineSpec(f"{_ENGINES}.engine:open_engine", cpu.reason_against),
-        },
-        objectives={"imitation": _SPEC.objectives["imitation"]},  # the others know no lateness
-    )
-}
+# The other objectives know no lateness.
+MODELS = {"windows": replace(_SPEC, objectives={"imitation": _SPEC.objectives["imitation"]})}

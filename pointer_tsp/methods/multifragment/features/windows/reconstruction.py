@@ -5,28 +5,25 @@ separate parts, and the tour takes the best set of those. If it is late, less la
 """
 
 import threading
-from contextlib import suppress
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment.backend import Backend
-from pointer_tsp.methods.multifragment.features.windows.areas import AREA, cut_area
+from pointer_tsp.methods.multifragment.features.windows.areas import cut_area, table_of
 from pointer_tsp.methods.multifragment.features.windows.mask import CLOSES, IS_DEPOT, OPENS
 from pointer_tsp.methods.multifragment.features.windows.state import WindowsState
+from pointer_tsp.methods.multifragment.search.reconstruction import Reconstruction
 from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.problem.windows import TOLERANCE, distances_among, lateness
-from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
+from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import kernel
-from pointer_tsp.support.threads import thread_map
 
 SHARE = 0.3  # of an area's missing edges, that a step fixes
 NOISE = 0.5  # the temperature of the network's choices, on average
 HEAT = 1.5  # legs by which a change may lengthen the tour, on average, at first
 PENALTY = 100.0  # for lateness, against driving for as long
 MOST_PARTS = 8  # of which all sets are tried
-SECONDS_PER_END = 1e-4  # of one core, about
 
 
 class Tour:
@@ -58,40 +55,44 @@ class Tour:
                 self.best, self.best_merit = self.current, self.merit
 
 
-def rebuild(
-    backend: Backend,
-    tours: list[Tour],
-    rng: np.random.Generator,
-    deadline: Deadline,
-    pause: Deadline,
-    seconds: float,
-) -> None:
-    """Work until the deadline, towards which it cools from `seconds` before; or until the pause.
+class WindowsReconstruction(Reconstruction):
+    """It cools towards the deadline of its first run."""
 
-    That is on all cores. Under a limit on work it is on one, so that it can be repeated.
-    """
-    stop = Deadline(whole=deadline.clock)
-    workers = 1 if isinstance(deadline, WorkLimit) else backend.workers
-    batch = min(1 + backend.batch_cities // AREA[1], 4 * len(tours))
+    instances: list[Tour]  # type: ignore[assignment]
+    deadline: Deadline | None = None
+    seconds = 1.0  # that the deadline had left then
 
-    def work(rng: np.random.Generator) -> None:
-        with suppress(OutOfTime):
-            while not (stop.passed or pause.passed):
-                jobs = []
-                for tour in map(tours.__getitem__, rng.integers(len(tours), size=batch)):
-                    place = tour.place_to_free(rng)
-                    table, mate, cities = cut_area(
-                        tour.table, tour.distances, tour.current, place, rng
-                    )
-                    jobs.append((tour, WindowsState.of_area(table, mate), cities))
-                rule = StepRule.of(SHARE, 2 * NOISE * rng.random())
-                backend.complete([job[1] for job in jobs], rule, rng, stop, lambda _: None)
-                for tour, state, cities in jobs:
-                    heat = HEAT * min(1.0, deadline.left / seconds) * rng.exponential()
-                    tour.offer(cities, cities[state.partial.tour()], heat)
-                    pause.spend(SECONDS_PER_END * len(cities))
+    def compile(self) -> None:
+        self.add(np.eye(5, 4) + np.array([0, 0, 0, 9]), np.arange(5))
+        self.round(np.zeros(1, np.int64), self.rng, Deadline())
 
-    thread_map(workers, work, rng.spawn(workers), on_error=stop.cancel)
+    def add(
+        self, points: Floats, order: Ints, fixed: object = None, lengths: object = None
+    ) -> None:
+        self.instances.append(Tour(table_of(points), order))
+        self.cities += len(points)
+
+    def orders(self) -> list[Ints]:
+        return [tour.best for tour in self.instances]
+
+    def run(self, deadline: Deadline, pause: Deadline) -> None:
+        if self.deadline is None:
+            self.deadline, self.seconds = deadline, deadline.left
+        super().run(deadline, pause)
+
+    def round(self, owners: Ints, rng: np.random.Generator, deadline: Deadline) -> int:
+        jobs = []
+        for tour in map(self.instances.__getitem__, owners):
+            place = tour.place_to_free(rng)
+            table, mate, cities = cut_area(tour.table, tour.distances, tour.current, place, rng)
+            jobs.append((tour, WindowsState.of_area(table, mate), cities))
+        rule = StepRule.of(SHARE, 2 * NOISE * rng.random())
+        self.backend.complete([state for _, state, _ in jobs], rule, rng, deadline, lambda _: None)
+        left = self.deadline.left if self.deadline else 0.0
+        heat = HEAT * (left / self.seconds if left < self.seconds else 1.0)
+        for tour, state, cities in jobs:
+            tour.offer(cities, cities[state.partial.tour()], heat * rng.exponential())
+        return sum(len(cities) for *_, cities in jobs)
 
 
 @kernel

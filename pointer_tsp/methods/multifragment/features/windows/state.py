@@ -13,7 +13,7 @@ from pointer_tsp.methods.multifragment.features.windows.areas import (
 from pointer_tsp.methods.multifragment.features.windows.graph import observe
 from pointer_tsp.methods.multifragment.features.windows.mask import CLOSES, OPENS, join_in_turn
 from pointer_tsp.methods.multifragment.observation import Observation
-from pointer_tsp.methods.multifragment.state import NO_EDGES, Areas, FragmentState
+from pointer_tsp.methods.multifragment.state import NO_EDGES, FragmentState
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import PartialTour
 from pointer_tsp.problem.tours import from_city_zero
@@ -25,6 +25,7 @@ CITIES_PER_LESSON = 7  # a label is dear, so it teaches an area for every so man
 
 class WindowsState(FragmentState):
     problem = WindowsConfig.problem
+    reconstruction = "methods.multifragment.features.windows.reconstruction:WindowsReconstruction"
 
     def __init__(self, table: Floats, partial: PartialTour) -> None:
         super().__init__(np.array(table, np.float64, order="C"), partial)
@@ -67,10 +68,6 @@ class WindowsState(FragmentState):
         head = self.ends[spare.argmax()]
         closes_there = tour[np.flatnonzero(tour == head)[0] - 1] == self.partial.mate[head]
         return tour if closes_there else np.roll(tour[::-1], 1)
-
-    @classmethod
-    def areas(cls, points: Floats) -> Areas:
-        raise TypeError("windows have a reconstruction of their own")
 
     @classmethod
     def lessons(
