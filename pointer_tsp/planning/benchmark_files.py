@@ -17,7 +17,7 @@ from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.messages import quoted
 
 _TYPES = ("CVRP", "ACVRP", "VRP", "VRPTW", "CVRPTW", "PCVRPTW", "TSPTW")
-_SOLOMON = re.compile(r"CUST(?:OMER)?\.? *NO\.?\s+XCOORD\.?\s+YCOORD\.?\s+DEMAND\s+READY.*", re.I)
+_SOLOMON = re.compile(r"CUST(?:OMER)?\.?\s*NO\.?\s+XCOORD\.?\s+YCOORD\.?\s+DEMAND\s+READY.*", re.I)
 _FLEET = re.compile(r"NUMBER\s+CAPACITY\s+(\d+)\s+(\d+(?:\.\d+)?)", re.I)
 _SIZE_THEN_ROW = re.compile(r"(?:\s*#.*\n)*\s*(\d{1,4})[ \t]*\n\s*([-+.\de \t]+)\n")
 

@@ -50,6 +50,16 @@ def test_each_instance_has_a_tour_in_time_and_its_label_is_the_shortest(kind):
         )
 
 
+def test_more_effort_gives_a_label_that_is_never_longer_and_sometimes_shorter():
+    gains = []
+    for points in instances("easy", 6, 40):
+        reference = label(points, 3)
+        assert in_time(points, reference)
+        gains.append(length(points[:, :2], label(points)) - length(points[:, :2], reference))
+    assert min(gains) > -1e-9
+    assert max(gains) > 1e-3
+
+
 @pytest.mark.parametrize("kind", ["easy", "medium", "hard"])
 def test_the_mask_lets_every_tour_in_time_through_in_any_order_of_its_edges(kind):
     rng = np.random.default_rng(1)

@@ -148,6 +148,7 @@ TIME_WINDOW_SECTION\n1 0 99\n2 0 99\n3 0 99\nDEPOT_SECTION\n2\n-1\nEOF\n"""
     ("text", "rounding", "length"),
     [
         (SOLOMON, None, 2 * (math.sqrt(2) + math.sqrt(13))),
+        (SOLOMON.replace(" ", "\xa0"), "dimacs", 2 * (1.4 + 3.6)),
         (SOLOMON, "dimacs", 2 * (1.4 + 3.6)),
         (VRPLIB, None, 2 * (1 + 4)),
         (VRPLIB, "none", 2 * (math.sqrt(2) + math.sqrt(13))),
