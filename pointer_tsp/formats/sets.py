@@ -53,10 +53,9 @@ def read_set(path: Path | str) -> list[Group]:
 
 def check_set_output(path: Path | str, problem: Problem, labelled: bool, mixed: bool) -> None:
     """Refuse an extension whose format cannot hold tours, or mixed sizes, as the set needs."""
-    one_array = len(problem.arrays) == 1
     suits = {
-        ".npy": one_array and not (labelled or mixed),
-        ".npz": not mixed or (labelled and one_array),
+        ".npy": len(problem.arrays) == 1 and not (labelled or mixed),
+        ".npz": labelled or not mixed,
         ".txt": problem is POINTS,
     }
     allowed = [suffix for suffix in suits if suits[suffix]]
@@ -81,14 +80,13 @@ def write_set(path: Path | str, groups: Sequence[Group]) -> None:
         points = in_row_order(groups, [group.points for group in groups], 0)
         if path.suffix.lower() == ".npy":
             np.save(file, points)
-        elif mixed:
-            np.savez(
-                file, x=points, y=in_row_order(groups, labels) + 1, format_version=FORMAT_VERSION
-            )
-        else:
-            arrays: dict[str, Any] = {"tours": in_row_order(groups, labels)} if labelled else {}
-            arrays |= problem.split(points)
-            np.savez(file, **arrays, format_version=FORMAT_VERSION)
+            return
+        arrays: dict[str, Any] = problem.split(points)
+        if mixed and len(arrays) == 1:
+            arrays = {"x": points}
+        if labelled:
+            arrays["y" if mixed else "tours"] = in_row_order(groups, labels) + int(mixed)
+        np.savez(file, **arrays, format_version=FORMAT_VERSION)
 
 
 def _from_archive(file: IO[bytes], path: Path) -> list[Group]:
@@ -103,7 +101,8 @@ def _from_archive(file: IO[bytes], path: Path) -> list[Group]:
     # The problem that explains the most arrays. Beside costs, points are only for drawing.
     held = [problem for problem in PROBLEMS.values() if arrays.keys() >= set(problem.arrays)]
     problem = max(held, key=lambda one: (len(one.arrays), one is not POINTS), default=None)
-    used = {*problem.arrays, "tours"} if problem else {"x", "y"}
+    padded = "y" in arrays and problem is not None and len(problem.arrays) > 1
+    used = {*problem.arrays, "y" if padded else "tours"} if problem else {"x", "y"}
     if not problem and not used <= arrays.keys():
         found = quoted(", ".join(names))
         raise InputError(f"found the arrays {found}; wanted 'locs', 'cost_matrix', or 'x' and 'y'")
@@ -122,6 +121,8 @@ def _from_archive(file: IO[bytes], path: Path) -> list[Group]:
     if len({part.shape[:-1] for part in parts}) > 1:
         raise InputError(f"the shapes of {' and '.join(problem.arrays)} do not agree")
     points = _as_points(problem, problem.joined(parts))
+    if padded:
+        return _from_padded(problem, points, _as_labels(arrays["y"], points, "y"))
     tours = _as_labels(arrays["tours"], points, "tours") if "tours" in arrays else None
     if tours is not None and tours.shape[1] > points.shape[1]:
         tours = _without_closing_city(tours)

@@ -10,9 +10,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import pointer_tsp
 from pointer_tsp.classical.labellers.windows import complete, label
+from pointer_tsp.formats.sets import read_set, write_set
 from pointer_tsp.main import main
 from pointer_tsp.methods.multifragment.features.windows.areas import backwards, cut_area, table_of
 from pointer_tsp.methods.multifragment.features.windows.state import WindowsState
+from pointer_tsp.problem.groups import Row, as_rows, by_size
 from pointer_tsp.problem.kinds import PROBLEMS
 from pointer_tsp.problem.window_generators import GENERATORS, medium
 from pointer_tsp.problem.windows import distances_among, lateness
@@ -126,6 +128,18 @@ def test_solve_can_leave_a_plan_to_the_network_alone():
     assert plan.method == "network: reconstruction"
     assert in_time(points, plan.tour)
     assert plan.length < 1.03 * length(points[:, :2], label(points))
+
+
+def test_a_set_of_mixed_sizes_is_stored_whole():
+    rng = np.random.default_rng(0)
+    made = [medium(rng, size) for size in (9, 4, 6, 9)]
+    rows = [Row(points, label(points)) for points in made]
+    write_set("a.npz", by_size(PROBLEMS["windows"], rows))
+    groups = read_set("a.npz")
+    assert {group.problem.name for group in groups} == {"windows"}
+    for found, row in zip(as_rows(groups), rows, strict=True):
+        assert np.array_equal(found.points, row.points)
+        assert np.array_equal(found.tour, row.tour)
 
 
 def test_it_is_generated_trained_and_scored_without_its_late_tours(capsys):
