@@ -70,8 +70,9 @@ class TestSet:
         return [Group.of(self.problem, self.points)]
 
     def gaps(self, tours: Ints) -> Floats:
+        """NaN for a tour that is not feasible."""
         check_tours(tours)
-        return gaps(self.problem.lengths(self.points, tours), self.references)
+        return gaps(self.problem.scored(self.points, tours), self.references)
 
 
 def with_own_references(points: Floats, problem: Problem = POINTS) -> TestSet:

@@ -42,14 +42,22 @@ from pointer_tsp.methods.multifragment.settings import FAST_SHARE
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.kinds import MATRIX
+from pointer_tsp.problem.kinds import MATRIX, PROBLEMS
 from pointer_tsp.problem.matrices import roads
+from pointer_tsp.problem.window_generators import medium
 from pointer_tsp.support.threads import usable_cores
 
 # The shipped models' greedy gaps on the validation sets of `check_shipped_models`. Lower them with
 # each better model. The margin is for near-ties that another processor rounds the other way.
-RECORDED = {"multifragment": 0.201, "cascade": 1.524, "stepwise": 1.974, "matrix": 1.012}
+RECORDED = {
+    "multifragment": 0.201,
+    "cascade": 1.524,
+    "stepwise": 1.974,
+    "matrix": 1.012,
+    "windows": 9,
+}
 MARGIN = 0.06  # of the gap
+MOST_LATE = 0.1  # the share of greedy tours that may miss a time window
 
 RECONSTRUCTED = {  # instances, and seconds for each
     "100": (96, 1),
@@ -272,10 +280,13 @@ def check_shipped_models() -> None:
     rng = np.random.default_rng(2026)
     points = with_own_references(np.random.RandomState(2026).uniform(size=(256, 100, 2)))
     matrices = with_own_references(np.stack([roads(rng, 50) for _ in range(256)]), MATRIX)
+    windows = np.stack([medium(rng, 30) for _ in range(256)])
+    sets = {"matrix": matrices, "windows": with_own_references(windows, PROBLEMS["windows"])}
     for model, recorded in RECORDED.items():
-        gap = network(matrices if model == "matrix" else points, model=model)[0].mean()
+        gaps = network(sets.get(model, points), model=model)[0]
+        gap = np.nanmean(gaps)
         print(f"Greedy gap on the validation set, {model}: {gap:.3f}%; recorded: {recorded}%")
-        if gap > recorded * (1 + MARGIN):
+        if gap > recorded * (1 + MARGIN) or np.isnan(gaps).mean() > MOST_LATE:
             sys.exit("A shipped model has got worse.")
 
 

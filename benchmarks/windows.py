@@ -73,7 +73,7 @@ def with_pyvrp(points: Floats) -> float:
 def main() -> None:
     arguments = parser(__doc__, SETS)
     arguments.add_argument("--count", type=int, default=256, help="instances for the network")
-    arguments.add_argument("--peers", type=int, default=32, help="instances for the other methods")
+    arguments.add_argument("--peers", type=int, default=16, help="instances for the other methods")
     arguments.add_argument("--load_path", default="shipped")
     flags = arguments.parse_args()
     model = pointer_tsp.load(flags.load_path, model="windows")
@@ -103,7 +103,8 @@ def main() -> None:
             gaps = 100 * (np.array([length_of(x) for x in points[:count]]) / references[:count] - 1)
             found = gaps[~np.isnan(gaps)]
             figures = f"{found.mean():z.3f} ± {found.std() / len(found) ** 0.5:.3f}%"
-            print(f"  {method}: {figures}, {count - len(found)} of {count} late", flush=True)
+            late, shorter = count - len(found), np.sum(found < -0.001)
+            print(f"  {method}: {figures}; of {count}, {late} late, {shorter} shorter", flush=True)
 
 
 if __name__ == "__main__":
