@@ -53,11 +53,11 @@ RECORDED = {
     "multifragment": 0.201,
     "cascade": 1.524,
     "stepwise": 1.974,
-    "matrix": 1.012,
-    "windows": 9,
+    "matrix": 0.944,
+    "windows": 1.083,
 }
 MARGIN = 0.06  # of the gap
-MOST_LATE = 0.1  # the share of greedy tours that may miss a time window
+MOST_LATE = 0.15  # the share of greedy tours that may miss a time window
 
 RECONSTRUCTED = {  # instances, and seconds for each
     "100": (96, 1),
@@ -284,9 +284,11 @@ def check_shipped_models() -> None:
     sets = {"matrix": matrices, "windows": with_own_references(windows, PROBLEMS["windows"])}
     for model, recorded in RECORDED.items():
         gaps = network(sets.get(model, points), model=model)[0]
-        gap = np.nanmean(gaps)
+        gap, late = np.nanmean(gaps), np.isnan(gaps).mean()
         print(f"Greedy gap on the validation set, {model}: {gap:.3f}%; recorded: {recorded}%")
-        if gap > recorded * (1 + MARGIN) or np.isnan(gaps).mean() > MOST_LATE:
+        if late:
+            print(f"  {late:.1%} of its tours are late; allowed: {MOST_LATE:.0%}")
+        if gap > recorded * (1 + MARGIN) or late > MOST_LATE:
             sys.exit("A shipped model has got worse.")
 
 

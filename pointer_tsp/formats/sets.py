@@ -81,7 +81,7 @@ def write_set(path: Path | str, groups: Sequence[Group]) -> None:
         if path.suffix.lower() == ".npy":
             np.save(file, points)
             return
-        arrays: dict[str, Any] = problem.split(points)
+        arrays: dict[str, Any] = dict(problem.split(points))
         if mixed and len(arrays) == 1:
             arrays = {"x": points}
         if labelled:
