@@ -54,7 +54,7 @@ RECORDED = {
     "cascade": 1.524,
     "stepwise": 1.974,
     "matrix": 0.944,
-    "windows": 1.083,
+    "windows": 1.187,
 }
 MARGIN = 0.06  # of the gap
 MOST_LATE = 0.15  # the share of greedy tours that may miss a time window
