@@ -44,6 +44,7 @@ from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.kinds import MATRIX, PROBLEMS
 from pointer_tsp.problem.matrices import roads
+from pointer_tsp.problem.tours import feasible_mean
 from pointer_tsp.problem.window_generators import medium
 from pointer_tsp.support.threads import usable_cores
 
@@ -284,7 +285,7 @@ def check_shipped_models() -> None:
     sets = {"matrix": matrices, "windows": with_own_references(windows, PROBLEMS["windows"])}
     for model, recorded in RECORDED.items():
         gaps = network(sets.get(model, points), model=model)[0]
-        gap, late = np.nanmean(gaps), np.isnan(gaps).mean()
+        gap, late = feasible_mean(gaps), np.isnan(gaps).mean()
         print(f"Greedy gap on the validation set, {model}: {gap:.3f}%; recorded: {recorded}%")
         if late:
             print(f"  {late:.1%} of its tours are late; allowed: {MOST_LATE:.0%}")
