@@ -1,11 +1,13 @@
 """Measure the speed targets: labels, decoding beside rl4co, scaling, and use of the processor.
 
 python -m benchmarks.speed --peer_python PEERS/bin/python --rl4co_python RL4CO/bin/python
+python -m benchmarks.speed --rows other_commit --checkout FOLDER
 """
 
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -31,6 +33,14 @@ solver.prepare(len(points))
 began = time.perf_counter()
 solver.decoder.greedy(points[None])
 print(time.perf_counter() - began)
+"""
+GAP_AND_TIME = """
+import sys, pathlib
+from benchmarks.common import test_set
+from benchmarks.results import network
+test = test_set(sys.argv[1], pathlib.Path(sys.argv[2]))
+gaps, seconds = network(test, **{"fix_share": float(x) for x in sys.argv[3:]})
+print(gaps.mean(), seconds)
 """
 
 
@@ -61,7 +71,7 @@ def labels(flags: Namespace) -> Lines:
 
 def attention_model(flags: Namespace) -> Lines:
     """They take turns, since a shared machine's speed changes from minute to minute."""
-    for name, targets in ("100", ("2.5", "0.5")), ("1000", ("0.5", "0.1")):
+    for name, targets in ("100", ("2.5", "0.33")), ("1000", ("0.5", "0.1")):
         test, shares = test_set(name, flags.data).first(256), (None, FAST_SHARE)
         ours, peer = [], []
         for _ in range(ROUNDS):
@@ -80,6 +90,27 @@ def attention_model(flags: Namespace) -> Lines:
                 measured += f" against {1000 * np.median(peer):.1f} ms: {middle:.2f} of its time"
                 measured += f" ({least:.2f} to {most:.2f})"
             yield f"{what} greedy at n={name}, beside rl4co's Attention Model", target, measured
+
+
+def other_commit(flags: Namespace) -> Lines:
+    """Each commit decodes with its own engine and weights, and they take turns."""
+    if not flags.checkout:
+        return
+    runs = [(flags.checkout, []), (ROOT, []), (ROOT, [0.15]), (ROOT, [0.2])]
+    for name in "100", "1000":
+        arguments = ["-c", GAP_AND_TIME, name, flags.data.absolute()]
+        printed = [run_python([*arguments, *share], folder)[0] for folder, share in runs * ROUNDS]
+        gaps, times = np.loadtxt(printed).T.reshape(2, ROUNDS, len(runs))
+        shares = np.percentile(times / times[:, :1], [0, 50, 100], axis=0).T
+        for number, (_, share) in enumerate(runs[1:], 1):
+            gap, (least, middle, most) = gaps[0, number], shares[number]
+            what = f"`--fix_share={share[0]}`" if share else "default"
+            measured = f"{gap:.3f}% against {gaps[0, 0]:.3f}%, in {middle:.2f} of its time"
+            yield (
+                f"{what} greedy at n={name}, beside the other commit's default",
+                "its gap in 0.67" if share else "1",
+                f"{measured} ({least:.2f} to {most:.2f})",
+            )
 
 
 def scaling(_: Namespace) -> Lines:
@@ -117,8 +148,10 @@ def utilisation(_: Namespace) -> Lines:
         yield f"Numba engine: {what}", "", share
 
 
-ROWS = {row.__name__: row for row in (labels, attention_model, scaling, utilisation)}
+ROWS = {row.__name__: row for row in (labels, attention_model, other_commit, scaling, utilisation)}
 
 if __name__ == "__main__":
-    arguments = parser(__doc__, ROWS).parse_args()
+    options = parser(__doc__, ROWS)
+    options.add_argument("--checkout", type=Path, help="a folder with another commit's files")
+    arguments = options.parse_args()
     print_rows(line for name in arguments.rows for line in ROWS[name](arguments))

@@ -90,14 +90,15 @@ def trained(*arguments: str) -> Iterator[Trained]:
 def default(flags: Namespace) -> Lines:
     with tempfile.TemporaryDirectory() as empty:
         os.environ["NUMBA_CACHE_DIR"] = empty  # as on a fresh machine
-        with trained() as run:
+        with trained() as run, trained("--max_step=30", "--test_num=1") as again:
             del os.environ["NUMBA_CACHE_DIR"]
             measured = f"{run.seconds / 60:.1f} min, {run.gigabytes:.2f} GB"
-            yield "the default run, with its evaluation", "15 min, 3 GB", measured
+            yield "the default run, with its evaluation", "10 min, 3 GB", measured
             if flags.keep:
                 shutil.copytree(run.folder, flags.keep)
-            yield "its first 25 steps, nothing compiled yet", "45 s", f"{run.first_steps:.0f} s"
-            for name, target in ("20", 0.12), ("50", 0.64), ("100", 1.07), ("1000", 3.17):
+            yield "its first 25 steps, nothing compiled yet", "", f"{run.first_steps:.0f} s"
+            yield "the same, once compiled", "20 s", f"{again.first_steps:.0f} s"
+            for name, target in ("20", 0.057), ("50", 0.42), ("100", 0.94), ("1000", 3.03):
                 yield f"its greedy gap at n={name}", f"{target}%", run.gap(name, flags)
 
 
