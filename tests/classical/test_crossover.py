@@ -76,7 +76,7 @@ def test_labels_of_matrices_are_close_to_the_exact_solver(kind):
 @pytest.mark.parametrize("shape", ["grid", "line", "spot"])
 def test_large_regions_without_a_matrix_reach_a_known_optimum(monkeypatch, shape):
     monkeypatch.setattr(candidates, "MAX_PLANAR_MATRIX", 50)
-    monkeypatch.setattr(regions, "LARGEST", 12)
+    monkeypatch.setattr("pointer_tsp.classical.search.evolution.LARGEST", 12)
     grid = np.array(list(itertools.product(range(20), repeat=2)), float)
     points, best = {"grid": (grid, 400), "line": (grid * [1, 0], 38), "spot": (0 * grid, 0)}[shape]
     rng = np.random.default_rng(0)

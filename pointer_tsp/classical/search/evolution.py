@@ -33,6 +33,11 @@ def seconds_per_tour(nodes: int) -> float:
     return nodes * (PER_NODE + PER_PAIR * nodes)
 
 
+def most_tours(nodes: int) -> int:
+    """A larger population gains nothing."""
+    return min(LARGEST, 3 * nodes)
+
+
 def nodes_affordable(seconds_per_node: float) -> float:
     """The size at which a tour takes so long for each of its nodes."""
     return (seconds_per_node - PER_NODE) / PER_PAIR

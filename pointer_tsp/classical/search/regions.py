@@ -17,7 +17,7 @@ from pointer_tsp.classical.construction.constructions import curve_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search.candidates import nearest_graph, sparse_graph, wants_matrix
-from pointer_tsp.classical.search.evolution import LARGEST, evolved
+from pointer_tsp.classical.search.evolution import evolved, most_tours
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.seeding import Guide
@@ -157,7 +157,7 @@ def evolve_regions(
             guides.append(own)
 
         def search(graph: Graph, nodes: Ints, rng: np.random.Generator, share: Deadline) -> Ints:
-            tours, known = min(LARGEST, 3 * len(nodes)), [np.arange(len(nodes))]
+            tours, known = most_tours(len(nodes)), [np.arange(len(nodes))]
             return evolved(graph, tours, known, rng, share, threads, own, nodes)
 
         return _improve_stretch(circuit, path, search, size, rng, deadline.part(seconds), True)

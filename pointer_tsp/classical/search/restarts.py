@@ -3,7 +3,7 @@
 import numpy as np
 
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.search.evolution import LARGEST, evolved, seconds_per_tour
+from pointer_tsp.classical.search.evolution import evolved, most_tours, seconds_per_tour
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.seeding import Guide
@@ -37,7 +37,7 @@ def restart(
         if left < least:
             incumbent.offer(nodes[local_search(graph, tour, max(100, len(nodes)), rng, deadline)])
             continue
-        size = SMALLEST if left > AMPLE * least and not winners else min(LARGEST, 3 * len(nodes))
+        size = SMALLEST if left > AMPLE * least and not winners else most_tours(len(nodes))
         winners.append(
             evolved(graph, size, [*winners, tour], rng, deadline, workers, guide, nodes, report)
         )

@@ -146,9 +146,7 @@ class FragmentEngine:
         """The path is one fragment, and its last city's edges share the probability."""
         result = np.full(points.shape[:2], -np.inf)
         for row, cities, path in zip(result, points, visited, strict=True):
-            so_far = self.state_class.of(cities, np.column_stack([path[:-1], path[1:]]))
-            graph = so_far.observe()
-            (logits,), edges = self.backend.logits([graph]), so_far.city_of(so_far.ends[graph.ends])
+            edges, logits = self.first_logits(cities, np.column_stack([path[:-1], path[1:]]))
             mine = (edges[:, : 1 if self.problem.directed else 2] == path[-1]).any(axis=1)
             scores = -np.logaddexp(0, -logits[mine].astype(np.float64))
             row[edges[mine].sum(axis=1) - path[-1]] = scores - np.logaddexp.reduce(scores)
