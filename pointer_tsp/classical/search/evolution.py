@@ -24,7 +24,7 @@ PER_PAIR = 9e-10
 
 MAX_GUIDE_SHARE = 0.3  # of a population's time; a guide saves more than that
 SEEDED_COST = 0.65  # of the time of a tour that is not
-UNSEEDED = 12  # one first tour in so many owes nothing to the guide
+UNSEEDED = 40  # one first tour in so many owes nothing to the guide
 TOLERATED = 1.02  # a guide fails if its first tours are so many times as long as the others
 
 

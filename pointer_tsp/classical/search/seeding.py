@@ -19,7 +19,6 @@ from pointer_tsp.support.kernels import inner_loop
 MIN_SEEDED = 250  # nodes that lack an edge; with fewer, the search needs no help
 # Logits:
 UNLIKELY = -6.0  # below this an edge is no candidate
-DRAWN = -1.0  # above this, with its noise, it is drawn
 NOISE = (0.8, 1.6)  # each tour's has a scale between these
 GRADE = 8  # steps of the order of drawing, for each unit of a logit
 
@@ -54,14 +53,13 @@ class Seeding:
         _add_candidates(self.graph, self.edges)
 
     def first_tour(self, seed: int, clock: Deadline) -> Ints:
-        """Each edge's chance to be drawn is about the guide's. The surest go in first."""
+        """Take each edge that still fits, in the order of their logits with noise."""
         rng = np.random.default_rng(seed)
         chance = rng.random(len(self.edges), np.float32) + np.float32(1e-9)
         noisy = self.logits + rng.uniform(*NOISE) * np.log(chance / (1 - chance))
-        drawn = np.flatnonzero(noisy > DRAWN)
-        grades = (-GRADE * np.minimum(noisy[drawn], 15)).astype(np.int8)  # these sort fastest
+        grades = (-GRADE * noisy.clip(-15, 15)).astype(np.int8)  # these sort fastest
         partial = self.partial.copy()
-        partial.fix(self.edges.take(drawn[np.argsort(grades, kind="stable")], axis=0))
+        partial.fix(self.edges.take(np.argsort(grades, kind="stable"), axis=0))
         return first_tour(self.graph, seed, clock, partial.links)
 
 
