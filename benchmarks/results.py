@@ -54,7 +54,7 @@ RECORDED = {
     "multifragment": 0.201,
     "cascade": 1.524,
     "stepwise": 1.974,
-    "matrix": 0.944,
+    "matrix": 0.880,
     "windows": 1.187,
 }
 MARGIN = 0.06  # of the gap

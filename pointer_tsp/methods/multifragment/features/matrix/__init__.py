@@ -55,6 +55,6 @@ MODELS = {
         MatrixConfig,
         sizes=(16, 150),
         defaults={"distribution": "matrices", "batch_size": 16, "max_step": 5000},
-        step_seconds=(4e-4, 4e-7),
+        step_seconds=(8e-4, 4e-7),
     )
 }
