@@ -73,6 +73,21 @@ def test_a_larger_share_takes_fewer_steps_and_each_fixes_at_least_its_share():
     assert counts[0] > counts[1] > counts[2]
 
 
+@pytest.mark.parametrize(("size", "least_odds"), [(20, 5 * 49), (50, 2 * 49), (150, 49)])
+def test_beyond_its_share_a_step_fixes_only_edges_that_are_surer_the_smaller_the_instance(
+    engine, size, least_odds
+):
+    odds = []
+    for points in cities(10, size):
+        steps = list(engine.steps(points))
+        fixed_in_all = {frozenset(edge) for step in steps for edge in step.fixed}
+        assert fixed_in_all < edges_of(engine.construct(points[None], True, GREEDY)[0, 0])
+        edges, probabilities, fixed = steps[0]
+        chance = dict(zip(map(tuple, edges), probabilities, strict=True))
+        odds += [1 / (1 / chance[a, b] - 1) for a, b in fixed[round(0.08 * size) :]]
+    assert least_odds < min(odds) < 1.5 * least_odds
+
+
 def test_a_beam_of_width_one_is_the_greedy_tour(engine):
     points = cities(4, 40)
     beam, greedy = (

@@ -63,11 +63,12 @@ class Step(NamedTuple):
 
 def greedy_steps(backend: Backend, state: FragmentState, share: float) -> Iterator[Step]:
     """Complete the state, and tell what the network thought on the way."""
+    rule = StepRule.of(share).for_size(len(state.points))
     while state.edges_left:
         graph = state.observe()
         (logits,) = backend.logits([graph])
         edges = state.ends[graph.ends]
-        chosen = edges[state.choose(logits, StepRule.of(share))]
+        chosen = edges[state.choose(logits, rule)]
         fixed = chosen[state.fix(chosen)]
         probabilities = np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
         yield Step(state.city_of(edges), probabilities, state.city_of(fixed))

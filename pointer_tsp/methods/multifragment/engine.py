@@ -66,7 +66,8 @@ class FragmentEngine:
         advanced: Callable[[float], object] = lambda _: None,
     ) -> Ints:
         (count, size), width, backend = points.shape[:2], search.width, self.backend
-        rule, stop = StepRule.of(self.share, search.temperature), Deadline(whole=deadline)
+        rule = StepRule.of(self.share, search.temperature).for_size(size)
+        stop = Deadline(whole=deadline)
         tours = np.empty((count * width, size), np.int64)
         # Each task has its own random numbers, so the number of cores cannot change a result.
         rows = width if search.beam else max(1, max(backend.batch_cities, TASK_CITIES) // size)

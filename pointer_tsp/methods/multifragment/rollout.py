@@ -12,7 +12,7 @@ from pointer_tsp.methods.multifragment.features.points import CURVES, GRID, SPRE
 from pointer_tsp.methods.multifragment.features.points.graph import observe
 from pointer_tsp.methods.multifragment.network import MultiFragment
 from pointer_tsp.methods.multifragment.observation import Observation
-from pointer_tsp.methods.multifragment.settings import StepRule
+from pointer_tsp.methods.multifragment.settings import CAREFUL_BELOW, StepRule
 from pointer_tsp.problem.partial_tour import NONE
 
 
@@ -139,6 +139,8 @@ def greedy_tours(network: MultiFragment, points: tf.Tensor, rule: StepRule) -> t
     exact -= tf.reduce_min(exact, 1, keepdims=True)
     grid = tf.round(tf.math.divide_no_nan(exact, tf.reduce_max(exact, [1, 2], True)) * GRID)
     cities = tf.range(count * size)
+    care = tf.nn.relu(tf.math.log(CAREFUL_BELOW / tf.cast(size, tf.float32)))
+    rule = rule._replace(certain=rule.certain + care)  # as in `StepRule.for_size`
     edges = rollout(network, start(tf.reshape(grid, [-1, 2]), cities, cities // size), rule)
 
     # A city's next is the sum of its two neighbours less the one before. The two ends of an

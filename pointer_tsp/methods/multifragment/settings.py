@@ -13,6 +13,7 @@ from pointer_tsp.support.options import setting
 
 EDGE_WIDTH = 32  # stored weights depend on it
 FAST_SHARE = 0.4  # the faster setting of `fix_share`
+CAREFUL_BELOW = 100  # cities
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class StepRule(NamedTuple):
         """The more a step is to fix, the less it takes for an edge to count as certain."""
         doubt = share / 4 + 1e-9
         return cls(share, math.log((1 - doubt) / doubt), temperature)
+
+    def for_size(self, cities: int) -> "StepRule":
+        """A small instance would be done in two steps. More cost little, so it is to be surer."""
+        return self._replace(certain=self.certain + max(0.0, math.log(CAREFUL_BELOW / cities)))
 
 
 def fragment_model(settings: type[MultiFragmentConfig], **more: Any) -> ModelSpec:
