@@ -51,11 +51,11 @@ from pointer_tsp.support.threads import usable_cores
 # The shipped models' greedy gaps on the validation sets of `check_shipped_models`. Lower them with
 # each better model. The margin is for near-ties that another processor rounds the other way.
 RECORDED = {
-    "multifragment": 0.201,
+    "multifragment": 0.155,
     "cascade": 1.524,
     "stepwise": 1.974,
     "matrix": 0.880,
-    "windows": 1.187,
+    "windows": 1.159,
 }
 MARGIN = 0.06  # of the gap
 MOST_LATE = 0.15  # the share of greedy tours that may miss a time window
