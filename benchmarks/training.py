@@ -96,7 +96,7 @@ def default(flags: Namespace) -> Lines:
             yield "the default run, with its evaluation", "10 min, 3 GB", measured
             if flags.keep:
                 shutil.copytree(run.folder, flags.keep)
-            yield "its first 25 steps, nothing compiled yet", "", f"{run.first_steps:.0f} s"
+            yield "its first 25 steps, nothing compiled yet", "45 s", f"{run.first_steps:.0f} s"
             yield "the same, once compiled", "20 s", f"{again.first_steps:.0f} s"
             for name, target in ("20", 0.057), ("50", 0.42), ("100", 0.94), ("1000", 3.03):
                 yield f"its greedy gap at n={name}", f"{target}%", run.gap(name, flags)
