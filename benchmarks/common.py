@@ -39,9 +39,9 @@ COUNTS = {
     "500": 32,
     "1000": 16,
     "10000": 2,
-    "clustered": 512,
+    "clustered": 2048,
     "matnet": 256,
-    "roads": 256,
+    "roads": 1024,
 }
 
 

@@ -61,12 +61,12 @@ MARGIN = 0.06  # of the gap
 MOST_LATE = 0.15  # the share of greedy tours that may miss a time window
 
 RECONSTRUCTED = {  # instances, and seconds for each
-    "100": (96, 1),
-    "200": (32, 1),
-    "1000": (4, 10),
-    "10000": (1, 60),
-    "clustered": (48, 1),
-    "roads": (32, 1),
+    "100": (192, 1),
+    "200": (128, 1),
+    "1000": (16, 10),
+    "10000": (2, 60),
+    "clustered": (128, 1),
+    "roads": (192, 1),
 }
 PLOTTED = {"100": (256, 32, 0.1), "1000": (16, 4, 1)}  # instances; to reconstruct; for how long
 SEARCHES: dict[str, dict[str, Any]] = {  # at 100 cities

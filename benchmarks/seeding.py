@@ -48,11 +48,11 @@ def beside_no_network(sources: Sequence[Any], limits: Sequence[float], *ratios: 
 
 def points(flags: Namespace) -> Lines:
     for make, count, size, seconds in (
-        (uniform, 24, 2000, 1.5),
-        (clustered, 24, 2000, 1.5),
+        (uniform, 48, 2000, 1.5),
+        (clustered, 48, 2000, 1.5),
         (drilled, 12, 2000, 1.5),
-        (uniform, 5, 10_000, 12),
-        (clustered, 5, 10_000, 12),
+        (uniform, 12, 10_000, 12),
+        (clustered, 12, 10_000, 12),
     ):
         text = beside_no_network(generated(make, count, size, flags.seed), [seconds] * count, 1.5)
         yield f"{make.__name__}, {size:,} cities, T = {seconds} s", "0 in 1.5 T", text

@@ -95,6 +95,7 @@ def attention_model(flags: Namespace) -> Lines:
 def other_commit(flags: Namespace) -> Lines:
     """Each commit decodes with its own engine and weights, and they take turns."""
     if not flags.checkout:
+        yield "greedy beside another commit", "", "not measured: it needs --checkout"
         return
     runs = [(flags.checkout, []), (ROOT, []), (ROOT, [0.15]), (ROOT, [0.2])]
     for name in "100", "1000":

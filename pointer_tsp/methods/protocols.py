@@ -53,7 +53,8 @@ class ModelSpec:
     sizes: tuple[int, int] = (16, 100)  # cities to train on, unless the objective has its own
     defaults: Mapping[str, Any] = field(default_factory=dict)  # for any other flags
     objective_defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    step_seconds: tuple[float, float] = (3e-4, 1e-8)  # greedy on one core: a * n + b * n * n
+    # A greedy pass takes a * n + b * n * n on one core, for a network of the shipped one's size.
+    step_seconds: tuple[float, float] = (3e-4, 1e-8)
     exports: bool = True  # whether its engine can `serve`, for a SavedModel
     whole_config: bool = False  # whether `network` wants the Config, with `settings` among it
     variant_of: str = ""  # the built-in model that a registered one subclasses
