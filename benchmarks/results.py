@@ -51,10 +51,10 @@ from pointer_tsp.support.threads import usable_cores
 # The shipped models' greedy gaps on the validation sets of `check_shipped_models`. Lower them with
 # each better model. The margin is for near-ties that another processor rounds the other way.
 RECORDED = {
-    "multifragment": 0.150,
+    "multifragment": 0.141,
     "cascade": 1.524,
     "stepwise": 1.974,
-    "matrix": 0.880,
+    "matrix": 0.698,
     "windows": 1.159,
 }
 MARGIN = 0.06  # of the gap
