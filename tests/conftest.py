@@ -1,3 +1,4 @@
+import functools
 import gc
 import os
 import signal
@@ -42,6 +43,19 @@ def public_data():
 def in_a_scratch_folder(tmp_path, monkeypatch):
     """Default paths are relative, so no test can write into the checkout."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_tracing():
+    """TensorFlow notes Python's stack for each operation, and pytest's stacks are deep.
+
+    So an error's "defined at" is not to be trusted here. Its traceback is whole.
+    """
+    import tensorflow as tf
+    from tensorflow.python.util import tf_stack
+
+    tf_stack.extract_stack = functools.cache(tf_stack.extract_stack)
+    tf.debugging.disable_traceback_filtering()
 
 
 @pytest.fixture(scope="module", autouse=True)
