@@ -10,10 +10,12 @@ import pointer_tsp
 from pointer_tsp.classical.labellers.matrix import label
 from pointer_tsp.formats.sets import read_set
 from pointer_tsp.methods.multifragment import pool
+from pointer_tsp.methods.multifragment.features.matrix.reconstruction import MatrixReconstruction
 from pointer_tsp.methods.multifragment.features.matrix.state import MatrixState
 from pointer_tsp.problem.groups import Row
 from pointer_tsp.problem.matrices import matnet, roads
-from pointer_tsp.problem.tours import as_cities
+from pointer_tsp.problem.partial_tour import cut
+from pointer_tsp.problem.tours import as_cities, as_nodes
 from tests.support import as_if_it_had_died, cost_of, last_weights, tiny_flags, train
 
 SMALL = {"hidden_dim": 16, "num_layers": 2, "distribution": "roads"}
@@ -63,6 +65,7 @@ def test_after_a_wrong_step_the_label_is_the_best_tour_with_the_fixed_edges():
         {"augment": 4},
         {"decode": "reconstruct", "time_limit": 0.05},
         {"engine": "tensorflow"},
+        {"decode": "reconstruct", "time_limit": 0.05, "engine": "tensorflow"},
     ],
 )
 def test_decoders_give_short_tours_in_the_right_direction(model, make, settings):
@@ -72,6 +75,24 @@ def test_decoders_give_short_tours_in_the_right_direction(model, make, settings)
     if settings.get("decode") != "sample":  # which never sees the greedy tour
         assert (lengths <= model.decode(1000 * costs).lengths / 1000 + 1e-9).all()
     assert lengths.sum() < 1.05 * sum(cost_of(c, label(c)) for c in costs)
+
+
+def test_reconstruction_begins_an_area_with_an_edge_that_the_tour_lacks(model):
+    rng = np.random.default_rng(0)
+    reconstruction = MatrixReconstruction(model.engine(12).backend, MatrixState, rng)
+    for costs in matrices(20, 12):
+        tour = label(costs)  # which the network would mostly build again
+        left = cut(as_nodes(tour), 2 * np.sort(rng.choice(12, 8, replace=False)) + 1)
+        state, nodes = MatrixState.areas(costs).state(*left, rng)
+        reconstruction.begin([state], rng)
+        cities = nodes // 2
+        joined = {
+            (cities[a], cities[b])
+            for a, links in enumerate(state.partial.links)
+            for b in links
+            if b >= 0 and nodes[a] % 2 and a // 2 != b // 2
+        }
+        assert len(joined - set(zip(tour, np.roll(tour, -1), strict=True))) >= 1
 
 
 def test_on_a_one_way_ring_every_answer_goes_round_it(model):

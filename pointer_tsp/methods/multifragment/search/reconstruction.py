@@ -5,7 +5,7 @@ within a second, so the areas are cut from a copy of each tour, the current tour
 parts that are a little longer. The best tour takes only those parts of it that are shorter.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,11 +20,9 @@ from pointer_tsp.problem.partial_tour import cut
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
-AREA = (20, 120)  # the fewest and the most cities in an area of a small instance
 SMALL, LARGE = 360, 900  # cities; between these, areas grow with the instance
 SHARE = 0.4  # of an area's missing edges, that a step fixes
 TEMPERATURE = 0.2  # on average
-SLACK = 0.3  # edges by which a part may lengthen the current tour, on average
 SECONDS_PER_END = 1e-4  # of one core, about
 
 
@@ -38,6 +36,9 @@ class _Instance:
 
 class Reconstruction:
     """Shortens the tours that are added to it. A `FragmentState` may name a subclass."""
+
+    area = (20, 120)  # the fewest and the most cities in an area of a small instance
+    slack = 0.3  # edges by which a part may lengthen the current tour, on average
 
     def __init__(
         self, backend: Backend, state_class: type[FragmentState], rng: np.random.Generator
@@ -77,7 +78,7 @@ class Reconstruction:
         """
         stop = Deadline(whole=deadline.clock)
         workers = 1 if isinstance(deadline, WorkLimit) else self.backend.workers
-        batch = 1 + min(self.backend.batch_cities, 4 * self.cities) // AREA[1]
+        batch = 1 + min(self.backend.batch_cities, 4 * self.cities) // self.area[1]
 
         def work(rng: np.random.Generator) -> None:
             with suppress(OutOfTime):
@@ -86,6 +87,9 @@ class Reconstruction:
                     pause.spend(SECONDS_PER_END * (1 + self.round(owners, rng, stop)))
 
         thread_map(workers, work, self.rng.spawn(workers), on_error=stop.cancel)
+
+    def begin(self, states: Sequence[FragmentState], rng: np.random.Generator) -> None:
+        """A subclass may fix some edges of these areas, before the network completes them."""
 
     def round(self, owners: Ints, rng: np.random.Generator, deadline: Deadline) -> int:
         """Rebuild an area of each of these instances, and count their ends.
@@ -96,19 +100,18 @@ class Reconstruction:
         for instance in map(self.instances.__getitem__, owners):
             cities = len(instance.current.order) // self.state_class.nodes_per_city
             growth = min(max(cities, SMALL), LARGE) / SMALL
-            size = round(growth * np.exp(rng.uniform(*np.log(AREA))))
+            size = round(growth * np.exp(rng.uniform(*np.log(self.area))))
             inside = instance.areas.pick(instance.current.order, size, rng)
             cycle, positions = instance.current.edges_at(inside)
             if len(positions) > self.state_class.nodes_per_city:  # or there is no choice
                 jobs.append((instance, *instance.areas.state(*cut(cycle, positions), rng)))
-        if jobs:
+        if states := [state for _, state, _ in jobs]:
             rule = StepRule.of(SHARE, TEMPERATURE * rng.random() * 2)
-            self.backend.complete(
-                [state for _, state, _ in jobs], rule, rng, deadline, lambda _: None
-            )
+            self.begin(states, rng)
+            self.backend.complete(states, rule, rng, deadline, lambda _: None)
         for instance, state, ends in jobs:
             best, current = instance.best, instance.current
-            current.merge(ends, ends[state.partial.tour()], SLACK * rng.exponential())
+            current.merge(ends, ends[state.partial.tour()], self.slack * rng.exponential())
             instance.rounds += 1
             if instance.rounds % (1 + len(best.order) // 25) == 0:
                 best.merge(best.order, current.order)

@@ -19,6 +19,7 @@ class MatrixState(FragmentState):
 
     problem = MATRIX
     nodes_per_city = 2
+    reconstruction = "methods.multifragment.features.matrix.reconstruction:MatrixReconstruction"
     order_of, cycle_of = staticmethod(as_cities), staticmethod(as_nodes)
 
     def __init__(self, costs: Floats, partial: PartialTour) -> None:
