@@ -45,7 +45,7 @@ def process_rows(data: Path, scratch: Path) -> Iterator[Line]:
     large = scratch / "large.csv"
     large.write_text("x,y\n" + "1234.567891,9876.543219\n" * (MAX_CITIES + 1))
     seconds, said = run_solve(large, scratch)
-    measured = f"{seconds:.2f} s" if "the limit is" in said else "not refused"
+    measured = f"{seconds:.2f} s" if f"{MAX_CITIES:,}" in said else "not refused"
     yield f"refusing {MAX_CITIES + 1:,} rows, whole process", "", measured
 
 

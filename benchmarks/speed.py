@@ -31,7 +31,7 @@ solver = NetworkSolver(Config(), closed=True)
 points = np.random.default_rng(0).random((int(sys.argv[1]), 2))
 solver.prepare(len(points))
 began = time.perf_counter()
-solver.decoder.greedy(points[None])
+solver.decoder.first(points[None])
 print(time.perf_counter() - began)
 """
 GAP_AND_TIME = """
