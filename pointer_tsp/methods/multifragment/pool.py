@@ -22,8 +22,6 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.groups import Row
 from pointer_tsp.problem.partial_tour import NONE, PartialTour
 
-SHARES = (0.1, 0.45)  # of its edges, that an instance fixes in a step
-
 
 class Example:
     """A partial tour, its best completion, and the share of its edges to fix in a step."""
@@ -80,7 +78,8 @@ def new_examples(
     points, tour = row.points.astype(np.float64), row.tour
     tour = labeller_of(state_class.problem).label(points, 1) if tour is None else tour
     lessons = state_class.lessons(points, tour.astype(np.int64), rng)
-    return [Example(state, cycle, rng.uniform(*SHARES)).observed() for state, cycle in lessons]
+    shares = state_class.training_shares
+    return [Example(state, cycle, rng.uniform(*shares)).observed() for state, cycle in lessons]
 
 
 def advanced(examples: Sequence[Example], logits: Floats, own_states: bool) -> list[Example]:

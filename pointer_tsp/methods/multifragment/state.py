@@ -27,6 +27,8 @@ class FragmentState(ABC):
     problem: ClassVar[Problem]
     nodes_per_city: ClassVar[int] = 1
     reconstruction: ClassVar[str] = "methods.multifragment.search.reconstruction:Reconstruction"
+    # An example in training fixes a share of its missing edges in a step, drawn from this range.
+    training_shares: ClassVar[tuple[float, float]] = (0.1, 0.45)
     ends: Ints  # the open ones, in the order of an observation's nodes
 
     def __init__(self, points: Floats, partial: PartialTour) -> None:

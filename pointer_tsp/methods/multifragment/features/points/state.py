@@ -22,6 +22,7 @@ class PointsState(FragmentState):
     """It keeps its open ends in order along each curve."""
 
     problem = POINTS
+    training_shares = (0.25, 0.6)  # labels are cheap here, so it pays to see more instances
 
     def __init__(self, points: Floats, partial: PartialTour) -> None:
         points = np.round(normalised(points) * GRID)
