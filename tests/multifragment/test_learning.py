@@ -16,7 +16,7 @@ from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.problem.groups import Group, Row
 from pointer_tsp.problem.kinds import POINTS
 from pointer_tsp.problem.partial_tour import NONE
-from tests.support import StopsAt, as_if_it_had_died, cities, last_weights, length, train
+from tests.support import StopsAt, as_if_it_had_died, cities, edge_set, last_weights, length, train
 
 SMALL = {"hidden_dim": 16, "num_layers": 2, "max_data_length": 32}
 
@@ -125,15 +125,16 @@ def test_the_number_of_the_pools_workers_changes_nothing_even_across_a_break():
 
 
 def test_a_users_own_tours_are_what_it_learns(monkeypatch):
-    """These tours go round the centre, which no short tour does."""
-    points = cities(200, 12)
-    offsets = points - points.mean(axis=1, keepdims=True)
-    tours = np.argsort(np.arctan2(offsets[..., 1], offsets[..., 0]))
-    write_set("mine.npz", [Group.of(POINTS, points, tours)])
+    """These tours visit every second city of a ring, so they share no edge with the shortest."""
+    angles = 2 * np.pi * (np.arange(7) + np.random.default_rng(0).uniform(-0.2, 0.2, (232, 7))) / 7
+    points, unseen = np.split(np.stack([np.cos(angles), np.sin(angles)], axis=-1), [200])
+    star = [0, 2, 4, 6, 1, 3, 5]
+    write_set("mine.npz", [Group.of(POINTS, points, np.tile(star, (200, 1)))])
     monkeypatch.setattr(pool, "labeller_of", None)
     settings = SMALL | {"min_data_length": None, "max_data_length": None}
-    report = train(**settings, train_data="mine.npz", max_step=200).report
-    assert report.metrics["accuracy"] > 0.85
-    assert report.metrics["reference_length"] == pytest.approx(
-        np.mean(list(map(length, points[-16:], tours[-16:])))
+    run = train(**settings, train_data="mine.npz", max_step=200)
+    assert run.report.metrics["accuracy"] > 0.95
+    assert all(edge_set(tour) == edge_set(star) for tour in run.model.decode(unseen).tours)
+    assert run.report.metrics["reference_length"] == pytest.approx(
+        np.mean([length(each, star) for each in points[-16:]])
     )
