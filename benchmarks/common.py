@@ -16,12 +16,12 @@ from pointer_tsp.checkpoints.cache import cached, digest
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation.references import reference_tours
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.base import Problem
-from pointer_tsp.problem.generators import TEST_SEED, clustered, standard_test_set
+from pointer_tsp.problem.base import TEST_SEED, Problem
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.kinds import MATRIX, POINTS
-from pointer_tsp.problem.matrices import MATRICES, standard_matrices
 from pointer_tsp.problem.tours import check_tours, gaps, tour_lengths
+from pointer_tsp.problems import MATRIX, POINTS
+from pointer_tsp.problems.matrix.generators import MATRICES, standard_matrices
+from pointer_tsp.problems.points.generators import clustered, standard_test_set
 from pointer_tsp.support.threads import usable_cores
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -14,11 +14,12 @@ import numpy as np
 import pointer_tsp
 from benchmarks.common import parser, print_rows, run_peer
 from pointer_tsp.problem.arrays import Floats
+from pointer_tsp.problem.base import TEST_SEED
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.generators import TEST_SEED, uniform
 from pointer_tsp.problem.instance import Instance
-from pointer_tsp.problem.matrices import roads
 from pointer_tsp.problem.tours import check_tours
+from pointer_tsp.problems.matrix.generators import roads
+from pointer_tsp.problems.points.generators import uniform
 from pointer_tsp.solver.reading.files import read_source
 
 Lines = Iterator[tuple[str, str, str]]

@@ -11,8 +11,8 @@ import numpy as np
 import pointer_tsp
 from benchmarks.common import parser, print_rows
 from pointer_tsp.evaluation.references import reference_method, tours_by
-from pointer_tsp.problem.generators import standard_test_set
-from pointer_tsp.problem.kinds import POINTS
+from pointer_tsp.problems import POINTS
+from pointer_tsp.problems.points.generators import standard_test_set
 
 
 def rows() -> Iterator[tuple[str, str, str]]:

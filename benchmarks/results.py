@@ -31,7 +31,7 @@ from benchmarks.common import (
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
-from pointer_tsp.classical.labellers import labeller_of
+from pointer_tsp.classical.labeller import labeller_of
 from pointer_tsp.classical.labels import label, label_all
 from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.config import Config
@@ -42,10 +42,11 @@ from pointer_tsp.methods.multifragment.settings import FAST_SHARE
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.kinds import MATRIX, PROBLEMS
-from pointer_tsp.problem.matrices import roads
+from pointer_tsp.problem.registry import PROBLEMS
 from pointer_tsp.problem.tours import feasible_mean
-from pointer_tsp.problem.window_generators import medium
+from pointer_tsp.problems import MATRIX
+from pointer_tsp.problems.matrix.generators import roads
+from pointer_tsp.problems.windows.generators import medium
 from pointer_tsp.support.threads import usable_cores
 
 # The shipped models' greedy gaps on the validation sets of `check_shipped_models`. Lower them with

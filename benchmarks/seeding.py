@@ -15,8 +15,9 @@ import pointer_tsp
 from benchmarks.common import ROOT, parser, print_rows
 from benchmarks.equal_time import Lines, generated, lkh, published
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.problem.generators import TEST_SEED, clustered, drilled, uniform
-from pointer_tsp.problem.matrices import roads
+from pointer_tsp.problem.base import TEST_SEED
+from pointer_tsp.problems.matrix.generators import roads
+from pointer_tsp.problems.points.generators import clustered, drilled, uniform
 from pointer_tsp.solver.reading.files import read_source
 
 CURVES = {  # cities: instances, our time limits, LKH's

@@ -18,8 +18,8 @@ from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.labels import label
 from pointer_tsp.config import Config
 from pointer_tsp.methods.multifragment.cpu.numba_backend import NumbaBackend
-from pointer_tsp.methods.multifragment.features.points.state import PointsState
 from pointer_tsp.methods.multifragment.settings import FAST_SHARE
+from pointer_tsp.problems.points.state import PointsState
 
 Lines = Iterator[tuple[str, str, str]]
 ROUNDS = 3

@@ -17,14 +17,14 @@ from pointer_tsp.evaluation.references import reference_tours
 from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.multifragment.cpu.numba_backend import NumbaBackend
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
-from pointer_tsp.methods.multifragment.features.windows import WindowsConfig
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.generators import TEST_SEED
+from pointer_tsp.problem.base import TEST_SEED
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.window_generators import GENERATORS
 from pointer_tsp.problem.windows import by_middles, distances_among, timings_of
+from pointer_tsp.problems.windows import WindowsConfig
+from pointer_tsp.problems.windows.generators import GENERATORS
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.threads import thread_map, usable_cores
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pointer_tsp.api import compare, load, solve
+    from pointer_tsp.classical.labeller import Labeller
     from pointer_tsp.config import Config
     from pointer_tsp.data_loader import TSPDataLoader
     from pointer_tsp.evaluation.compare import Comparison
@@ -16,15 +17,23 @@ if TYPE_CHECKING:
     from pointer_tsp.methods.autoregressive.interface import Choices, Network
     from pointer_tsp.methods.autoregressive.objectives.imitation import Imitation
     from pointer_tsp.methods.decoder import Decoded
-    from pointer_tsp.methods.multifragment.features.matrix import MatrixConfig
     from pointer_tsp.methods.multifragment.loss import EdgeImitation
     from pointer_tsp.methods.multifragment.network import GraphLayer, MultiFragment
     from pointer_tsp.methods.multifragment.observation import Observation
     from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig
+    from pointer_tsp.methods.multifragment.state import State
     from pointer_tsp.methods.objective import Forward, Objective
     from pointer_tsp.model import Model
+    from pointer_tsp.problem.base import Problem
     from pointer_tsp.problem.instance import Instance
-    from pointer_tsp.registration import register_distribution, register_model, register_objective
+    from pointer_tsp.problems.matrix import MatrixConfig
+    from pointer_tsp.problems.points.state import PointsState
+    from pointer_tsp.registration import (
+        register_distribution,
+        register_model,
+        register_objective,
+        register_problem,
+    )
     from pointer_tsp.solver.result import Solution, Stage
     from pointer_tsp.support.errors import InputError, RunError
     from pointer_tsp.support.options import setting
@@ -44,6 +53,7 @@ __all__ = [
     "Imitation",
     "InputError",
     "Instance",
+    "Labeller",
     "MatrixConfig",
     "Model",
     "MultiFragment",
@@ -51,10 +61,13 @@ __all__ = [
     "Network",
     "Objective",
     "Observation",
+    "PointsState",
+    "Problem",
     "Run",
     "RunError",
     "Solution",
     "Stage",
+    "State",
     "TSPDataLoader",
     "Trainer",
     "compare",
@@ -62,6 +75,7 @@ __all__ = [
     "register_distribution",
     "register_model",
     "register_objective",
+    "register_problem",
     "setting",
     "solve",
 ]
@@ -75,7 +89,7 @@ _MODULES = {
     "methods.autoregressive.interface": ["Choices", "Network"],
     "methods.autoregressive.objectives.imitation": ["Imitation"],
     "methods.decoder": ["Decoded"],
-    "methods.multifragment.features.matrix": ["MatrixConfig"],
+    "problems.matrix": ["MatrixConfig"],
     "methods.multifragment.loss": ["EdgeImitation"],
     "methods.multifragment.network": ["GraphLayer", "MultiFragment"],
     "methods.multifragment.observation": ["Observation"],
@@ -83,7 +97,16 @@ _MODULES = {
     "methods.objective": ["Forward", "Objective"],
     "model": ["Model"],
     "problem.instance": ["Instance"],
-    "registration": ["register_distribution", "register_model", "register_objective"],
+    "registration": [
+        "register_distribution",
+        "register_model",
+        "register_objective",
+        "register_problem",
+    ],
+    "classical.labeller": ["Labeller"],
+    "methods.multifragment.state": ["State"],
+    "problem.base": ["Problem"],
+    "problems.points.state": ["PointsState"],
     "solver.result": ["Solution", "Stage"],
     "support.errors": ["InputError", "RunError"],
     "support.options": ["setting"],

@@ -17,7 +17,8 @@ from pointer_tsp.methods.autoregressive import SURE
 from pointer_tsp.methods.protocols import ModelSpec
 from pointer_tsp.methods.registry import MODELS, OBJECTIVES, default_model, objective_of
 from pointer_tsp.problem.base import Problem
-from pointer_tsp.problem.kinds import DISTRIBUTIONS, problem_of
+from pointer_tsp.problem.registry import DISTRIBUTIONS, problem_of
+from pointer_tsp.problems import POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.options import Files, Option, Settings, group, refuse_unknown, storable
 
@@ -101,8 +102,9 @@ class Config(Settings):
     valid_data: str = _data("", "Validate on this set. Otherwise instances are generated, or held "
                             "out from --train_data.")
 
-    model: str = _model(None, "The network. The default is multifragment, or matrix for matrices. "
-                        "A flag that only another model takes is refused.", choices=MODELS)
+    model: str = _model(None, "The network. The default is multifragment, or that of the data's "
+                        "problem. A flag that only another model takes is refused.",
+                        choices=MODELS)
     hidden_dim: int = _model(None, "Its width.", least=4, most=2048)
     num_layers: int = _model(None, "Its depth.", least=1, most=64)
     window: int = _model(14, "How many of the nearest unvisited cities it can point at; 38 for the "
@@ -487,7 +489,8 @@ def _idle(config: Config, command: str) -> list[tuple[str, str]]:
 
 def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults that follow from other settings."""
-    model = given.get("model") or default_model(problem_of(given.get("distribution", "uniform")))
+    problem = problem_of(given["distribution"]) if "distribution" in given else POINTS
+    model = given.get("model") or default_model(problem)
     spec = MODELS[model]
     objective = given.get("objective", spec.defaults.get("objective", next(iter(spec.objectives))))
     variant = OBJECTIVES[objective].variant_of

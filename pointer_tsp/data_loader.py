@@ -1,7 +1,7 @@
 """Training and validation instances, made and labelled on demand or read from the user's sets."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pointer_tsp.checkpoints.cache import cached, digest
-from pointer_tsp.classical.labellers import labeller_of
+from pointer_tsp.classical.labeller import can_label, label_function
 from pointer_tsp.classical.labels import LABEL_VERSION, label_all
 from pointer_tsp.classical.placeholders import without_placeholders
 from pointer_tsp.config import MAX_TRAINING_CITIES, Config, check_problem
@@ -18,7 +18,7 @@ from pointer_tsp.methods.protocols import RUN
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.groups import Group, Row, as_rows, by_size
-from pointer_tsp.problem.kinds import DISTRIBUTIONS, problem_of
+from pointer_tsp.problem.registry import DISTRIBUTIONS, problem_of
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.support.terminal import progress_bar
@@ -34,9 +34,9 @@ MIN_TRAINING_CITIES = 4  # with fewer, every tour is optimal
 
 
 def with_labels(problem: Problem, rows: Sequence[Row]) -> list[Group]:
-    points, label = [row.points for row in rows], labeller_of(problem).label
+    points = [row.points for row in rows]
     with progress_bar(total=len(points), desc="labelling", delay=5, leave=False) as bar:
-        tours = label_all(points, lambda instance: label(instance, 1), bar.update)
+        tours = label_all(points, label_function(problem), bar.update)
     return by_size(problem, list(map(Row, points, tours)))
 
 
@@ -100,12 +100,11 @@ class TSPDataLoader:
     @cached_property
     def valid(self) -> list[Group]:
         """The validation set."""
+        labelled = self.references and can_label(self.problem)
         if self._valid:
-            return by_size(
-                self.problem, self._labelled(self._valid) if self.references else self._valid
-            )
+            return by_size(self.problem, self._labelled(self._valid) if labelled else self._valid)
         shards = range(math.ceil(self.config.valid_num / SHARD))
-        rows = [row for k in shards for row in self._shard(Stream.VALID, k, self.references)]
+        rows = [row for k in shards for row in self._shard(Stream.VALID, k, labelled)]
         return by_size(self.problem, rows)
 
     def has_seen(self, groups: Sequence[Group]) -> bool:
@@ -154,22 +153,22 @@ class TSPDataLoader:
         key = digest(
             DATA_VERSION, LABEL_VERSION, seed, int(stream), shard, config.distribution, sizes
         )
-        if not DISTRIBUTIONS[config.distribution].__module__.startswith("pointer_tsp.problem."):
+        if not DISTRIBUTIONS[config.distribution].__module__.startswith("pointer_tsp.problems."):
             key = digest(key, *(row.points for row in make()))  # a user's code may have changed
-        return as_rows(
-            cached(self._cache_path(key), lambda: with_labels(self.problem, make()), self.writes)
-        )
+        return self._cached_labels(key, make)
 
-    def _cache_path(self, key: str) -> Path:
-        return Path(self.config.data_dir, "labels", f"{key}.npz")
+    def _cached_labels(self, key: str, rows: Callable[[], list[Row]]) -> list[Row]:
+        def make() -> list[Group]:
+            return with_labels(self.problem, rows())
+
+        path = Path(self.config.data_dir, "labels", f"{key}.npz")
+        return as_rows(cached(path, make, self.writes) if self.problem.built_in else make())
 
     def _labelled(self, rows: list[Row]) -> list[Row]:
         if rows[0].tour is not None:
             return rows
         key = digest(LABEL_VERSION, *(row.points for row in rows))
-        return as_rows(
-            cached(self._cache_path(key), lambda: with_labels(self.problem, rows), self.writes)
-        )
+        return self._cached_labels(key, lambda: rows)
 
     def _own_row(self, rows: list[Row], number: int, labelled: bool) -> Row:
         if labelled and rows[number].tour is None:

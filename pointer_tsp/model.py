@@ -15,15 +15,15 @@ from pointer_tsp.formats.heatmaps import MAX_DENSE_CITIES, MAX_DENSE_ENTRIES, MA
 from pointer_tsp.methods.decoder import Decoded, Decoder
 from pointer_tsp.methods.engines import LONG_STEPS, LiveEngines
 from pointer_tsp.methods.multifragment.observation import Observation
-from pointer_tsp.methods.multifragment.state import state_class
 from pointer_tsp.methods.networks import build_network
 from pointer_tsp.methods.protocols import DecoderConfig, Engine, TensorFlowEngine, Workload
 from pointer_tsp.methods.variables import restore, restore_partly
 from pointer_tsp.problem.arguments import as_batch, as_groups, fixed_edges_of, paths_of
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.groups import in_row_order
+from pointer_tsp.problem.groups import in_row_order, tours_in_row_order
 from pointer_tsp.registration import register_model
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.parts import imported
 
 __all__ = ["Model", "register_model"]
 
@@ -123,7 +123,7 @@ class Model(tf.Module):
         if not single:
             raise InputError("observe takes one instance, and not a batch")
         (edges,) = fixed_edges_of(self._problem, batch, single, visited, fixed_edges)
-        state = state_class(self._problem).of(batch[0], edges)
+        state = imported(self.config.spec.settings.state_class).of(batch[0], edges)
         if not state.edges_left:
             raise InputError("the tour is complete, so there is nothing to see")
         graph = tf.nest.map_structure(tf.constant, state.observe())
@@ -134,6 +134,8 @@ class Model(tf.Module):
 
         `points` is (count, n, 2), in any unit; `visited` is (count, k), the tour so far, k < n.
         """
+        if not self._problem.visits_each_once:
+            raise InputError(f"--model={self.config.model} has no next city: use `heatmap`")
         (group, *others) = as_groups(self._problem, points)
         paths = np.array(paths_of(group.points, visited))
         if others or not 0 < paths.shape[1] < group.size:
@@ -175,8 +177,8 @@ class Model(tf.Module):
                 decoder.prepare(len(block), group.size)
                 blocks.append(make(decoder, block))
             tours.append(found := np.concatenate(blocks))
-            measured = self._problem.scored(group.points[:, None], found)
+            measured = self._problem.scored(group.points[:, None], np.maximum(found, 0))
             lengths.append(np.where(found[..., 0] < 0, np.inf, measured))
         if decoder.cut_short:
             log.warning("time_limit cut the search short on %d instances", decoder.cut_short)
-        return Decoded(in_row_order(groups, tours), in_row_order(groups, lengths))
+        return Decoded(tours_in_row_order(groups, tours), in_row_order(groups, lengths))

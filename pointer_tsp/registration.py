@@ -1,4 +1,4 @@
-"""Adding a model, an objective or a distribution of your own. Nothing here imports TensorFlow."""
+"""Adding a model, an objective, a distribution or a problem. Nothing here imports TensorFlow."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -8,13 +8,18 @@ import numpy as np
 
 from pointer_tsp.config import Config, declare
 from pointer_tsp.methods.autoregressive import CascadeConfig, LSTMConfig, StepwiseConfig
+from pointer_tsp.methods.multifragment.registration import checked, register_problem
+from pointer_tsp.methods.multifragment.settings import with_defaults
 from pointer_tsp.methods.protocols import ModelSpec
 from pointer_tsp.methods.registry import MODELS, OBJECTIVES, ObjectiveSpec
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.problem.kinds import POINTS
+from pointer_tsp.problem.registry import DISTRIBUTIONS, PROBLEMS, add_distribution, problem_of
+from pointer_tsp.problems import POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.options import setting, storable
 from pointer_tsp.support.parts import name_of
+
+__all__ = ["register_distribution", "register_model", "register_objective", "register_problem"]
 
 _FLAGS = {item.name for item in dataclasses.fields(Config)}
 _BUILT_IN = dict(MODELS)
@@ -22,13 +27,20 @@ _BUILT_IN_OBJECTIVES = set(OBJECTIVES)
 
 
 def register_model(
-    name: str, build: Callable[..., Any], settings: Any = None, **defaults: Any
+    name: str,
+    build: Callable[..., Any],
+    settings: Any = None,
+    *,
+    state_class: type | None = None,
+    **defaults: Any,
 ) -> None:
     """Make `--model=name` build the network `build(settings, rng)`.
 
     A subclass of a built-in network has that network's problem, objectives and defaults.
     `settings` is a dataclass. Its fields become flags and `Config` arguments, and are stored with
     the weights. `defaults` are for any other flags.
+
+    `state_class` is a subclass of the problem's `State`, for other features or candidate edges.
 
     Without `settings`, a name in `defaults` that is no flag yet becomes a setting. A network that
     points at one city at a time then gets the whole `Config`.
@@ -48,6 +60,12 @@ def register_model(
         _FLAGS - {item.name for item in dataclasses.fields(settings)}
     ):
         raise InputError(f"give {min(misplaced)} its default in {settings.__name__}")
+    if state_class:
+        if spec.method != "multifragment":
+            raise InputError("state_class goes with a subclass of MultiFragment")
+        settings = with_defaults(settings, {})  # a class of its own, as the next line changes it
+        settings.use_state(state_class)
+        spec = dataclasses.replace(spec, exports=False)  # its graph is made on the host
     declare(settings, "Model")
     spec = dataclasses.replace(
         spec, network=build, settings=settings, whole_config=whole_config, variant_of=parent
@@ -74,16 +92,9 @@ def register_objective(name: str, build: Callable[..., Any], **defaults: Any) ->
 
 def register_distribution(name: str, place: Callable[[np.random.Generator, int], Floats]) -> None:
     """Make `--distribution=name` draw the (n, 2) cities of an instance as `place(rng, n)`."""
-
-    def checked(rng: np.random.Generator, size: int) -> Floats:
-        points = np.asarray(place(rng, size), np.float64)
-        if points.shape != (size, 2) or not np.isfinite(points).all():
-            raise InputError(
-                f"--distribution={name} gave shape {points.shape}; wanted {size} finite (x, y)"
-            )
-        return points
-
-    POINTS.distributions[name] = checked
+    if name in DISTRIBUTIONS and problem_of(name) is not POINTS:
+        raise InputError(f"--distribution={name} is another problem's; choose another name")
+    add_distribution(name, checked(name, place, POINTS), POINTS)
 
 
 def _check_new(flag: str, name: str, built_in: Any) -> None:
@@ -92,10 +103,11 @@ def _check_new(flag: str, name: str, built_in: Any) -> None:
 
 
 def _parent(build: Any, settings: Any) -> tuple[str, ModelSpec]:
-    """The built-in model that `build` subclasses. Any other has the step-wise model's parts."""
+    """The model that `build` subclasses. Any other has the step-wise model's parts."""
     ancestors = {name_of(kind) for kind in getattr(build, "__mro__", ())}
     problem = getattr(settings, "problem", POINTS)
-    for name, spec in _BUILT_IN.items():
+    of_problems = {name: spec for name, spec in MODELS.items() if name in PROBLEMS}
+    for name, spec in (_BUILT_IN | of_problems).items():
         own_settings = hasattr(spec.settings, "problem")  # which then tell the problem
         descends = (
             own_settings and isinstance(settings, type) and issubclass(settings, spec.settings)

@@ -98,7 +98,7 @@ def shipped_cascade():
 def registries():
     """Forget what a test registers."""
     from pointer_tsp import config
-    from pointer_tsp.problem.generators import GENERATORS
+    from pointer_tsp.problems.points.generators import GENERATORS
 
     tables = config.MODELS, config.OBJECTIVES, GENERATORS, config.OPTIONS, config.TYPES
     before = [set(table) for table in tables]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pointer_tsp.data_loader import TSPDataLoader
-from pointer_tsp.problem.generators import standard_test_set
 from pointer_tsp.problem.groups import as_rows
+from pointer_tsp.problems.points.generators import standard_test_set
 from pointer_tsp.support.errors import InputError
 from tests.support import cities, length, optimum, tiny
 

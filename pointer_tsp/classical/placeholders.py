@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pointer_tsp.classical.labellers import labeller_of
+from pointer_tsp.classical.labeller import can_label, label_function
 from pointer_tsp.problem.groups import Group, as_rows
 from pointer_tsp.problem.tours import gaps
 
@@ -23,14 +23,14 @@ def without_placeholders(groups: Sequence[Group], source: object, training: bool
     In `training`, poor tours are kept: a user may want to learn how a driver goes.
     """
     rows, problem = as_rows(groups), groups[0].problem
-    if any(row.tour is None for row in rows):
+    if any(row.tour is None for row in rows) or not can_label(problem):
         return list(groups)
     count = max(1, SAMPLE_CITIES // groups[-1].size)
-    sample, label = rows[:: -(-len(rows) // count)], labeller_of(problem).label
+    sample, label = rows[:: -(-len(rows) // count)], label_function(problem)
     theirs = np.array([problem.lengths(points, np.asarray(tour)) for points, tour in sample])
-    ours = np.array([problem.lengths(points, label(points, 1)) for points, _ in sample])
+    ours = np.array([problem.lengths(points, label(points)) for points, _ in sample])
     excess = float(gaps(theirs, ours).mean())
-    listed = all(np.all(group.tours == np.arange(group.size)) for group in groups)
+    listed = all(np.all(group.tours == np.arange(problem.steps(group.size))) for group in groups)
     found = f"the tours in {source} are far from optimal, {excess:.0f}% longer than ours"
     if (listed and excess > POOR / 5) or (excess > USELESS and not training):
         log.warning("%s%s. Ours take their place", found, ": they are just 1 to n" * listed)

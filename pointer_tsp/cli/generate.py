@@ -10,7 +10,7 @@ from pointer_tsp.evaluation.random_set import check_sizes, random_set
 from pointer_tsp.evaluation.references import reference_method, tours_by
 from pointer_tsp.formats.sets import check_set_output, read_set, write_set
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.kinds import problem_of
+from pointer_tsp.problem.registry import problem_of
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import check_writable
 

@@ -15,6 +15,7 @@ from pointer_tsp.formats.heatmaps import MAX_DENSE_CITIES, MAX_DENSE_ENTRIES
 from pointer_tsp.methods.engines import open_engine
 from pointer_tsp.methods.protocols import Workload
 from pointer_tsp.problem.groups import Group, as_rows
+from pointer_tsp.problems import POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import check_writable
 from pointer_tsp.support.terminal import progress_bar
@@ -80,7 +81,7 @@ def _check_array_output(output: Path, form: str, groups: list[Group]) -> None:
 
 
 def _candidate_files(output: Path, form: str, groups: list[Group]) -> list[Path]:
-    if groups[0].problem.directed:
+    if groups[0].problem is not POINTS:
         raise InputError("LKH's candidate files are written for points only: write .npy or .npz")
     names = names_of(groups)
     if form == FOLDER:

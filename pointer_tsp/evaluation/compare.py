@@ -19,6 +19,7 @@ from pointer_tsp.checkpoints.run_folder import RunFolder
 from pointer_tsp.config import OPTIONS, Config, check_problem, shapes_training
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import reference_of, scored
+from pointer_tsp.evaluation.references import has_references
 from pointer_tsp.evaluation.result import FORMAT_VERSION, aligned, finite, standard_error
 from pointer_tsp.methods.registry import MODELS
 from pointer_tsp.problem.arrays import Floats
@@ -99,6 +100,7 @@ class Comparison:
     method: str
     reference: str | None
     violation: str = ""  # what an infeasible tour is called, if the problem has any
+    cost_name: str = "length"
 
     def differing(self, group: RunGroup) -> dict[str, Any]:
         """The settings of a group that not all groups share."""
@@ -146,7 +148,7 @@ class Comparison:
         }
 
     def report(self) -> str:
-        what = "gap, %" if self.reference else "length"
+        what = "gap, %" if self.reference else self.cost_name
         heading = ["group", "seeds", what, "sd, seeds", "se, instances"]
         if self.violation:
             heading.append(f"{self.violation} tours")
@@ -192,7 +194,7 @@ def compare(runs: Sequence[str], config: Config) -> Comparison:
     for run, (own, _) in models.items():
         check_problem(own, instances[0].problem, f"the test set of {run}")
     scores = {run: scored(*model, instances)[1] for run, model in models.items()}
-    reference = reference_of(instances, config) if config.references else None
+    reference = reference_of(instances, config) if has_references(instances, config) else None
     for group in groups:
         group.lengths = np.stack([scores[run].lengths for run in group.runs])
         group.values = gaps(group.lengths, reference.lengths) if reference else group.lengths
@@ -201,6 +203,7 @@ def compare(runs: Sequence[str], config: Config) -> Comparison:
         scores[runs[0]].method,
         reference.method if reference else None,
         instances[0].problem.violation,
+        instances[0].problem.cost_name,
     )
     print(json.dumps(result.as_dict()) if config.json else result.report())
     return result

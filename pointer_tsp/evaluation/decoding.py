@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from pointer_tsp.classical.compiling import compile_kernels
-from pointer_tsp.classical.labellers import circuit_of
+from pointer_tsp.classical.labeller import circuit_of
 from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.evaluation.tsplib_set import FileGroup
 from pointer_tsp.methods.decoder import Decoder, seconds_each
@@ -14,7 +14,7 @@ from pointer_tsp.methods.engines import LONG_STEPS
 from pointer_tsp.methods.protocols import Constraints, DecoderConfig, Engine, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.tours import check_tours, from_city_zero
+from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.terminal import progress_bar
 from pointer_tsp.support.threads import thread_map, usable_cores
 
@@ -58,8 +58,8 @@ def decode_set(
                     left = seconds_each(config) * len(points) - (time.perf_counter() - began)
                     tours[:, 0] = polished_tours(group[part], tours[:, 0], max(0.0, left))
                 seconds[group.rows[part]] = (time.perf_counter() - began) / len(points)
-                check_tours(tours[:, 0])
-                check_tours(tours[tours[..., 0] >= 0])
+                group.problem.check_tours(points.shape[1], tours[:, 0])
+                group.problem.check_tours(points.shape[1], tours[tours[..., 0] >= 0])
                 blocks.append(tours.astype(np.int32))
             found.append(np.concatenate(blocks))
     if decoder.cut_short:

@@ -13,7 +13,7 @@ import numpy as np
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
-from pointer_tsp.classical.labellers import labeller_of
+from pointer_tsp.classical.labeller import labeller_of
 from pointer_tsp.config import Config, check_problem
 from pointer_tsp.drawing.tiles import pairs_picture
 from pointer_tsp.evaluation import test_set
@@ -27,15 +27,19 @@ from pointer_tsp.evaluation.decoding import (
 from pointer_tsp.evaluation.given_heatmaps import coverage, greedy_tours, heatmaps_for
 from pointer_tsp.evaluation.given_lengths import read_lengths
 from pointer_tsp.evaluation.given_tours import read_tours
-from pointer_tsp.evaluation.references import reference_name, reference_tours, tours_by
+from pointer_tsp.evaluation.references import (
+    has_references,
+    reference_name,
+    reference_tours,
+    tours_by,
+)
 from pointer_tsp.evaluation.result import Evaluation, Score
 from pointer_tsp.evaluation.tsplib_set import FileGroup
 from pointer_tsp.methods.decoder import Decoder, seconds_each
 from pointer_tsp.methods.engines import choose_engine, describe_engine, open_engine
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.groups import Group, in_row_order
-from pointer_tsp.problem.tours import check_tours
+from pointer_tsp.problem.groups import Group, in_row_order, tours_in_row_order
 from pointer_tsp.support.files import atomic_write
 
 log = logging.getLogger(__name__)
@@ -111,12 +115,14 @@ def _reported(
     """Add the references and the rival to tours (count, top_k, n), and write and print it all."""
     problem = groups[0].problem
     files = sorted((g for g in groups if isinstance(g, FileGroup)), key=lambda g: g.rows[0])
-    tours = in_row_order(groups, found)
+    tours = tours_in_row_order(groups, found)
     result = Evaluation(
         score,
         tours[:, 0] if tours.shape[1] == 1 else tours,
+        in_row_order(groups, [np.full(len(group.rows), group.size) for group in groups]),
         names=[file.name for file in files],
         violation=problem.violation,
+        cost_name=problem.cost_name,
     )
     if config.tours_out:
         with atomic_write(Path(config.tours_out)) as file:
@@ -127,7 +133,9 @@ def _reported(
     if config.references:
         methods = labeller_of(problem).baselines.items()
         baselines = [_baseline(f"classical: {name}", method, groups) for name, method in methods]
-        result = replace(result, reference=reference_of(groups, config), baselines=baselines)
+        result = replace(result, baselines=baselines)
+    if has_references(groups, config):
+        result = replace(result, reference=reference_of(groups, config))
         if config.file("plot"):
             _draw(config, result, groups, [tours[:, 0] for tours in found])
     if config.results_out:
@@ -184,7 +192,7 @@ def _measured(group: Group, tours: Ints) -> Floats:
     """In the group's own metric."""
     lengths = np.empty(len(tours))
     for part in blocks_of(group, max(1, BLOCK_CITIES // tours.shape[1])):
-        check_tours(tours[part])
+        group.problem.check_tours(group.size, tours[part])
         if isinstance(group, FileGroup):
             lengths[part] = group.instance.length(tours[0])
         else:
@@ -197,9 +205,14 @@ def _lengths(groups: list[Group], tours: list[Ints]) -> Floats:
 
 
 def _baseline(name: str, method: Callable[[Floats], Ints], groups: list[Group]) -> Score:
-    method(np.eye(4, groups[0].problem.width(4)))  # compiles
+    problem = groups[0].problem
+
+    def padded(points: Floats) -> Ints:
+        return problem.padded(len(points), method(points))
+
+    padded(problem.toy())  # compiles
     began = time.perf_counter()
-    tours = [tours_by(method, group.points, name) for group in groups]
+    tours = [tours_by(padded, group.points, name) for group in groups]
     seconds = time.perf_counter() - began
     return Score(name, _lengths(groups, tours), seconds)
 

@@ -12,8 +12,8 @@ from pointer_tsp.evaluation.result import Coverage
 from pointer_tsp.formats.heatmaps import likeliest, read_heatmaps
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.groups import Group, as_rows
-from pointer_tsp.problem.kinds import MATRIX, POINTS
 from pointer_tsp.problem.tours import from_city_zero
+from pointer_tsp.problems import MATRIX, POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.messages import about
 

@@ -1,5 +1,6 @@
 """Reading `--tours_in`: someone else's tour for each instance of a set."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from pointer_tsp.config import Config
 from pointer_tsp.evaluation.given_lengths import check_count, read_array_or_text
 from pointer_tsp.evaluation.tsplib_set import FileGroup
+from pointer_tsp.formats.sets import as_walk
 from pointer_tsp.formats.tsplib import read_tsplib_tour
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.groups import Group
@@ -26,8 +28,10 @@ def read_tours(config: Config, groups: list[Group]) -> list[Ints]:
         content = read_array_or_text(path)
         rows = _lines_of(content) if isinstance(content, str) else _rows_of(content)
         check_count(len(rows), "tours", groups, config)
+        problem = groups[0].problem
+        read = _tour if problem.visits_each_once else partial(as_walk, problem)
         return [
-            from_city_zero(np.stack([_tour(rows[row], group.size, row) for row in group.rows]))
+            from_city_zero(np.stack([read(group.size, rows[row], row) for row in group.rows]))
             for group in groups
         ]
 
@@ -63,7 +67,7 @@ def _lines_of(text: str) -> list[np.ndarray]:
     return rows
 
 
-def _tour(numbers: np.ndarray, size: int, row: int) -> Ints:
+def _tour(size: int, numbers: np.ndarray, row: int) -> Ints:
     """They may count from 0 or from 1, come back to the first city, and end with padding."""
     if (numbers[size:] == PADDING).all() or (
         numbers[size] == numbers[0] and (numbers[size + 1 :] == PADDING).all()

@@ -6,7 +6,8 @@ from pointer_tsp.config import MAX_SET_POINTS
 from pointer_tsp.formats.sets import MIN_MATRIX
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.kinds import DISTRIBUTIONS, MATRIX, problem_of
+from pointer_tsp.problem.registry import DISTRIBUTIONS, problem_of
+from pointer_tsp.problems import MATRIX
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.seeds import Stream, generator
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pointer_tsp.checkpoints.cache import cached, digest
-from pointer_tsp.classical.labellers import circuit_of, labeller_of
+from pointer_tsp.classical.labeller import can_label, circuit_of, label_function, labeller_of
 from pointer_tsp.classical.labels import LABEL_VERSION, label_all
 from pointer_tsp.config import Config
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -22,15 +22,15 @@ PROOF_SECONDS = 600.0  # for one instance
 
 def reference_method(problem: Problem, exact: bool = False) -> Callable[[Floats], Ints]:
     """What makes a near-optimal tour of one instance, or a proven one."""
-    label = labeller_of(problem).label
+    label = label_function(problem, EFFORT)
     if not exact:
-        return lambda points: label(points, EFFORT)
+        return label
     from pointer_tsp.classical.bounds.exact import prove
 
     circuit = circuit_of(problem)
 
     def proven(points: Floats) -> Ints:
-        tour, optimal = prove(circuit(points), label(points, EFFORT), PROOF_SECONDS)
+        tour, optimal = prove(circuit(points), label(points), PROOF_SECONDS)
         if not optimal:
             raise RunError(
                 f"no proof for {len(points)} cities in {PROOF_SECONDS:.0f} s; leave out --exact"
@@ -43,6 +43,12 @@ def reference_method(problem: Problem, exact: bool = False) -> Callable[[Floats]
 def tours_by(method: Callable[[Floats], Ints], points: Floats, title: str) -> Ints:
     with progress_bar(total=len(points), desc=title, unit=" tours", delay=2, leave=False) as bar:
         return np.stack(label_all(points, lambda row: method(row.astype(np.float64)), bar.update))
+
+
+def has_references(groups: list[Group], config: Config) -> bool:
+    """Whether they are wanted, and can be had. A user's problem may have no labeller."""
+    given = config.reference_lengths or all(group.tours is not None for group in groups)
+    return config.references and bool(given or can_label(groups[0].problem))
 
 
 def reference_name(group: Group, config: Config) -> str:
@@ -63,6 +69,7 @@ def reference_tours(group: Group, config: Config) -> Ints:
         return [Group.of(group.problem, group.points, tours)]
 
     key = digest(LABEL_VERSION, "proven" if config.exact else EFFORT, group.points)
-    tours = cached(Path(config.data_dir, "references", f"{key}.npz"), make)[0].tours
+    path = Path(config.data_dir, "references", f"{key}.npz")
+    tours = (cached(path, make) if group.problem.built_in else make())[0].tours
     assert tours is not None
     return tours

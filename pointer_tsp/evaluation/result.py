@@ -66,12 +66,14 @@ class Score:
 @dataclass(frozen=True)
 class Evaluation:
     model: Score
-    tours: Ints  # (count, n), from city 0; (count, top_k, n) with --top_k; -1 pads
+    tours: Ints  # (count, n), from city 0; (count, top_k, n) with --top_k; padded
+    sizes: Ints  # the cities of each instance
     reference: Score | None = None
     baselines: list[Score] = field(default_factory=list)
     rival: Score | None = None  # the weights of --compare_with
     names: Sequence[str] = ()  # of the instances
     violation: str = ""  # what an infeasible tour is called, if the problem has any
+    cost_name: str = "length"
 
     @property
     def length(self) -> float:
@@ -81,10 +83,6 @@ class Evaluation:
     def gap(self) -> float | None:
         """The mean excess over the references, in percent."""
         return None if self.reference is None else feasible_mean(self.gaps(self.model))
-
-    @property
-    def sizes(self) -> Ints:
-        return ((self.tours if self.tours.ndim == 2 else self.tours[:, 0]) >= 0).sum(axis=1)
 
     def by_size(self) -> dict[str, Floats]:
         """For several TSPLIB files, the gaps in each range of sizes that has any."""
@@ -174,6 +172,7 @@ class Evaluation:
                 "method": reference.method,
                 "length": feasible_mean(reference.lengths),
             }
+        if reference or self.baselines:
             result["baselines"] = list(map(of_score, self.baselines))
         if self.model.coverage:
             result["coverage"] = self.model.coverage._asdict()
@@ -192,6 +191,19 @@ class Evaluation:
             ]
         return result
 
+    def _table(self) -> list[str]:
+        """A row for each method."""
+        heading = "gap to reference" if self.reference else ""
+        table = [("method", f"mean {self.cost_name}", heading, "seconds")]
+        for score in filter(None, (self.model, self.rival, *self.baselines)):
+            length = f"{feasible_mean(score.lengths):.7g}"
+            gap = _in_percent(self.gaps(score)) if self.reference else ""
+            time = "" if score.seconds is None else f"{score.seconds:.2f}"
+            table.append((score.method, length, gap, time))
+        if self.reference:
+            table.append(("reference", f"{feasible_mean(self.reference.lengths):.7g}", "", ""))
+        return aligned(table)
+
     def report(self, worst: int = 0) -> str:
         seconds = np.nan if self.model.seconds is None else self.model.seconds
         lines = [f"test result {self.length:.9g} {seconds:.3f}"]
@@ -199,15 +211,10 @@ class Evaluation:
             count = np.isnan(self.model.lengths).sum()
             lines.append(f"{count} of {len(self.tours)} tours are {self.violation}, and in no mean")
         if self.reference is None:
+            lines += self._table() if self.baselines else []
             lines.append(f"{len(self.tours)} instances; {self.model.method}")
             return "\n".join(lines + self._comparison())
-        table = [("method", "mean length", "gap to reference", "seconds")]
-        for score in filter(None, (self.model, self.rival, *self.baselines)):
-            length = f"{feasible_mean(score.lengths):.7g}"
-            time = "" if score.seconds is None else f"{score.seconds:.2f}"
-            table.append((score.method, length, _in_percent(self.gaps(score)), time))
-        table.append(("reference", f"{feasible_mean(self.reference.lengths):.7g}", "", ""))
-        lines += aligned(table)
+        lines += self._table()
         if ranges := self.by_size():
             rows = ((name, str(len(some)), _in_percent(some)) for name, some in ranges.items())
             lines += aligned([("cities", "files", "gap to reference"), *rows])

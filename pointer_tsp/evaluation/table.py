@@ -17,9 +17,9 @@ from pointer_tsp.evaluation.result import Score, standard_error
 from pointer_tsp.evaluation.table_formats import FORMATS, Cell, as_markdown
 from pointer_tsp.evaluation.tsplib_set import OPTIMA
 from pointer_tsp.methods.registry import MODELS
-from pointer_tsp.problem.generators import TEST_SEED
+from pointer_tsp.problem.base import TEST_SEED
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.kinds import problem_of
+from pointer_tsp.problem.registry import problem_of
 from pointer_tsp.problem.tours import feasible_mean, gaps
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import atomic_write, check_extension, check_writable

@@ -7,17 +7,18 @@ import numpy as np
 
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
-from pointer_tsp.classical.labellers import circuit_of
+from pointer_tsp.classical.labeller import circuit_of
 from pointer_tsp.classical.placeholders import without_placeholders
 from pointer_tsp.config import MAX_SET_CITIES, OPTIONS, Config
 from pointer_tsp.evaluation.given_lengths import read_lengths
+from pointer_tsp.evaluation.references import has_references
 from pointer_tsp.evaluation.tsplib_set import OPTIMA, files_of, read_tsplib_set
 from pointer_tsp.formats.sets import read_set, write_set
 from pointer_tsp.methods.engines import choose_engine
 from pointer_tsp.methods.registry import MODELS
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.kinds import MATRIX, POINTS
+from pointer_tsp.problems import MATRIX, POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import check_extension, check_writable
 
@@ -53,18 +54,23 @@ def load(config: Config, keep: bool = True) -> list[Group]:
                 "--exact does not go with TSPLIB files: list their optima in optima.csv"
             )
         groups = read_tsplib_set(path, problem is MATRIX)
-    elif config.test_data or path.exists():
+    elif config.test_data or (path.exists() and problem.built_in):
         groups = read_set(path)
         if keep and config.references and not (config.exact or config.reference_lengths):
             groups = without_placeholders(groups, path, training=False)
     else:
         groups = [Group.of(problem, problem.test_set())]
-        if keep:
-            log.info("Making %s: %s, from seed 1234", path, problem.test_summary)
+        if keep and problem.built_in:
+            count, size = problem.test_count, problem.test_size
+            log.info(
+                "Making %s: %s instances of %d cities, from seed 1234", path, f"{count:,}", size
+            )
             write_set(path, groups)
     check_decodable(config, groups, path)
     if config.test_num is not None:
         groups = _first_instances(groups, config.test_num, path)
+    if config.worst and not has_references(groups, config):
+        raise InputError(f"--worst needs reference tours, and {problem.name} has no labeller")
     if config.reference_lengths:
         read_lengths(config, groups)  # so that a refusal comes before any work
     return groups

@@ -12,8 +12,8 @@ from pointer_tsp.formats.sets import MIN_MATRIX
 from pointer_tsp.formats.tsplib import read_tsplib_file, read_tsplib_tour
 from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.instance import Instance
-from pointer_tsp.problem.kinds import MATRIX, POINTS
 from pointer_tsp.problem.projection import plane_of
+from pointer_tsp.problems import MATRIX, POINTS
 from pointer_tsp.support.errors import InputError
 
 SUFFIXES = (".tsp", ".atsp", ".tsp.gz", ".atsp.gz")

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,9 +13,16 @@ from pointer_tsp.formats.checks import MAX_COORDINATE
 from pointer_tsp.formats.source import decode, open_binary, start_and_size
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem
-from pointer_tsp.problem.groups import Group, Row, as_rows, by_size, in_row_order
-from pointer_tsp.problem.kinds import MATRIX, POINTS, PROBLEMS
-from pointer_tsp.problem.tours import are_permutations
+from pointer_tsp.problem.groups import (
+    Group,
+    Row,
+    as_rows,
+    by_size,
+    in_row_order,
+    tours_in_row_order,
+)
+from pointer_tsp.problem.registry import PROBLEMS
+from pointer_tsp.problems import MATRIX, POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import atomic_write
 from pointer_tsp.support.messages import about, quoted
@@ -54,8 +61,8 @@ def read_set(path: Path | str) -> list[Group]:
 def check_set_output(path: Path | str, problem: Problem, labelled: bool, mixed: bool) -> None:
     """Refuse an extension whose format cannot hold tours, or mixed sizes, as the set needs."""
     suits = {
-        ".npy": len(problem.arrays) == 1 and not (labelled or mixed),
-        ".npz": labelled or not mixed,
+        ".npy": problem in (POINTS, MATRIX) and not (labelled or mixed),
+        ".npz": labelled or not mixed or not problem.visits_each_once,
         ".txt": problem is POINTS,
     }
     allowed = [suffix for suffix in suits if suits[suffix]]
@@ -82,16 +89,34 @@ def write_set(path: Path | str, groups: Sequence[Group]) -> None:
             np.save(file, points)
             return
         arrays: dict[str, Any] = dict(problem.split(points))
-        if mixed and len(arrays) == 1:
+        if mixed and problem in (POINTS, MATRIX):
             arrays = {"x": points}
-        if labelled:
-            arrays["y" if mixed else "tours"] = in_row_order(groups, labels) + int(mixed)
+        if mixed and problem.visits_each_once:  # these tours also tell the sizes
+            arrays["y"] = in_row_order(groups, labels) + 1
+        elif labelled:
+            arrays["tours"] = tours_in_row_order(groups, labels)
+        if mixed and not problem.visits_each_once:
+            sizes = [np.full(len(group.rows), group.size) for group in groups]
+            arrays["sizes"] = in_row_order(groups, sizes)
         np.savez(file, **arrays, format_version=FORMAT_VERSION)
+
+
+def as_walk(problem: Problem, size: int, numbers: np.ndarray, row: int) -> Ints:
+    """A file's tour, which may skip or repeat cities. City 0 may be missing at its start."""
+    numbers = numbers[numbers != -1]
+    if not np.isin(numbers, np.arange(size)).all():
+        raise InputError(f"tour {row} (from 0) names a city outside 0 to {size - 1}")
+    before = np.concatenate([[0], numbers[:-1]])
+    moves = numbers[(numbers != 0) | (before != 0)]  # without the waits at city 0
+    tour = problem.trimmed(np.concatenate([[0], moves]).astype(np.int64))
+    if len(tour) > problem.steps(size):
+        raise InputError(f"tour {row} (from 0) has {len(tour)} steps, for {size} cities")
+    return problem.padded(size, tour)
 
 
 def _from_archive(file: IO[bytes], path: Path) -> list[Group]:
     known = {name for problem in PROBLEMS.values() for name in problem.arrays}
-    known |= {"tours", "x", "y", "format_version"}
+    known |= {"tours", "sizes", "x", "y", "format_version"}
     arrays, names = npy.read_npz(file, path, known)
     version = arrays.get("format_version", np.array(FORMAT_VERSION))
     if (version > FORMAT_VERSION).any():
@@ -101,8 +126,11 @@ def _from_archive(file: IO[bytes], path: Path) -> list[Group]:
     # The problem that explains the most arrays. Beside costs, points are only for drawing.
     held = [problem for problem in PROBLEMS.values() if arrays.keys() >= set(problem.arrays)]
     problem = max(held, key=lambda one: (len(one.arrays), one is not POINTS), default=None)
-    padded = "y" in arrays and problem is not None and len(problem.arrays) > 1
-    used = {*problem.arrays, "y" if padded else "tours"} if problem else {"x", "y"}
+    used = {*problem.arrays, "tours"} if problem else {"x", "y"}
+    if problem and not problem.visits_each_once:
+        used.add("sizes")
+    elif problem and problem not in (POINTS, MATRIX) and "y" in arrays:
+        used = {*problem.arrays, "y"}
     if not problem and not used <= arrays.keys():
         found = quoted(", ".join(names))
         raise InputError(f"found the arrays {found}; wanted 'locs', 'cost_matrix', or 'x' and 'y'")
@@ -117,16 +145,35 @@ def _from_archive(file: IO[bytes], path: Path) -> list[Group]:
     if not problem:
         problem, points = _unnamed(arrays["x"])
         return _from_padded(problem, points, _as_labels(arrays["y"], points, "y"))
-    parts = [arrays[name] for name in problem.arrays]
-    if len({part.shape[:-1] for part in parts}) > 1:
-        raise InputError(f"the shapes of {' and '.join(problem.arrays)} do not agree")
-    points = _as_points(problem, problem.joined(parts))
-    if padded:
+    try:
+        joined = problem.joined([arrays[name] for name in problem.arrays])
+    except ValueError:
+        raise InputError(f"the shapes of {' and '.join(problem.arrays)} do not agree") from None
+    points = _as_points(problem, joined)
+    if not problem.visits_each_once:
+        return _with_walks(problem, points, arrays)
+    if "y" in used:
         return _from_padded(problem, points, _as_labels(arrays["y"], points, "y"))
     tours = _as_labels(arrays["tours"], points, "tours") if "tours" in arrays else None
     if tours is not None and tours.shape[1] > points.shape[1]:
         tours = _without_closing_city(tours)
     return [Group.of(problem, points, tours)]
+
+
+def _with_walks(problem: Problem, points: Floats, arrays: Mapping[str, np.ndarray]) -> list[Group]:
+    """Of a problem whose tours may skip or repeat cities. `sizes` counts each instance's rows."""
+    count, most = points.shape[:2]
+    sizes = arrays.get("sizes", np.full(count, most))
+    if sizes.shape != (count,) or not np.isin(sizes, range(problem.fewest_cities, most + 1)).all():
+        raise InputError(f"sizes must be {count} numbers from {problem.fewest_cities} to {most}")
+    tours = np.atleast_2d(arrays["tours"]) if "tours" in arrays else None
+    if tours is not None and (tours.ndim != 2 or len(tours) != count):
+        raise InputError(f"tours: found shape {tours.shape}; wanted ({count}, steps)")
+    rows = []
+    for row, size in enumerate(sizes.astype(int).tolist()):
+        tour = None if tours is None else as_walk(problem, size, tours[row], row)
+        rows.append(Row(points[row, :size, : problem.width(size)], tour))
+    return by_size(problem, rows)
 
 
 def _from_padded(problem: Problem, points: Floats, labels: Ints) -> list[Group]:
@@ -193,7 +240,10 @@ def _check_group(group: Group) -> None:
             f"{group.points[row, city, :4].tolist()}; wanted finite numbers up to "
             f"{MAX_COORDINATE:g}"
         )
-    if group.tours is not None and not (valid := are_permutations(group.tours)).all():
+    if group.tours is None:
+        return
+    valid = group.problem.are_tours(group.size, group.tours)
+    if not valid.all():
         raise InputError(
             f"row {group.rows[valid.argmin()]}: the tour does not visit every city once "
             "('tours' counts cities from 0, and 'y' from 1)"

@@ -170,7 +170,7 @@ class Decoder:
         if self.engine.constraints.lengths:
             lengths = self.engine.constraints.scored(problem, points[0], np.maximum(orders, 0))
         else:
-            lengths = problem.scored(points[:, None], orders)
+            lengths = problem.scored(points[:, None], np.maximum(orders, 0))
         ranking = np.lexsort((lengths, ~usable))  # the NaN of an infeasible one sorts last
         ranked = np.take_along_axis(orders, ranking[..., None], axis=1)
         keep = self.config.top_k if self.search.beam else 1

@@ -1,8 +1,8 @@
 """All that the rest of the package knows of a model. Nothing here imports TensorFlow or Numba.
 
-Points are a batch (count, n, ...) of the model's problem, in any unit. An order lists each city
-once. If it is `closed` it is a tour from city 0, and otherwise a path from the first city to the
-last.
+Points are a batch (count, n, ...) of the model's problem, in any unit. An order lists cities,
+padded to `problem.steps(n)`, which for the TSP is n. If it is `closed` it is a tour from city 0,
+and otherwise a path from the first city to the last.
 """
 
 import dataclasses
@@ -181,10 +181,12 @@ class Moves(NamedTuple):
 class Engine(Protocol):
     """Runs one network. Several threads may call it at once."""
 
-    problem: Problem
     on_gpu: bool
     views: str  # what `view` gives, for reports
     constraints: Constraints
+
+    @property
+    def problem(self) -> Problem: ...
 
     @property
     def open_paths(self) -> bool:

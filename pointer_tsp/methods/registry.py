@@ -1,24 +1,18 @@
-"""Every `--model` and `--objective`. A method's folder declares its own models."""
+"""Every `--model` and `--objective`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pointer_tsp.methods import autoregressive
-from pointer_tsp.methods.multifragment import features
 from pointer_tsp.methods.protocols import ModelSpec
 from pointer_tsp.problem.base import Problem
-from pointer_tsp.support.parts import Part, modules_in
+from pointer_tsp.support.parts import Part
 
-MODELS: dict[str, ModelSpec] = {
-    name: spec
-    for module in (*modules_in(features.__name__), autoregressive)
-    for name, spec in module.MODELS.items()
-}
+MODELS: dict[str, ModelSpec] = {}  # each problem adds its own
 
 
 def default_model(problem: Problem) -> str:
-    return next(name for name, spec in MODELS.items() if spec.problem is problem)
+    return next(name for name, spec in MODELS.items() if spec.problem.name == problem.name)
 
 
 @dataclass(frozen=True)

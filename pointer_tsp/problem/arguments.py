@@ -48,6 +48,8 @@ def fixed_edges_of(
             np.concatenate([edges, np.column_stack([path[:-1], path[1:]])])
             for edges, path in zip(partials, paths, strict=True)
         ]
+    if not problem.visits_each_once and any(map(len, partials)):
+        raise InputError(f"visited and fixed_edges do not work on {problem.plural}")
     for edges in partials:
         partial = (PartialTour.directed if problem.directed else PartialTour.of)(size, edges)
         if np.count_nonzero(partial.links != NONE) < 2 * (len(edges) + size * problem.directed):
@@ -68,6 +70,8 @@ def _checked(problem: Problem, instances: Any, ranks: tuple[int, ...]) -> Floats
         )
     if not np.isfinite(points).all():
         raise InputError(f"the {problem.plural} must be finite")
+    batch = points.reshape(-1, *points.shape[-2:])
+    problem.check(batch.copy(), np.arange(len(batch)))
     return points
 
 

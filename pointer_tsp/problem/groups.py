@@ -17,7 +17,7 @@ class Group:
     problem: Problem
     rows: Ints  # (count,) their row numbers in the set, from 0
     points: Floats  # (count, n, ...), float32 or float64
-    tours: Ints | None = None  # (count, n), cities counted from 0
+    tours: Ints | None = None  # (count, problem.steps(n)), cities counted from 0
 
     @classmethod
     def of(cls, problem: Problem, points: Floats, tours: Ints | None = None) -> "Group":
@@ -59,6 +59,12 @@ def as_rows(groups: Sequence[Group]) -> list[Row]:
         for k, number in enumerate(group.rows.tolist())
     }
     return [rows[number] for number in sorted(rows)]
+
+
+def tours_in_row_order(groups: Sequence[Group], tours: Sequence[Ints]) -> Ints:
+    """Each group's `tours` as one array. A permutation is padded with -1, any other with 0."""
+    problem = groups[0].problem
+    return problem.trimmed(in_row_order(groups, tours, -1 if problem.visits_each_once else 0))
 
 
 def in_row_order(

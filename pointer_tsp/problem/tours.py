@@ -28,6 +28,12 @@ def check_tours(tours: Ints) -> None:
         raise RunError(f"tour {np.argmin(valid)} does not visit every city exactly once")
 
 
+def edges_of(tour: Ints) -> Ints:
+    """(k, 2): the edges of one tour in turn, without its padding. The last one closes it."""
+    cities = tour[: np.flatnonzero(tour).max(initial=0) + 1] if tour[0] == 0 else tour
+    return np.column_stack([cities, np.roll(cities, -1)])
+
+
 def in_order(points: Floats, tours: Ints) -> Floats:
     return np.take_along_axis(points, tours[..., None], axis=-2)
 
@@ -82,7 +88,7 @@ def turned(points: Floats, rng: np.random.Generator) -> Floats:
 
 def gaps(lengths: Floats, references: Floats) -> Floats:
     """The excess of each length over its reference, in percent; 0 where all cities coincide."""
-    return 100 * (lengths - references) / np.where(references > 0, references, 1.0)
+    return 100 * (lengths - references) / np.where(references != 0, np.abs(references), 1.0)
 
 
 def feasible_mean(values: Floats) -> float:

@@ -54,11 +54,14 @@ class ConsoleReport(Callback):
             for name, value in report.metrics.items()
         )
         log.info("step %d, validation: %s", run.step, ", ".join(metrics))
+        trimmed = run.config.spec.problem.trimmed
         for sample in report.samples[: run.config.num_log_samples]:
-            log.info("  predicted %s", " ".join(map(str, sample.predicted)))
+            log.info("  predicted %s", " ".join(map(str, trimmed(sample.predicted))))
             if sample.reference is not None:
                 match = "match" if same_cycle(sample.predicted, sample.reference) else "no match"
-                log.info("  true      %s (%s)", " ".join(map(str, sample.reference)), match)
+                log.info(
+                    "  true      %s (%s)", " ".join(map(str, trimmed(sample.reference))), match
+                )
 
     on_train_begin = on_step_end
 

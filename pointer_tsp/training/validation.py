@@ -72,7 +72,7 @@ class Validator(Callback):
                 **metrics,
                 "gap": feasible_mean(gaps(length, reference)),
             }
-        score = metrics["length" if self.objective.label_free else "gap"]
+        score = metrics["length" if self.objective.label_free or not references else "gap"]
         if problem.violation:
             metrics[problem.violation] = 100 * float(np.isnan(length).mean())
             score = math.inf if math.isnan(score) else score + metrics[problem.violation]

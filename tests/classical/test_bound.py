@@ -15,7 +15,7 @@ from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.generators import uniform
+from pointer_tsp.problems.points.generators import uniform
 from pointer_tsp.support.deadline import Deadline
 
 

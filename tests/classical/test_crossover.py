@@ -10,16 +10,16 @@ import pointer_tsp
 from pointer_tsp.classical.bounds.exact import prove
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.labellers.matrix import label
 from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search import candidates, polish, population, regions
 from pointer_tsp.classical.search.ab_cycles import ABCycles, find_cycles
 from pointer_tsp.classical.search.assignment import assign, patched
 from pointer_tsp.classical.search.candidates import nearest_graph
 from pointer_tsp.classical.search.first_tours import first_tour
-from pointer_tsp.problem.generators import GENERATORS, uniform
 from pointer_tsp.problem.instance import Instance
-from pointer_tsp.problem.matrices import MATRICES, roads
+from pointer_tsp.problems.matrix.generators import MATRICES, roads
+from pointer_tsp.problems.matrix.labeller import label
+from pointer_tsp.problems.points.generators import GENERATORS, uniform
 from pointer_tsp.support.deadline import Deadline
 from tests.support import cost_of, edge_set, solve_instance
 

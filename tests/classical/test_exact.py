@@ -12,8 +12,8 @@ from pointer_tsp.classical.bounds.subtours import subtours
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.generators import mixed
 from pointer_tsp.problem.tours import tour_lengths
+from pointer_tsp.problems.points.generators import mixed
 from pointer_tsp.support.deadline import Deadline
 from tests.support import read_instance
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pointer_tsp.classical.bounds.exact import prove
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.labels import label, label_all
-from pointer_tsp.problem.generators import GENERATORS
+from pointer_tsp.problems.points.generators import GENERATORS
 from tests.support import cities, length, optimum
 
 

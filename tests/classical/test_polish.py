@@ -12,8 +12,8 @@ from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
 from pointer_tsp.classical.search import regions
 from pointer_tsp.classical.search.polish import MAX_SMALL, polish_order
-from pointer_tsp.problem.generators import clustered, uniform
 from pointer_tsp.problem.tours import tour_lengths
+from pointer_tsp.problems.points.generators import clustered, uniform
 from pointer_tsp.support.deadline import Deadline
 from tests.support import edge_set
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from pointer_tsp.evaluation.table_formats import Cell, as_csv, as_latex, as_markdown
-from pointer_tsp.problem.generators import GENERATORS
+from pointer_tsp.problems.points.generators import GENERATORS
 from tests.support import ROOT, cities
 
 RUN = ROOT / "tests" / "stored" / "released" / "multifragment"

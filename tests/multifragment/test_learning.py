@@ -10,12 +10,12 @@ from pointer_tsp.classical.labels import label
 from pointer_tsp.formats.sets import write_set
 from pointer_tsp.methods.multifragment import pool
 from pointer_tsp.methods.multifragment.cpu.gradient import NumbaGradient
-from pointer_tsp.methods.multifragment.features.points.state import PointsState
 from pointer_tsp.model import Model
-from pointer_tsp.problem.generators import GENERATORS
 from pointer_tsp.problem.groups import Group, Row
-from pointer_tsp.problem.kinds import POINTS
 from pointer_tsp.problem.partial_tour import NONE
+from pointer_tsp.problems import POINTS
+from pointer_tsp.problems.points.generators import GENERATORS
+from pointer_tsp.problems.points.state import PointsState
 from tests.support import StopsAt, as_if_it_had_died, cities, edge_set, last_weights, length, train
 
 SMALL = {"hidden_dim": 16, "num_layers": 2, "max_data_length": 32}

@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pointer_tsp
-from pointer_tsp.classical.labellers.matrix import label
 from pointer_tsp.formats.sets import read_set
 from pointer_tsp.methods.multifragment import pool
-from pointer_tsp.methods.multifragment.features.matrix.reconstruction import MatrixReconstruction
-from pointer_tsp.methods.multifragment.features.matrix.state import MatrixState
 from pointer_tsp.problem.groups import Row
-from pointer_tsp.problem.matrices import matnet, roads
 from pointer_tsp.problem.partial_tour import cut
 from pointer_tsp.problem.tours import as_cities, as_nodes
+from pointer_tsp.problems.matrix.generators import matnet, roads
+from pointer_tsp.problems.matrix.labeller import label
+from pointer_tsp.problems.matrix.reconstruction import MatrixReconstruction
+from pointer_tsp.problems.matrix.state import MatrixState
 from tests.support import as_if_it_had_died, cost_of, last_weights, tiny_flags, train
 
 SMALL = {"hidden_dim": 16, "num_layers": 2, "distribution": "roads"}

@@ -7,15 +7,15 @@ import tensorflow as tf
 import pointer_tsp
 from pointer_tsp import Config, InputError, Model, MultiFragment, register_model
 from pointer_tsp.checkpoints.archive import read_checkpoint
-from pointer_tsp.classical.labellers import points as point_labels
+from pointer_tsp.classical.labeller import points as point_labels
 from pointer_tsp.methods.multifragment import loss, pool
 from pointer_tsp.methods.multifragment.batches import Steps
 from pointer_tsp.methods.multifragment.cpu.gradient import NumbaGradient, Recording
+from pointer_tsp.methods.multifragment.fragment_state import state_class
 from pointer_tsp.methods.multifragment.memory import Memory, separated
 from pointer_tsp.methods.multifragment.settings import StepRule
-from pointer_tsp.methods.multifragment.state import state_class
 from pointer_tsp.methods.variables import to_arrays
-from pointer_tsp.problem.kinds import DISTRIBUTIONS, problem_of
+from pointer_tsp.problem.registry import DISTRIBUTIONS, problem_of
 from pointer_tsp.support.deadline import Deadline
 from tests.support import (
     ROOT,

@@ -5,9 +5,9 @@ import pytest
 
 import pointer_tsp
 from pointer_tsp.methods.decoder import Decoder
-from pointer_tsp.methods.multifragment.features.points.globe import stereographic
 from pointer_tsp.methods.protocols import GREEDY, Constraints, DecoderConfig
 from pointer_tsp.problem.distances import Metric
+from pointer_tsp.problem.globe import stereographic
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.projection import plane_of
 from tests.support import cities, edge_set, length

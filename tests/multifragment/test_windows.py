@@ -9,15 +9,15 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import pointer_tsp
-from pointer_tsp.classical.labellers.windows import complete, label
 from pointer_tsp.formats.sets import read_set, write_set
 from pointer_tsp.main import main
-from pointer_tsp.methods.multifragment.features.windows.areas import backwards, cut_area, table_of
-from pointer_tsp.methods.multifragment.features.windows.state import WindowsState
 from pointer_tsp.problem.groups import Row, as_rows, by_size
-from pointer_tsp.problem.kinds import PROBLEMS
-from pointer_tsp.problem.window_generators import GENERATORS, medium
+from pointer_tsp.problem.registry import PROBLEMS
 from pointer_tsp.problem.windows import distances_among, lateness
+from pointer_tsp.problems.windows.areas import backwards, cut_area, table_of
+from pointer_tsp.problems.windows.generators import GENERATORS, medium
+from pointer_tsp.problems.windows.labeller import complete, label
+from pointer_tsp.problems.windows.state import WindowsState
 from tests.support import length, tiny_flags
 
 

@@ -11,8 +11,8 @@ from pointer_tsp import Config, Forward, Objective, Trainer
 from pointer_tsp.layers import Linear
 from pointer_tsp.methods.protocols import EngineSpec, ModelSpec
 from pointer_tsp.methods.registry import MODELS
-from pointer_tsp.problem.kinds import POINTS
 from pointer_tsp.problem.tours import from_city_zero
+from pointer_tsp.problems import POINTS
 from tests.support import StopsAt, last_weights
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pointer_tsp.methods.protocols import EngineSpec, ModelSpec
-from pointer_tsp.problem.kinds import POINTS
+from pointer_tsp.problem.base import Problem
 from pointer_tsp.support.options import setting
 
 SURE = 0.998  # the default of --sure, and what checkpoints that do not store it were made with
@@ -44,12 +44,12 @@ _HERE = "methods.autoregressive"
 _TRAINING_FLAGS = ("states", "regret_weight", "entropy_weight", "baseline")
 
 
-def _model(network: str, settings: Any, turns: bool, **more: Any) -> ModelSpec:
+def _model(problem: Problem, network: str, settings: Any, turns: bool, **more: Any) -> ModelSpec:
     """One that `turns` can go on from either end of its path."""
     return ModelSpec(
         f"{_HERE}.{network}",
         settings,
-        POINTS,
+        problem,
         "autoregressive",
         {"tensorflow": EngineSpec(f"{_HERE}.rollouts.rollout_engine:open_rollout_engine")},
         {
@@ -63,15 +63,18 @@ def _model(network: str, settings: Any, turns: bool, **more: Any) -> ModelSpec:
     )
 
 
-MODELS = {
-    "stepwise": _model("stepwise:Stepwise", StepwiseConfig, turns=True),
-    "cascade": _model("cascade:Cascade", CascadeConfig, turns=True),
-    "lstm": _model("lstm:ClassicPointer", LSTMConfig, turns=False, sizes=(5, 10)),
-    "attention": _model(
-        "attention:AttentionModel",
-        AttentionConfig,
-        turns=False,
-        sizes=(20, 20),
-        defaults={"objective": "reinforce", "entropy_weight": 0.0, "batch_size": 256},
-    ),
-}
+def models(points: Problem) -> dict[str, ModelSpec]:
+    """They all take points in a plane."""
+    return {
+        "stepwise": _model(points, "stepwise:Stepwise", StepwiseConfig, turns=True),
+        "cascade": _model(points, "cascade:Cascade", CascadeConfig, turns=True),
+        "lstm": _model(points, "lstm:ClassicPointer", LSTMConfig, turns=False, sizes=(5, 10)),
+        "attention": _model(
+            points,
+            "attention:AttentionModel",
+            AttentionConfig,
+            turns=False,
+            sizes=(20, 20),
+            defaults={"objective": "reinforce", "entropy_weight": 0.0, "batch_size": 256},
+        ),
+    }

@@ -9,7 +9,7 @@ import numpy as np
 from pointer_tsp.methods.multifragment.memory import StepInput, StepOutput, first_input
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import StepRule
-from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline
 
@@ -29,7 +29,7 @@ class Backend(ABC):
         """The score of each edge of each graph, as in a first step."""
         return [output.logits for output in self.run(list(map(first_input, graphs)))]
 
-    def score(self, states: Sequence[FragmentState]) -> list[tuple[Observation, Floats]]:
+    def score(self, states: Sequence[State]) -> list[tuple[Observation, Floats]]:
         """Each state's graph and logits. The state keeps the network's memory of them."""
         inputs = [state.recall(state.observe()) for state in states]
         scored = []
@@ -40,13 +40,13 @@ class Backend(ABC):
 
     def complete(
         self,
-        states: Sequence[FragmentState],
+        states: Sequence[State],
         rule: StepRule,
         rng: np.random.Generator,
         deadline: Deadline,
         advanced: Callable[[int], object],
     ) -> None:
-        """Take steps until each state is one fragment. Raises OutOfTime at the deadline.
+        """Take steps until each tour is complete. Raises OutOfTime at the deadline.
 
         `advanced` is told how many edges have just been fixed.
         """
@@ -54,7 +54,7 @@ class Backend(ABC):
             deadline.check()
             for state, (graph, logits) in zip(states, self.score(states), strict=True):
                 chosen = state.choose(logits, rule, rng)
-                advanced(int(state.fix(state.ends[graph.ends[chosen]]).sum()))
+                advanced(int(state.advance(state.ends[graph.ends[chosen]]).sum()))
 
 
 class Step(NamedTuple):
@@ -65,13 +65,13 @@ class Step(NamedTuple):
     fixed: Ints  # (k, 2)
 
 
-def greedy_steps(backend: Backend, state: FragmentState, share: float) -> Iterator[Step]:
+def greedy_steps(backend: Backend, state: State, share: float) -> Iterator[Step]:
     """Complete the state, and tell what the network thought on the way."""
     rule = StepRule.of(share).for_size(len(state.points))
     while state.edges_left:
         ((graph, logits),) = backend.score([state])
         edges = state.ends[graph.ends]
         chosen = edges[state.choose(logits, rule)]
-        fixed = chosen[state.fix(chosen)]
+        fixed = chosen[state.advance(chosen)]
         probabilities = np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
-        yield Step(state.city_of(edges), probabilities, state.city_of(fixed))
+        yield Step(state.between_cities(edges), probabilities, state.between_cities(fixed))

@@ -17,7 +17,8 @@ from pointer_tsp.problem.partial_tour import NONE
 EDGES_PER_END = 4.2  # about what a graph has
 SHRINKAGE = 0.75  # a step has room for this share of the ends of the step before
 PADDING = -1  # the label of an edge that is none
-_OF_NODES = ("mates", "nodes", "node_sources", "node_memory")  # the other arrays are of edges
+# The other arrays are of edges.
+_OF_NODES = ("mates", "nodes", "instances", "positions", "node_sources", "node_memory")
 
 
 class Capacity(NamedTuple):
@@ -81,11 +82,15 @@ class Steps:
             steps = _padded(steps, ends)
         node_counts = np.array([len(step["nodes"]) for step in steps], np.int32)
         firsts = np.cumsum(node_counts, dtype=np.int32) - node_counts
+        instance_counts = [step["instances"].max(initial=-1) + 1 for step in steps]
+        first_instances = np.cumsum([0, *instance_counts[:-1]], dtype=np.int32)
         part = Part(steps[0])
         for name in self._arrays(0):
             arrays = [step[name] for step in steps]
             if name in ("ends", "mates"):
                 arrays = list(map(np.add, arrays, firsts))
+            if name == "instances":
+                arrays = list(map(np.add, arrays, first_instances))
             part[name] = np.concatenate(arrays)
         if any(self.widths):
             part["node_counts"] = node_counts
@@ -121,8 +126,10 @@ def _padded(steps: list[dict[str, np.ndarray]], ends: int) -> list[dict[str, np.
     padded: list[dict[str, np.ndarray]] = [{} for _ in steps]
     for step, room, result in zip(steps, capacities, padded, strict=True):
         nodes, edges = times * room.nodes, times * max(1, room.edges)
+        paddings = {"ends": nodes - 1, "mates": nodes - 1, "labels": PADDING}
+        paddings["instances"] = step["instances"].max(initial=-1) + 1  # it is one more instance
         for name, array in step.items():
-            padding = {"ends": nodes - 1, "mates": nodes - 1, "labels": PADDING}.get(name, 0)
+            padding = paddings.get(name, 0)
             rows = nodes if name in _OF_NODES else edges
             result[name] = np.full((rows, *array.shape[1:]), padding, array.dtype)
             result[name][: len(array)] = array
@@ -147,7 +154,11 @@ def steps_of(part: Mapping[str, Any], seen: Any, split: Any) -> list[StepInput]:
     inputs, first_node = [], 0
     for step in range(len(pieces["nodes"])):
         graph = seen(*(pieces[name][step] for name in seen._fields))
-        graph = graph._replace(ends=graph.ends - first_node, mates=graph.mates - first_node)
+        graph = graph._replace(
+            ends=graph.ends - first_node,
+            mates=graph.mates - first_node,
+            instances=graph.instances - graph.instances[:1],
+        )
         sources = Sources(pieces["node_sources"][step], pieces["edge_sources"][step])
         inputs.append(StepInput(graph, memory, sources))
         first_node += part["node_counts"][step]

@@ -1,4 +1,4 @@
-"""Which edges a step tries to fix. rollout.py does the same in TensorFlow."""
+"""Which edges a step tries to fix. For points, rollout.py does the same in TensorFlow."""
 
 import math
 

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pointer_tsp.methods.multifragment.backend import Backend, Step, greedy_steps
-from pointer_tsp.methods.multifragment.features.points.globe import stereographic
 from pointer_tsp.methods.multifragment.repeats import Places
 from pointer_tsp.methods.multifragment.search.beam import beam_search
 from pointer_tsp.methods.multifragment.search.heatmap import heatmap
 from pointer_tsp.methods.multifragment.search.reconstruction import Reconstruction
 from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig, StepRule
-from pointer_tsp.methods.multifragment.state import state_class
+from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.methods.protocols import GREEDY, Constraints, Moves, Search
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import View
+from pointer_tsp.problem.globe import stereographic
 from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.parts import imported
@@ -35,7 +35,8 @@ class FragmentEngine:
     def __init__(self, backend: Backend, settings: MultiFragmentConfig) -> None:
         self.backend, self.share = backend, settings.fix_share
         self.problem, self.views = settings.problem, settings.problem.views
-        self.state_class = state_class(self.problem)
+        self.state_class: type[State] = imported(settings.state_class)
+        self.reconstruction_class: type[Reconstruction] = imported(settings.reconstruction)
         self.on_gpu = backend.on_gpu
         self.constraints = Constraints()
 
@@ -49,14 +50,14 @@ class FragmentEngine:
 
     def compile(self, count: int, size: int, closed: bool, search: Search) -> None:
         """On a toy instance, to which the real one's fixed edges must not be applied."""
-        toy = np.eye(3, self.problem.width(3))[None]
+        toy = self.problem.toy()[None]
         self.constrained(Constraints()).construct(toy, True, GREEDY)
 
     def view(self, points: Floats, closed: bool, number: int, count: int) -> View:
         return self.problem.view(points, number, count)
 
     def compile_reconstruction(self, count: int, size: int, closed: bool, seconds: float) -> None:
-        self._reconstruction(np.random.default_rng(0)).compile()
+        self.reconstruction(np.random.default_rng(0)).compile()
 
     def construct(
         self,
@@ -70,7 +71,7 @@ class FragmentEngine:
         (count, size), width, backend = points.shape[:2], search.width, self.backend
         rule = StepRule.of(self.share, search.temperature).for_size(size)
         stop = Deadline(whole=deadline)
-        tours = np.empty((count * width, size), np.int64)
+        tours = np.empty((count * width, self.problem.steps(size)), np.int64)
         # Each task has its own random numbers, so the number of cores cannot change a result.
         rows = width if search.beam else max(1, max(backend.batch_cities, TASK_CITIES) // size)
         seed = int((rng or np.random.default_rng(0)).integers(2**62))
@@ -82,7 +83,7 @@ class FragmentEngine:
             noise = np.random.default_rng([seed, row])
             backend.complete(states, rule, noise, stop, lambda k: advanced(k / size / width))
             tours[row : row + rows] = [
-                each.order_of_cities(state.order())
+                each.order_of_cities(state.padded_tour())
                 for each, state in zip(places, states, strict=True)
             ]
 
@@ -99,7 +100,7 @@ class FragmentEngine:
         tasks = range(0, len(tours), rows)
         work = search_beams if search.beam else roll_out
         thread_map(min(backend.workers, len(tasks)), work, tasks, on_error=stop.cancel)
-        return _orders(tours, closed).reshape(count, width, size)
+        return _orders(tours, closed).reshape(count, width, -1)
 
     def reconstruct(
         self,
@@ -110,16 +111,17 @@ class FragmentEngine:
         deadline: Deadline,
         seconds: float,
     ) -> Iterator[Ints]:
-        reconstruction = self._reconstruction(rng)
+        reconstruction = self.reconstruction(rng)
         all_places = [self._places(instance, closed) for instance in points]
         for places, order in zip(all_places, orders, strict=True):
-            fixed = self.state_class.of(places.points, places.fixed_edges).partial.links
             lengths = self.constraints.lengths and places.measured_by(self.constraints.lengths)
-            reconstruction.add(places.points, places.order_of_places(order), fixed, lengths)
+            reconstruction.add(
+                places.points, places.order_of_places(order), places.fixed_edges, lengths
+            )
         while True:
             deadline.check()
             reconstruction.run(deadline, deadline.part(PAUSE_SECONDS))
-            found = map(Places.order_of_cities, all_places, reconstruction.orders())
+            found = map(Places.order_of_cities, all_places, reconstruction.tours())
             yield _orders(np.stack(list(found)), closed)
 
     def heatmap(self, points: Floats, fixed_edges: Ints) -> csr_array:
@@ -130,7 +132,7 @@ class FragmentEngine:
         state = self.state_class.of(points, fixed_edges)
         graph = state.observe()
         (logits,) = self.backend.logits([graph])
-        return state.city_of(state.ends[graph.ends]), logits
+        return state.between_cities(state.ends[graph.ends]), logits
 
     def steps(self, points: Floats, closed: bool = True) -> Iterator[Step]:
         """Those of the greedy tour of one instance."""
@@ -166,8 +168,8 @@ class FragmentEngine:
             row[edges[mine].sum(axis=1) - path[-1]] = scores - np.logaddexp.reduce(scores)
         return result
 
-    def _reconstruction(self, rng: np.random.Generator) -> Reconstruction:
-        return imported(self.state_class.reconstruction)(self.backend, self.state_class, rng)
+    def reconstruction(self, rng: np.random.Generator) -> Reconstruction:
+        return self.reconstruction_class(self.backend, self.state_class, rng)
 
     def _places(self, points: Floats, closed: bool) -> Places:
         """One instance as the network decodes it."""

@@ -7,9 +7,9 @@ from pointer_tsp.methods.multifragment.memory import first_input, joined, separa
 from pointer_tsp.methods.multifragment.network import MultiFragment, take_step
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig
-from pointer_tsp.methods.multifragment.state import state_class
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.parts import imported
 
 SIZES = (12, 40)  # of the instance that is watched, and of the one that is put beside it
 ROUNDING = 1e-4  # the share of the largest output that a change may reach by rounding alone
@@ -19,8 +19,8 @@ CHANCE = 5  # and how many times the change between two equal calls, if the netw
 def check_independence(network: MultiFragment, settings: MultiFragmentConfig) -> None:
     """Score one instance alone and then beside another. Refuse the network if the two differ."""
     rng = np.random.default_rng(0)
-    draw = next(iter(settings.problem.distributions.values()))
-    states = [state_class(settings.problem).of(draw(rng, size)) for size in SIZES]
+    state_class = imported(settings.state_class)
+    states = [state_class.of(settings.problem.drawn(rng, size)) for size in SIZES]
     watched, other = (state.observe() for state in states)
 
     alone = _first_outputs(network, settings, [watched])

@@ -13,6 +13,7 @@ import numpy as np
 import tensorflow as tf
 from scipy.special import expit
 
+from pointer_tsp.classical.labeller import can_label
 from pointer_tsp.methods.engines import LONG_STEPS
 from pointer_tsp.methods.multifragment.batches import PADDING, Capacity, Steps
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
@@ -24,7 +25,7 @@ from pointer_tsp.methods.multifragment.pool import (
     Pool,
     advanced,
     fitting,
-    label_and_examples,
+    new_examples,
 )
 from pointer_tsp.methods.objective import Batch, Forward, TensorBatch
 from pointer_tsp.methods.protocols import Instances, Settings
@@ -61,6 +62,8 @@ class EdgeImitation(EdgeObjective):
         flags = config.part(PoolConfig)
         self.batch_size = flags.batch_size
         self.own_states = flags.states == "own"
+        if not self.label_free:
+            self._check_labels(flags)
         self.pool = Pool(self.state_class)
         spare_cores = usable_cores() - 1 if tf.config.list_logical_devices("GPU") else 0
         self.workers = Workers(flags.pool_workers or max(1, spare_cores))
@@ -68,6 +71,18 @@ class EdgeImitation(EdgeObjective):
         repeats_anyway = flags.train_data or flags.train_num <= BLOCK
         self.label_uses = 1 if repeats_anyway else self.state_class.label_uses
         self._labels: dict[int, tuple[int, Ints]] = {}  # a block's, each with its instance's number
+
+    def _check_labels(self, flags: PoolConfig) -> None:
+        problem = self.settings.problem
+        if not (flags.train_data or can_label(problem)):
+            raise InputError(
+                f"imitation needs labels, and {problem.name} has no labeller. Give --train_data "
+                "with tours, or use --objective=self_improve or reinforce"
+            )
+        if self.own_states and not self.state_class.mends_labels():
+            raise InputError(
+                f"--states=own needs `best_completion`, and {self.state_class.__name__} has none"
+            )
 
     def edge_losses(self, logits: tf.Tensor, labels: tf.Tensor, graph: Observation) -> tf.Tensor:
         """(E,): the loss of each edge. Its label is 1 if it is in the best tour, and else 0."""
@@ -105,7 +120,7 @@ class EdgeImitation(EdgeObjective):
             while missing > 0:
                 examples = self.more_examples()
                 self.pool.waiting += examples
-                missing -= sum(len(example.tour) for example in examples)
+                missing -= sum(example.open_ends for example in examples)
             self.pool.shuffle(rng)
             drawn.append(self.pool.take(capacity))
         results = thread_map(parts, partial(self._unrolled, self.runners()), drawn)
@@ -182,7 +197,7 @@ class EdgeImitation(EdgeObjective):
         if known_number == number:
             row = row._replace(tour=tour)
         rng = generator(self.loader.seed, Stream.INSTANCE, self.own_number(draw))
-        task = self.workers.submit(label_and_examples, self.state_class, row, rng)
+        task = self.workers.submit(new_examples, self.state_class, row, rng)
 
         def examples() -> list[Example]:
             tour, made = task()

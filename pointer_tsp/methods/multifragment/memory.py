@@ -77,7 +77,7 @@ def find_sources(
     edge_sources = np.empty(len(edges), np.int32)
     for edge in range(len(edges)):
         a, b = node_sources[edges[edge, 0]], node_sources[edges[edge, 1]]
-        old = chain_start[min(a, b)]  # no node is new: an open end was open before
+        old = NONE if min(a, b) == NONE else chain_start[min(a, b)]
         while old != NONE and max(old_edges[old, 0], old_edges[old, 1]) != max(a, b):
             old = chain_next[old]
         edge_sources[edge] = old

@@ -72,8 +72,16 @@ class MultiFragment(tf.Module):
     def warm_up(self) -> None:
         """Score one edge, so that layers which make their variables when first called have them."""
         seen = self.settings.observation
-        features = tf.ones([2, len(seen.node_features)]), tf.ones([1, len(seen.edge_features)])
-        self(seen(tf.constant([[0, 1]]), tf.range(2), *features, tf.ones([1, 2])))
+        graph = seen(
+            ends=tf.constant([[0, 1]]),
+            mates=tf.range(2),
+            nodes=tf.ones([2, len(seen.node_features)]),
+            edges=tf.ones([1, len(seen.edge_features)]),
+            directions=tf.ones([1, 2]),
+            instances=tf.zeros([2], tf.int32),
+            positions=tf.eye(2),
+        )
+        self(graph)
 
 
 class GraphLayer(tf.Module):

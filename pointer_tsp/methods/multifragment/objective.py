@@ -27,7 +27,7 @@ from pointer_tsp.methods.multifragment.memory import (
 from pointer_tsp.methods.multifragment.network import take_step
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.pool import Example
-from pointer_tsp.methods.multifragment.state import NO_EDGES, state_class
+from pointer_tsp.methods.multifragment.state import NO_EDGES, State
 from pointer_tsp.methods.multifragment.tensorflow_backend import signature_of
 from pointer_tsp.methods.objective import Batch, Forward, Objective, TensorBatch
 from pointer_tsp.methods.protocols import Instances, Settings
@@ -35,6 +35,7 @@ from pointer_tsp.methods.variables import named_variables
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.groups import Group, as_rows
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.parts import imported
 
 SCORED_INSTANCES, PICTURES = 256, 4
 
@@ -73,7 +74,7 @@ class EdgeObjective(Objective):
     def __init__(self, config: Settings, network: Any, loader: Instances) -> None:
         super().__init__(config, network, loader)
         self.settings = config.part(config.spec.settings)
-        self.state_class = state_class(self.settings.problem)
+        self.state_class: type[State] = imported(self.settings.state_class)
         self.unroll = config.part(UnrollConfig).unroll if self.settings.memory else 1
         self._loaded = False  # whether Numba has the present weights
 
@@ -184,8 +185,8 @@ class EdgeObjective(Objective):
         """Of each instance's first step. The loss is the plain cross-entropy, for any objective."""
         backend, totals = self.engine().backend, np.zeros(3)
         for points, tour in as_rows(groups)[:SCORED_INSTANCES]:
-            cycle = self.state_class.cycle_of(np.asarray(tour))
-            example = Example(self.state_class.of(points), cycle, 0.0)
+            state = self.state_class.of(points)
+            example = Example(state, state.label_of(np.asarray(tour, np.int64)), 0.0)
             (logits,) = backend.logits([example.graph])
             labels = example.labels.astype(np.float32)
             loss = tf.reduce_sum(tf.nn.sigmoid_cross_entropy_with_logits(labels, logits))

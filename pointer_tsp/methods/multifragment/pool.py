@@ -14,23 +14,23 @@ from functools import cached_property
 
 import numpy as np
 
-from pointer_tsp.classical.labellers import labeller_of
+from pointer_tsp.classical.labeller import label_function
 from pointer_tsp.methods.multifragment.batches import Capacity, cut_up
 from pointer_tsp.methods.multifragment.memory import Memory
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import StepRule
-from pointer_tsp.methods.multifragment.state import FragmentState, LastStep
+from pointer_tsp.methods.multifragment.state import LastStep, State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.groups import Row
-from pointer_tsp.problem.partial_tour import NONE, PartialTour
 
 
 class Example:
     """A partial tour, its best completion, and the share of its edges to fix in a step."""
 
-    def __init__(self, state: FragmentState, cycle: Ints, share: float) -> None:
-        self.state, self.share = state, share
-        self.tour = cycle[state.partial.mate[cycle] != NONE]  # the open ends alone
+    def __init__(self, state: State, label: Ints, share: float) -> None:
+        self.state = state
+        self.share = share
+        self.tour = state.remaining(label)
 
     @cached_property
     def graph(self) -> Observation:
@@ -39,15 +39,15 @@ class Example:
     @cached_property
     def labels(self) -> np.ndarray:
         """Whether each edge of the graph is in the best tour."""
-        places = np.empty(len(self.state.partial.mate), np.int64)
-        places[self.tour] = np.arange(len(self.tour))
-        first, second = places[self.state.ends[self.graph.ends]].T
-        apart = np.abs(first - second)
-        return (apart == 1) | (apart == len(self.tour) - 1)
+        return self.state.in_label(self.graph, self.tour)
+
+    @property
+    def open_ends(self) -> int:
+        return len(self.graph.nodes)
 
     @property
     def finished(self) -> bool:
-        return len(self.state.ends) <= 3  # from here on, all choices give the same tour
+        return self.state.decided
 
     def observed(self) -> "Example":
         """With its graph and labels made now, by the worker that has it."""
@@ -58,36 +58,36 @@ class Example:
         """Fix the surest edges: any, in its own states, and otherwise those of the label."""
         state, right = self.state, self.labels
         edges = state.ends[self.graph.ends]
-        if not own_states:
-            edges, logits, right = edges[right], logits[right], right[right]
-            if not len(edges):  # the label's remaining edges are all too long for the graph
-                edges = np.column_stack([self.tour, np.roll(self.tour, 1)])
-                logits, right = np.zeros(len(edges)), np.ones(len(edges), bool)
-                logits[state.partial.mate[edges[:, 0]] == edges[:, 1]] = -np.inf
-        chosen = state.choose(logits, StepRule.of(self.share))
-        added = state.fix(edges[chosen])
+        if own_states:
+            chosen = state.choose(logits, StepRule.of(self.share))
+            strayed = not right[chosen[state.advance(edges[chosen])]].all()
+        else:
+            self._follow_label(edges[right], logits[right])
+            strayed = False
         del self.graph, self.labels
-        self.tour = self.tour[state.partial.mate[self.tour] != NONE]
-        if not right[chosen[added]].all() and not self.finished:
-            complete = labeller_of(state.problem).complete
-            self.tour = complete(state.points, state.partial.mate, self.tour)
+        self.tour = state.remaining(self.tour)
+        if strayed and not self.finished:
+            self.tour = state.best_completion(self.tour)
+
+    def _follow_label(self, edges: Ints, logits: Floats) -> None:
+        """`edges` are those of the label that the graph offers. There may be none."""
+        state = self.state
+        if len(edges):
+            state.advance(edges[state.choose(logits, StepRule.of(self.share))])
+        else:
+            state.advance(state.missing_edges(self.tour))
 
 
 def new_examples(
-    state_class: type[FragmentState], row: Row, rng: np.random.Generator
-) -> list[Example]:
-    return label_and_examples(state_class, row, rng)[1]
-
-
-def label_and_examples(
-    state_class: type[FragmentState], row: Row, rng: np.random.Generator
+    state_class: type[State], row: Row, rng: np.random.Generator
 ) -> tuple[Ints, list[Example]]:
-    """Of one instance. Unless it brings a tour, classical search labels it."""
-    points, tour = row.points.astype(np.float64), row.tour
-    tour = labeller_of(state_class.problem).label(points, 1) if tour is None else tour
-    lessons = state_class.lessons(points, tour.astype(np.int64), rng)
-    shares = state_class.training_shares
-    examples = [Example(state, cycle, rng.uniform(*shares)).observed() for state, cycle in lessons]
+    """The tour and the examples of one instance. Unless it brings a tour, it is labelled."""
+    points = row.points.astype(np.float64)
+    tour = label_function(state_class.problem)(points) if row.tour is None else row.tour
+    examples = [
+        Example(state, label, rng.uniform(*state_class.training_shares)).observed()
+        for state, label in state_class.training_states(points, tour.astype(np.int64), rng)
+    ]
     return tour, examples
 
 
@@ -105,10 +105,10 @@ def fitting(examples: Sequence[Example], capacity: Capacity) -> list[bool]:
     nodes, edges = capacity.nodes - 1, capacity.edges
     taken: list[bool] = []
     for example in examples:
-        fits = not taken or (len(example.tour) <= nodes and len(example.graph.ends) <= edges)
+        fits = not taken or (example.open_ends <= nodes and len(example.graph.ends) <= edges)
         taken.append(fits)
         if fits:
-            nodes -= len(example.tour)
+            nodes -= example.open_ends
             edges -= len(example.graph.ends)
     return taken
 
@@ -116,14 +116,14 @@ def fitting(examples: Sequence[Example], capacity: Capacity) -> list[bool]:
 class Pool:
     """Examples that wait for a batch."""
 
-    def __init__(self, state_class: type[FragmentState]) -> None:
+    def __init__(self, state_class: type[State]) -> None:
         self.state_class = state_class
         self.waiting: list[Example] = []
         self.started = 0  # instances
 
     @property
     def open_ends(self) -> int:
-        return sum(len(example.tour) for example in self.waiting)
+        return sum(example.open_ends for example in self.waiting)
 
     def shuffle(self, rng: np.random.Generator) -> None:
         self.waiting = [self.waiting[k] for k in rng.permutation(len(self.waiting))]
@@ -138,11 +138,8 @@ class Pool:
         if not (examples := self.waiting):
             return {}
         states = [example.state for example in examples]
-        arrays = self.state_class.packed([state.points for state in states])
-        arrays |= {
-            "sizes": np.array([len(state.partial.mate) for state in states]),
+        arrays = self.state_class.to_arrays(states) | {
             "shares": np.array([example.share for example in examples]),
-            "mates": np.concatenate([state.partial.mate for state in states]),
             "tours": np.concatenate([example.tour for example in examples]),
             "started": np.array(self.started),
         }
@@ -151,19 +148,14 @@ class Pool:
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         if not arrays:
             return
-        self.started, sizes = int(arrays["started"]), arrays["sizes"]
-        instances = self.state_class.unpacked(arrays, sizes // self.state_class.nodes_per_city)
-        mates = cut_up(arrays["mates"].copy(), sizes)
-        tours = cut_up(arrays["tours"], [np.sum(mate != NONE) for mate in mates])
-        for points, mate, tour, share in zip(
-            instances, mates, tours, arrays["shares"].tolist(), strict=True
-        ):
-            partial = PartialTour(mate, np.full((len(mate), 2), NONE))
-            self.waiting.append(Example(self.state_class(points, partial), tour, share))
-        _restore_last_steps([example.state for example in self.waiting], arrays)
+        self.started = int(arrays["started"])
+        states = self.state_class.from_arrays(arrays)
+        labels = cut_up(arrays["tours"], [state.label_size for state in states])
+        self.waiting += map(Example, states, labels, arrays["shares"].tolist())
+        _restore_last_steps(states, arrays)
 
 
-def _last_steps_as_arrays(states: Sequence[FragmentState]) -> dict[str, np.ndarray]:
+def _last_steps_as_arrays(states: Sequence[State]) -> dict[str, np.ndarray]:
     last_steps = {k: state.last_step for k, state in enumerate(states) if state.last_step}
     if not last_steps:
         return {}
@@ -179,7 +171,7 @@ def _last_steps_as_arrays(states: Sequence[FragmentState]) -> dict[str, np.ndarr
     }
 
 
-def _restore_last_steps(states: Sequence[FragmentState], arrays: Mapping[str, np.ndarray]) -> None:
+def _restore_last_steps(states: Sequence[State], arrays: Mapping[str, np.ndarray]) -> None:
     if "last/owners" not in arrays:
         return
     node_counts, edge_counts = arrays["last/node_counts"], arrays["last/edge_counts"]

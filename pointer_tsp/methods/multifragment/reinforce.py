@@ -18,6 +18,7 @@ from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.objective import Batch, Forward, TensorBatch
 from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.tours import gaps
 from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.support.threads import thread_map
 
@@ -43,6 +44,16 @@ def entropy_of(logits: Floats) -> tuple[float, Floats]:
     probabilities = np.exp(log_probabilities)
     entropy = -float(probabilities @ log_probabilities)
     return entropy, -probabilities * (log_probabilities + entropy)
+
+
+def advantages_of(lengths: Floats, feasible: np.ndarray) -> Floats:
+    """By what share each sample beats the mean of its instance's. Both are (instances, samples).
+
+    An infeasible sample counts as worse than the worst, by the spread of all.
+    """
+    worst = lengths.max(axis=1, keepdims=True) + lengths.std(axis=1, keepdims=True)
+    lengths = np.where(feasible, lengths, worst)
+    return -gaps(lengths, lengths.mean(axis=1, keepdims=True)) / 100
 
 
 class _Draw(NamedTuple):
@@ -87,20 +98,22 @@ class EdgeReinforce(EdgeObjective):
                 state, logits = states[k], output.logits
                 state.remember(given.graph, output.memory)
                 drawn = state.choose(logits, RULE, rng)
-                state.fix(state.ends[given.graph.ends[drawn]])
+                state.advance(state.ends[given.graph.ends[drawn]])
                 entropy, slopes = entropy_of(logits)
                 entropies.append(entropy)
                 bonus = slopes * len(drawn) / len(state.points)  # in mean edges
                 draws[k].append(_Draw(given, score_function(logits, drawn), bonus))
 
         problem = self.state_class.problem
-        lengths = np.array(
-            [problem.lengths(instances[k // SAMPLES], x.order()) for k, x in enumerate(states)]
-        ).reshape(-1, SAMPLES)
-        baselines = lengths.mean(axis=1, keepdims=True)
-        advantages = ((baselines - lengths) / np.where(baselines > 0, baselines, 1)).ravel()
-        return self._packed(draws, advantages) | {
-            "sampled_length": lengths.ravel().astype(np.float32),
+        lengths = np.empty(len(states))
+        feasible = np.empty(len(states), bool)
+        for k, state in enumerate(states):
+            points, tour = instances[k // SAMPLES], state.padded_tour()
+            lengths[k] = problem.lengths(points, tour)
+            feasible[k] = problem.feasible(points, tour)
+        advantages = advantages_of(lengths.reshape(-1, SAMPLES), feasible.reshape(-1, SAMPLES))
+        return self._packed(draws, advantages.ravel()) | {
+            "sampled_length": lengths.astype(np.float32),
             "entropy": np.array(entropies, np.float32),
         }
 

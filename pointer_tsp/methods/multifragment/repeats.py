@@ -42,4 +42,6 @@ class Places:
         return np.argsort(np.argsort(order_of_places)[self._place_of], kind="stable")
 
     def order_of_places(self, order_of_cities: Ints) -> Ints:
+        if not self._merged:
+            return order_of_cities
         return self._place_of[order_of_cities[np.isin(order_of_cities, self._cities)]]

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment.backend import Backend
+from pointer_tsp.methods.multifragment.engine import FragmentEngine
 from pointer_tsp.methods.multifragment.loss import EdgeImitation
 from pointer_tsp.methods.multifragment.pool import Example, new_examples
-from pointer_tsp.methods.multifragment.search.reconstruction import SHARE, Reconstruction
 from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.protocols import Instances, Settings
 from pointer_tsp.problem.groups import Row
@@ -34,7 +33,7 @@ class EdgeSelfImprovement(EdgeImitation):
         self.label_uses = 1  # an old label is that of a weaker network
 
     def more_examples(self) -> list[Example]:
-        backend, tasks = self.engine().backend, []
+        engine, tasks = self.engine(), []
         # Few at a time: a young network that learns from stale labels keeps its first faults.
         count = max(1, self.batch_size // (USES * self.share.total))
         for _ in self.share.parts:
@@ -42,25 +41,26 @@ class EdgeSelfImprovement(EdgeImitation):
             rows = [self.loader.interleaved(position, labelled=False) for position in positions]
             tasks.append((rows, generator(self.loader.seed, Stream.INSTANCE, positions[0])))
             self.pool.started += count
-        workers = min(backend.workers, len(tasks))
-        made = thread_map(workers, lambda task: self._self_labelled(backend, *task), tasks)
+        workers = min(engine.backend.workers, len(tasks))
+        made = thread_map(workers, lambda task: self._self_labelled(engine, *task), tasks)
         return [example for examples in made for example in examples]
 
     def _self_labelled(
-        self, backend: Backend, rows: list[Row], rng: np.random.Generator
+        self, engine: FragmentEngine, rows: list[Row], rng: np.random.Generator
     ) -> list[Example]:
         states = [self.state_class.of(row.points) for row in rows]
-        unfixed = [state.partial.links.copy() for state in states]
-        backend.complete(states, StepRule.of(SHARE), rng, Deadline(), lambda _: None)
-        reconstruction = Reconstruction(backend, self.state_class, rng)
-        for row, state, links in zip(rows, states, unfixed, strict=True):
-            reconstruction.add(row.points, state.order(), links)
+        reconstruction = engine.reconstruction(rng)
+        rule = StepRule.of(reconstruction.share)
+        engine.backend.complete(states, rule, rng, Deadline(), lambda _: None)
+        for row, state in zip(rows, states, strict=True):
+            reconstruction.add(row.points, state.padded_tour())
         rounds = np.array([ROUNDS + len(row.points) // CITIES_PER_ROUND for row in rows])
         for number in range(rounds.max()):
             reconstruction.round(np.flatnonzero(rounds > number), rng, Deadline())
         return [
             example
-            for row, tour in zip(rows, reconstruction.orders(), strict=True)
+            for row, tour in zip(rows, reconstruction.tours(), strict=True)
+            if engine.problem.feasible(row.points, tour)
             for _ in range(USES)
-            for example in new_examples(self.state_class, Row(row.points, tour), rng)
+            for example in new_examples(self.state_class, Row(row.points, tour), rng)[1]
         ]

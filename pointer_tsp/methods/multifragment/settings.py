@@ -1,15 +1,15 @@
-"""The network's settings, and the parts of a `--model` that uses it."""
+"""The network's settings, and the rule by which a step fixes edges."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, make_dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from pointer_tsp.methods.multifragment import cpu
 from pointer_tsp.methods.multifragment.observation import Observation
-from pointer_tsp.methods.protocols import EngineSpec, ModelSpec
 from pointer_tsp.problem.base import Problem
-from pointer_tsp.problem.kinds import POINTS
+from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.options import setting
+from pointer_tsp.support.parts import Part
 
 EDGE_WIDTH = 32  # stored weights depend on it
 FAST_SHARE = 0.4  # the faster setting of `fix_share`
@@ -18,9 +18,12 @@ CAREFUL_BELOW = 100  # cities
 
 @dataclass(frozen=True)
 class MultiFragmentConfig:
-    """For points in a plane. Each other problem has a subclass, in its folder of features/."""
+    """For points in a plane. Each other problem has a subclass."""
 
-    problem: ClassVar[Problem] = POINTS
+    # `register_problem` sets these three.
+    problem: ClassVar[Problem]
+    state_class: ClassVar[Part]
+    reconstruction: ClassVar[Part]
     observation: ClassVar[type[Observation]] = Observation
 
     hidden_dim: int = 48  # of a node
@@ -38,6 +41,19 @@ class MultiFragmentConfig:
         least=0,
         most=1,
     )
+
+    @classmethod
+    def use_state(cls, state_class: Any) -> None:
+        """Take a user's subclass of `State`. A first look at its graph tells its features."""
+        if not hasattr(state_class, "problem"):
+            state_class = type(state_class.__name__, (state_class,), {"problem": cls.problem})
+        if state_class.problem is not cls.problem:
+            raise InputError(
+                f"{state_class.__name__} is a state of {state_class.problem.name}, and not of "
+                f"{cls.problem.name}"
+            )
+        cls.state_class = state_class
+        cls.observation = type(state_class.of(cls.problem.toy()).observe())
 
     @property
     def memory_widths(self) -> tuple[int, int]:
@@ -63,25 +79,11 @@ class StepRule(NamedTuple):
         return self._replace(certain=self.certain + max(0.0, math.log(CAREFUL_BELOW / cities)))
 
 
-def fragment_model(settings: type[MultiFragmentConfig], **more: Any) -> ModelSpec:
-    """The network on the problem of these `settings`."""
-    here = "methods.multifragment"
-    return ModelSpec(
-        cpu.NETWORK,
-        settings,
-        settings.problem,
-        "multifragment",
-        engines={
-            "tensorflow": EngineSpec(f"{here}.tensorflow_backend:TensorFlowFragmentEngine"),
-            "numba": EngineSpec(f"{here}.cpu.numba_backend:open_engine", cpu.reason_against),
-        },
-        objectives={
-            "imitation": f"{here}.loss:EdgeImitation",
-            "self_improve": f"{here}.self_improve:EdgeSelfImprovement",
-            "reinforce": f"{here}.reinforce:EdgeReinforce",
-        },
-        flags=("states", "entropy_weight", "pool_workers", "unroll", "teacher"),
-        objective_defaults={"reinforce": {"batch_size": 16, "lr_start": 0.002}},
-        exports=settings.problem is POINTS,  # only those features exist in TensorFlow
-        **more,
-    )
+def with_defaults(settings: Any, defaults: Mapping[str, Any]) -> Any:
+    """A subclass of these settings, in which those of the `defaults` that are its fields hold."""
+    changed = [
+        (item.name, item.type, field(default=defaults[item.name], metadata=item.metadata))
+        for item in fields(settings)
+        if item.name in defaults
+    ]
+    return make_dataclass("Settings", changed, bases=(settings,), frozen=True)

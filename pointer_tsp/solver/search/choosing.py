@@ -2,7 +2,7 @@
 
 from pointer_tsp.methods.protocols import Constraints
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.kinds import MATRIX, PROBLEMS
+from pointer_tsp.problems import MATRIX, WINDOWS
 from pointer_tsp.solver.search import one_vehicle
 from pointer_tsp.solver.search.network import NetworkSolver
 from pointer_tsp.solver.search.network_stage import USUAL_SHARE
@@ -15,7 +15,6 @@ from pointer_tsp.solver.settings import SolveSettings, default_time_limit
 from pointer_tsp.solver.task import Task
 from pointer_tsp.support.errors import InputError
 
-WINDOWS = PROBLEMS["windows"]
 _ASK_FOR_NETWORK = {"model", "load_path", "decode", "augment", "fix_share", "engine"}
 # Of the time limit, the most that a greedy pass may take on the usual schedule.
 SHARE_ALONE, SHARE_UNASKED = 0.5, 0.03

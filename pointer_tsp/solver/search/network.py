@@ -18,7 +18,7 @@ from pointer_tsp.methods.multifragment.settings import FAST_SHARE, MultiFragment
 from pointer_tsp.methods.multifragment.state import NO_EDGES
 from pointer_tsp.methods.protocols import Constraints, DecoderConfig, Engine, Moves, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.kinds import MATRIX
+from pointer_tsp.problems import MATRIX
 from pointer_tsp.solver.search.network_stage import USUAL_SHARE
 from pointer_tsp.solver.settings import default_time_limit
 from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit

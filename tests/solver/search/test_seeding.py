@@ -13,10 +13,10 @@ from pointer_tsp.classical.search.first_tours import first_tour
 from pointer_tsp.classical.search.seeding import Guide, Seeding
 from pointer_tsp.config import Config
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problem.generators import uniform
 from pointer_tsp.problem.instance import Instance
-from pointer_tsp.problem.matrices import roads
 from pointer_tsp.problem.tours import tour_lengths
+from pointer_tsp.problems.matrix.generators import roads
+from pointer_tsp.problems.points.generators import uniform
 from pointer_tsp.solver.search.guide import guide_for
 from pointer_tsp.solver.search.network import NetworkSolver
 from pointer_tsp.support.deadline import Deadline, WorkLimit

@@ -15,8 +15,8 @@ from pointer_tsp.methods.autoregressive.rollouts.runner import RolloutRunner
 from pointer_tsp.methods.autoregressive.slots import as_cities, as_orders, as_problems
 from pointer_tsp.methods.protocols import GREEDY, Constraints, Moves, Search, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.base import View
-from pointer_tsp.problem.kinds import POINTS
+from pointer_tsp.problem.base import Problem, View
+from pointer_tsp.problem.registry import PROBLEMS
 from pointer_tsp.problem.tours import from_city_zero, normalised
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.errors import InputError
@@ -30,9 +30,12 @@ def open_rollout_engine(network: Network, settings: Any, workload: Workload) -> 
 
 
 class RolloutEngine(RolloutRunner):
-    problem = POINTS
     views = "starts and reflections"
     constraints = Constraints()
+
+    @property
+    def problem(self) -> Problem:
+        return PROBLEMS["points"]
 
     @property
     def open_paths(self) -> bool:

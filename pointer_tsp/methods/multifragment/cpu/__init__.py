@@ -24,7 +24,7 @@ _CLASSES = {
 _SOURCES = ("methods/multifragment/network.py", "layers.py")
 # The `source_digest` of what was copied. After an edit there, TensorFlow runs the network until
 # the same change is made here, the tests of both agree, and this is brought up to date.
-COPIED_FROM = "71f79ffa2d1d7d53"
+COPIED_FROM = "1a47c7653b040e8d"
 
 
 @cache

@@ -31,6 +31,7 @@ from pointer_tsp.methods.multifragment.cpu.operations import (
 from pointer_tsp.methods.multifragment.cpu.products import LINEAR, RELU, ROWS, product
 from pointer_tsp.methods.multifragment.cpu.weights import Weights
 from pointer_tsp.methods.multifragment.memory import Memory, Sources
+from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import kernel
@@ -46,6 +47,11 @@ class Graph(NamedTuple):
     nodes: Floats
     edges: Floats
     directions: Floats
+
+
+def as_graph(observation: Observation) -> Graph:
+    """Without what only a subclass of the network can use."""
+    return Graph(*observation[: len(Graph._fields)])
 
 
 class Tape(NamedTuple):
@@ -123,6 +129,14 @@ def infer(
     kept = Memory(tape.own[: len(graph.nodes)], tape.edges[0, : len(graph.edges)])
     forward(logits, kept, tape, weights, width, graph, memory, sources)
     return logits, kept
+
+
+@kernel
+def all_finite(logits: Floats) -> bool:
+    finite = True
+    for logit in logits:
+        finite &= np.isfinite(logit)
+    return finite
 
 
 @entry

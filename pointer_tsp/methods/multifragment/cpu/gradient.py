@@ -14,6 +14,7 @@ from pointer_tsp.methods.multifragment.cpu.forward import (
     SPARE_ROWS,
     Graph,
     Tape,
+    as_graph,
     forward,
     new_tape,
     tape_size,
@@ -99,7 +100,7 @@ class Recording:
         self.passes: list[_Pass] = []
 
     def step(self, given: StepInput) -> StepOutput:
-        weights, width, graph = self.gradient.weights, self.gradient.width, Graph(*given.graph)
+        weights, width, graph = self.gradient.weights, self.gradient.width, as_graph(given.graph)
         memory = self.passes[-1].output.memory if self.passes else given.memory
         room = self.gradient.room_for(tape_size(weights, graph, True))
         tape = new_tape(room, weights, graph, True)

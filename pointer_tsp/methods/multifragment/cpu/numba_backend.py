@@ -1,25 +1,18 @@
 """The way in to the kernels: one instance at a time, on each core."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from pointer_tsp.methods.multifragment.backend import DIVERGED, Backend
-from pointer_tsp.methods.multifragment.choosing import seed_from
-from pointer_tsp.methods.multifragment.cpu.forward import Graph, infer
-from pointer_tsp.methods.multifragment.cpu.rollout import all_finite, roll_out
+from pointer_tsp.methods.multifragment.cpu.forward import all_finite, as_graph, infer
 from pointer_tsp.methods.multifragment.cpu.weights import laid_out, node_width
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
-from pointer_tsp.methods.multifragment.features.points.state import PointsState
 from pointer_tsp.methods.multifragment.memory import BLANK, StepInput, StepOutput
-from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig, StepRule
-from pointer_tsp.methods.multifragment.state import FragmentState, LastStep
+from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig
 from pointer_tsp.methods.protocols import Workload
-from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.errors import RunError
 from pointer_tsp.support.threads import usable_cores
-
-NO_STEP = LastStep(np.empty(0, np.int64), np.empty((0, 2), np.int32), BLANK)
 
 
 class NumbaBackend(Backend):
@@ -35,39 +28,11 @@ class NumbaBackend(Backend):
     def run(self, inputs: Sequence[StepInput]) -> list[StepOutput]:
         outputs = []
         for graph, memory, sources in inputs:
-            logits, kept = infer(self.weights, self.width, Graph(*graph), memory, sources)
+            logits, kept = infer(self.weights, self.width, as_graph(graph), memory, sources)
             if not all_finite(logits):
                 raise RunError(DIVERGED)
             outputs.append(StepOutput(logits, kept if self.weights.carry_nodes.size else BLANK))
         return outputs
-
-    def complete(
-        self,
-        states: Sequence[FragmentState],
-        rule: StepRule,
-        rng: np.random.Generator,
-        deadline: Deadline,
-        advanced: Callable[[int], object],
-    ) -> None:
-        for state in states:
-            if not isinstance(state, PointsState):
-                super().complete([state], rule, rng, deadline, advanced)
-                continue
-            while edges_left := state.edges_left:
-                deadline.check()
-                self._roll_out(state, rule, rng)
-                advanced(edges_left - state.edges_left)
-
-    def _roll_out(self, state: PointsState, rule: StepRule, rng: np.random.Generator) -> None:
-        finite, ends, edges, memory = roll_out(
-            self.weights, self.width, state.points, state.scales, state.curves,
-            *state.partial, state.edges_left, *(state.last_step or NO_STEP),
-            *map(float, rule), seed_from(rng, rule.temperature),
-        )  # fmt: skip
-        if not finite:
-            raise RunError(DIVERGED)
-        state.last_step = LastStep(ends, edges, memory) if memory.nodes.size else None
-        state.drop_inner_nodes()
 
 
 def open_engine(

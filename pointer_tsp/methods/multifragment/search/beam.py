@@ -13,7 +13,7 @@ import numpy as np
 from pointer_tsp.methods.multifragment.backend import Backend
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import StepRule
-from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline
 
@@ -22,27 +22,25 @@ RIVALS = 3
 
 class _Branch(NamedTuple):
     log_probability: float  # of all its edges
-    state: FragmentState  # before its latest edges
-    edges: Ints
+    state: State
 
 
 def beam_search(
-    backend: Backend, state: FragmentState, rule: StepRule, width: int, deadline: Deadline
+    backend: Backend, state: State, rule: StepRule, width: int, deadline: Deadline
 ) -> list[Ints]:
     """Distinct orders, at least `width` if the branches allow. Width 1 gives the greedy tour."""
-    branches, tours = [_Branch(0.0, state, np.empty((0, 2), np.int64))], {}
+    branches, tours = [_Branch(0.0, state)], {}
     while branches:
         deadline.check()
-        beams: dict[bytes, tuple[float, FragmentState]] = {}
+        beams: dict[bytes, tuple[float, State]] = {}
         kept = set()
-        for score, before, edges in sorted(branches, key=lambda branch: -branch.log_probability):
-            after = before.copy()
-            after.fix(edges)
-            kept.add(key := np.sort(after.partial.links).tobytes())
+        for score, after in sorted(branches, key=lambda branch: -branch.log_probability):
+            key = after.key()
+            kept.add(key)
             if after.edges_left:
                 beams.setdefault(key, (score, after))
             else:
-                tour = after.order()
+                tour = after.padded_tour()
                 tours[tour.tobytes()] = tour
             if len(kept) == width:
                 break
@@ -57,18 +55,25 @@ def beam_search(
 
 
 def _branches(
-    score: float, state: FragmentState, graph: Observation, logits: Floats, rule: StepRule
+    score: float, state: State, graph: Observation, logits: Floats, rule: StepRule
 ) -> Iterator[_Branch]:
-    edges, log_probabilities = state.ends[graph.ends], -np.logaddexp(0, -logits)
+    """The greedy step, and that step with each of a few rivals in place of its last edge."""
+    edges = state.ends[graph.ends]
+    log_probabilities = -np.logaddexp(0, -logits.astype(np.float64))
     chosen = state.choose(logits, rule)
-    chosen = chosen[state.partial.copy().fix(edges[chosen])]
+    greedy = state.copy()
+    chosen = chosen[greedy.advance(edges[chosen])]
+    yield _Branch(score + log_probabilities[chosen].sum(), greedy)
+
     settled, last = chosen[:-1], chosen[-1]
-    partial = state.partial.copy()
-    partial.fix(edges[settled])
     rivals = np.flatnonzero(np.isin(edges, edges[last]).any(axis=1) & (logits <= logits[last]))
     rivals = rivals[np.argsort(-logits[rivals], kind="stable")]
-    first, second = edges[rivals].T
-    legal = (partial.mate[edges[rivals]] >= 0).all(axis=1) & (partial.mate[first] != second)
-    for edge in [last, *rivals[legal & (rivals != last)][:RIVALS]]:
-        step = np.append(settled, edge)
-        yield _Branch(score + float(log_probabilities[step].sum(dtype=float)), state, edges[step])
+    found = 0
+    for rival in rivals[rivals != last]:
+        step = np.append(settled, rival)
+        branch = state.copy()
+        if branch.fix(edges[step]).all():
+            yield _Branch(score + log_probabilities[step].sum(), branch)
+            found += 1
+        if found == RIVALS:
+            break

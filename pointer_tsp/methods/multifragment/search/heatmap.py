@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from pointer_tsp.methods.multifragment.backend import Backend, greedy_steps
 from pointer_tsp.methods.multifragment.settings import FAST_SHARE
-from pointer_tsp.methods.multifragment.state import FragmentState
+from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.threads import thread_map
 
@@ -18,7 +18,7 @@ VIEWS, OF = (0, 2, 4), 24  # even ones keep the cities' numbers; in a plane, 30 
 
 
 def heatmap(
-    backend: Backend, state_class: type[FragmentState], points: Floats, fixed_edges: Ints
+    backend: Backend, state_class: type[State], points: Floats, fixed_edges: Ints
 ) -> csr_array:
     """(n, n), with 1 for a fixed edge. For a matrix, row i and column j is from i to j."""
     problem, size = state_class.problem, len(points)
@@ -26,10 +26,11 @@ def heatmap(
     def from_view(view: int) -> tuple[Ints, Floats]:
         state = state_class.of(problem.view(points[None], view, OF).points[0], fixed_edges)
         steps = list(greedy_steps(backend, state, FAST_SHARE))
-        closing = state.city_of(state.ends[None, ::-1]) if size > 1 else fixed_edges  # it is forced
+        closing = state.between_cities(state.closing_edges())
         edges = np.concatenate([fixed_edges, *(step.candidates for step in steps), closing])
         certain = np.ones(len(fixed_edges))
-        probabilities = np.concatenate([certain, *(x.probabilities for x in steps), [not steps]])
+        forced = np.full(len(closing), 0.0 if steps else 1.0)
+        probabilities = np.concatenate([certain, *(x.probabilities for x in steps), forced])
         edges = edges if problem.directed else np.sort(edges)
         keys, firsts = np.unique(edges @ [size, 1], return_index=True)
         return keys, probabilities[firsts]

@@ -31,10 +31,9 @@ class BestTour:
         order: Ints,
         lengths: Callable[[Ints, Ints], Floats],
         fixed: Ints,
-        allows: Callable[[Ints], bool] = lambda order: True,
     ) -> None:
-        """`fixed` (n, 2) is as the links of a `PartialTour`. `allows` can veto a new order."""
-        self._lengths, self._fixed, self._allows = lengths, fixed, allows
+        """`fixed` (n, 2) is as the links of a `PartialTour`."""
+        self._lengths, self._fixed = lengths, fixed
         self._lock = threading.Lock()
         self._become(np.ascontiguousarray(order, np.int64))
 
@@ -49,7 +48,7 @@ class BestTour:
         return order, _loose_edges(order, places, self._fixed)
 
     def copy(self) -> "BestTour":
-        return BestTour(self.order, self._lengths, self._fixed, self._allows)
+        return BestTour(self.order, self._lengths, self._fixed)
 
     def merge(self, old: Ints, new: Ints, slack: float = 0.0) -> None:
         """Take each part in which the cycle `new` is shorter than `old`, if one tour remains.
@@ -90,7 +89,7 @@ class BestTour:
         removed = np.concatenate([part.removed for part in parts])
         added = np.concatenate([part.added for part in parts])
         order = _exchanged(self.order, self._places, removed, added)
-        if not len(order) or not self._allows(order):
+        if not len(order):
             return False
         self._become(order)
         return True

@@ -1,0 +1,88 @@
+"""Reconstruction of a tour whose cost is the sum of its edges, so that each change is judged alone.
+
+Keeping only gains stalls within a second. So the areas are cut from a copy of each tour, the
+current tour, which also takes parts that are a little longer. The best tour takes only those parts
+of it that are shorter.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pointer_tsp.methods.multifragment.backend import Backend
+from pointer_tsp.methods.multifragment.fragment_state import Areas, FragmentState
+from pointer_tsp.methods.multifragment.search.merging import BestTour
+from pointer_tsp.methods.multifragment.search.reconstruction import Reconstruction
+from pointer_tsp.methods.multifragment.state import NO_EDGES
+from pointer_tsp.methods.protocols import EdgeLengths
+from pointer_tsp.problem.arrays import Floats, Ints
+from pointer_tsp.problem.partial_tour import NONE, PartialTour, cut
+from pointer_tsp.support.deadline import Deadline
+
+SMALL, LARGE = 360, 900  # cities; between these, areas grow with the instance
+
+
+@dataclass
+class _Instance:
+    areas: Areas
+    best: BestTour
+    current: BestTour
+    rounds: int = 0
+
+
+class TourReconstruction(Reconstruction):
+    state_class: type[FragmentState]
+    slack = 0.3  # edges by which a part may lengthen the current tour, on average
+
+    def __init__(
+        self, backend: Backend, state_class: type[FragmentState], rng: np.random.Generator
+    ) -> None:
+        super().__init__(backend, state_class, rng)
+        self.instances: list[_Instance] = []
+
+    def compile(self) -> None:
+        cities, crossed = np.arange(4), np.array([0, 2, 1, 3])
+        tour = BestTour(crossed, lambda a, b: np.ones(len(a)), np.full((4, 2), NONE))
+        tour.edges_at(cities)
+        tour.merge(crossed, cities, slack=1)
+
+    def add(
+        self, points: Floats, tour: Ints, fixed: Ints = NO_EDGES, lengths: EdgeLengths | None = None
+    ) -> None:
+        super().add(points, tour)
+        areas = self.state_class.areas(points.astype(np.float64))
+        cycle = self.state_class.cycle_of(tour)
+        partial = PartialTour.directed if self.state_class.problem.directed else PartialTour.of
+        lengths = lengths if lengths and len(cycle) == len(tour) else areas.lengths
+        best = BestTour(cycle, lengths, partial(len(points), fixed).links)
+        self.instances.append(_Instance(areas, best, best.copy()))
+
+    def tours(self) -> list[Ints]:
+        for instance in self.instances:
+            instance.best.merge(instance.best.order, instance.current.order)
+        return [self.state_class.order_of(instance.best.order) for instance in self.instances]
+
+    def begin(self, states: Sequence[FragmentState], rng: np.random.Generator) -> None:
+        """A subclass may fix some edges of these areas, before the network completes them."""
+
+    def round(self, owners: Ints, rng: np.random.Generator, deadline: Deadline) -> int:
+        jobs = []
+        for instance in map(self.instances.__getitem__, owners):
+            cities = len(instance.current.order) // self.state_class.nodes_per_city
+            growth = min(max(cities, SMALL), LARGE) / SMALL
+            size = round(growth * self.area_size(rng))
+            inside = instance.areas.pick(instance.current.order, size, rng)
+            cycle, positions = instance.current.edges_at(inside)
+            if len(positions) > self.state_class.nodes_per_city:  # or there is no choice
+                jobs.append((instance, *instance.areas.state(*cut(cycle, positions), rng)))
+        if states := [state for _, state, _ in jobs]:
+            self.begin(states, rng)
+            self.complete(states, rng, deadline)
+        for instance, state, ends in jobs:
+            best, current = instance.best, instance.current
+            current.merge(ends, ends[state.partial.tour()], self.slack * rng.exponential())
+            instance.rounds += 1
+            if instance.rounds % (1 + len(best.order) // 25) == 0:
+                best.merge(best.order, current.order)
+        return sum(len(ends) for *_, ends in jobs)

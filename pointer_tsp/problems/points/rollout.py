@@ -1,0 +1,230 @@
+"""The multi-fragment decoding loop in TensorFlow, for a batch of instances of any sizes.
+
+It serves a GPU and the exported model, for points in a plane. state.py takes the same steps on the
+host. Shapes: N cities of B instances, side by side; M of them are open ends; K edges.
+"""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from pointer_tsp.methods.multifragment.memory import Memory, Sources, StepInput
+from pointer_tsp.methods.multifragment.network import MultiFragment, take_step
+from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import CAREFUL_BELOW, StepRule
+from pointer_tsp.problem.partial_tour import NONE
+from pointer_tsp.problems.points.constants import CURVES, GRID, SPREAD
+from pointer_tsp.problems.points.graph import observe
+
+MOST_CITIES = 2**26  # in a batch, so that a float64 holds a pair of their numbers exactly
+
+
+class OpenEnds(NamedTuple):
+    """What is left of the unfinished instances, numbered along the first curve."""
+
+    cities: tf.Tensor  # (M,) which of the N each is
+    points: tf.Tensor  # (M, 3) float64: on the grid, and a scale
+    mates: tf.Tensor  # (M,)
+    curves: tf.Tensor  # (CURVES, M)
+    owners: tf.Tensor  # (M,) the instance of each, ascending
+
+    def observe(self) -> Observation:
+        return observe(self.points, self.mates, self.curves, self.owners)
+
+
+class Remembered(NamedTuple):
+    """The last step's memory, and a key for each of its rows that no step changes."""
+
+    memory: Memory
+    node_keys: tf.Tensor
+    edge_keys: tf.Tensor
+
+
+class Progress(NamedTuple):
+    """All that passes from one step to the next."""
+
+    ends: OpenEnds
+    remembered: Remembered
+
+
+def progress_specs(widths: tuple[int, int]) -> Progress:
+    """Its tensors' shapes and types, for a network whose memory has these `widths`."""
+    numbers, keys = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None], tf.float64)
+    points, curves = tf.TensorSpec([None, 3], tf.float64), tf.TensorSpec([CURVES, None], tf.int32)
+    memory = Memory(*(tf.TensorSpec([None, width]) for width in widths))
+    return Progress(
+        OpenEnds(numbers, points, numbers, curves, numbers), Remembered(memory, keys, keys)
+    )
+
+
+def first_progress(ends: OpenEnds, widths: tuple[int, int]) -> Progress:
+    """With a memory of one row, whose key nothing has."""
+    keys = tf.constant([NONE], tf.float64)
+    memory = Memory(*(tf.zeros([1, width]) for width in widths))
+    return Progress(ends, Remembered(memory, keys, keys))
+
+
+def start(points: tf.Tensor, mates: tf.Tensor, owners: tf.Tensor) -> OpenEnds:
+    """Sort the cities along the curves, once. `mates` (N,) is as in a `PartialTour`."""
+    cells, curves = tf.cast(points[:, :2], tf.int64), []
+    for curve in range(CURVES):
+        spread = cells + curve * (GRID // CURVES)
+        for bits, mask in SPREAD:
+            spread = (spread | spread * 2**bits) & mask
+        order = tf.argsort(tf.cast(2 * spread[:, 1] + spread[:, 0], tf.float64), stable=True)
+        curves.append(tf.gather(order, tf.argsort(tf.gather(owners, order), stable=True)))
+    return _still_open(OpenEnds(tf.range(tf.size(mates)), points, mates, tf.stack(curves), owners))
+
+
+def step(
+    network: MultiFragment, progress: Progress, rule: StepRule, seed: tf.Tensor
+) -> tuple[Progress, tf.Tensor]:
+    """Fix the surest edges of each instance. Returns what is left, and the edges (K, 2)."""
+    ends, last = progress
+    graph = ends.observe()
+    node_keys = tf.cast(ends.cities, tf.float64)
+    pairs = tf.gather(node_keys, graph.ends)
+    edge_keys = tf.reduce_min(pairs, 1) * MOST_CITIES + tf.reduce_max(pairs, 1)
+    sources = Sources(_places(node_keys, last.node_keys), _places(edge_keys, last.edge_keys))
+    logits, memory = take_step(network, StepInput(graph, last.memory, sources))
+    logits = tf.debugging.check_numerics(tf.ensure_shape(logits, [None]), "the network's output")
+    uniform = tf.random.stateless_uniform(tf.shape(logits), seed, 1e-20, 1 - 1e-7)
+    priorities = logits - rule.temperature * tf.math.log(-tf.math.log(uniform))
+
+    owners, ranking = tf.gather(ends.owners, graph.ends[:, 0]), tf.argsort(-priorities, stable=True)
+    ranking = tf.gather(ranking, tf.argsort(tf.gather(owners, ranking), stable=True))
+    ranks = tf.range(tf.size(owners)) - tf.searchsorted(owners, owners)  # within an instance
+    left = tf.cast(tf.gather(_fragments(ends) - 1, graph.ends[:, 0]), tf.float64)
+    quota = tf.maximum(1, tf.cast(rule.share * left + 0.5, tf.int32))
+    wanted = (ranks < quota) | (tf.gather(logits, ranking) > rule.certain)
+    mates, fixed = _fix(ends.mates, tf.gather(graph.ends, tf.boolean_mask(ranking, wanted)))
+    remembered = Remembered(memory, node_keys, edge_keys)
+    progress = Progress(_still_open(ends._replace(mates=mates)), remembered)
+    return progress, tf.gather(ends.cities, fixed)
+
+
+def _places(keys: tf.Tensor, old_keys: tf.Tensor) -> tf.Tensor:
+    """Where each key is among the old ones, or NONE."""
+    order = tf.argsort(old_keys)
+    ranks = tf.searchsorted(tf.gather(old_keys, order), keys)
+    places = tf.gather(order, tf.minimum(ranks, tf.size(order) - 1))
+    return tf.where(tf.gather(old_keys, places) == keys, places, NONE)
+
+
+def _fix(mates: tf.Tensor, edges: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """`PartialTour.fix`, in rounds: an edge's turn has come when none before it touches its
+    two fragments, so all such edges can be added at once."""
+
+    def add(mates: tf.Tensor, waiting: tf.Tensor, added: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        pairs = tf.gather(edges, waiting)
+        far = tf.gather(mates, pairs)
+        fragments, turns = tf.minimum(pairs, far), tf.stack([waiting, waiting], 1)
+        firsts = tf.math.unsorted_segment_min(turns, fragments, tf.size(mates))
+        now = tf.reduce_all(tf.gather(firsts, fragments) == turns, 1)
+        pairs, far = tf.boolean_mask(pairs, now), tf.boolean_mask(far, now)
+        mates = tf.tensor_scatter_nd_update(mates, pairs[..., None], tf.fill(tf.shape(pairs), NONE))
+        mates = tf.tensor_scatter_nd_update(mates, far[..., None], far[:, ::-1])
+        far = tf.gather(mates, tf.gather(edges, waiting))
+        legal = tf.reduce_all(far != NONE, 1) & (far[:, 0] != tf.gather(edges[:, 1], waiting))
+        return mates, tf.boolean_mask(waiting, legal & ~now), tf.concat([added, pairs], 0)
+
+    mates, _, added = tf.while_loop(
+        lambda _, waiting, __: tf.size(waiting) > 0,
+        add,
+        (mates, tf.range(tf.shape(edges)[0]), edges[:0]),
+        tuple(map(tf.TensorShape, ([None], [None], [None, 2]))),
+    )
+    return mates, added
+
+
+def _fragments(ends: OpenEnds) -> tf.Tensor:
+    """(M,): how many fragments and free cities the instance of each end has."""
+    counted = tf.cast(ends.mates >= tf.range(tf.size(ends.mates)), tf.int32)
+    totals = tf.math.unsorted_segment_sum(counted, ends.owners, tf.reduce_max(ends.owners) + 1)
+    return tf.gather(totals, ends.owners)
+
+
+def _still_open(ends: OpenEnds) -> OpenEnds:
+    """Without inner cities and finished instances, and renumbered along the first curve."""
+    stays = (ends.mates != NONE) & (_fragments(ends) > 1)
+    curves = tf.boolean_mask(ends.curves, tf.gather(stays, ends.curves))
+    curves = tf.reshape(curves, [CURVES, tf.size(curves) // CURVES])
+    numbers = tf.scatter_nd(curves[0, :, None], tf.range(tf.shape(curves)[1]), tf.shape(stays))
+    cities, points, mates, owners = (
+        tf.gather(x, curves[0]) for x in (ends.cities, ends.points, ends.mates, ends.owners)
+    )
+    return OpenEnds(cities, points, tf.gather(numbers, mates), tf.gather(numbers, curves), owners)
+
+
+def rollout(
+    network: MultiFragment,
+    progress: Progress,
+    rule: StepRule,
+    seed: Any = 0,
+    steps: Any = None,
+) -> tuple[Progress, tf.Tensor]:
+    """Take so many steps; by default, until only each tour's closing edge is missing.
+
+    Returns what is left, and the edges (K, 2) that were fixed.
+    """
+
+    def body(done: tf.Tensor, progress: Progress, edges: tf.Tensor) -> tuple[Any, ...]:
+        progress, fixed = step(network, progress, rule, tf.stack([seed, done]))
+        return done + 1, progress, tf.concat([edges, fixed], 0)
+
+    specs = progress_specs(network.settings.memory_widths)
+    shapes = tf.nest.map_structure(lambda spec: spec.shape, specs)
+    _, progress, edges = tf.while_loop(
+        lambda _, progress, __: tf.size(progress.ends.cities) > 0,
+        body,
+        (0, progress, tf.zeros([0, 2], tf.int32)),
+        (tf.TensorShape([]), shapes, tf.TensorShape([None, 2])),
+        maximum_iterations=steps,
+    )
+    return progress, edges
+
+
+def greedy_tours(network: MultiFragment, points: tf.Tensor, rule: StepRule) -> tf.Tensor:
+    """From `points` (B, n, 2) in any unit to tours (B, n), as `PartialTour.tour` spells them."""
+    count, size = tf.shape(points)[0], tf.shape(points)[1]
+    exact = tf.cast(tf.debugging.check_numerics(points, "points"), tf.float64)
+    exact -= tf.reduce_min(exact, 1, keepdims=True)
+    grid = tf.round(tf.math.divide_no_nan(exact, tf.reduce_max(exact, [1, 2], True)) * GRID)
+    grid = tf.pad(tf.reshape(grid, [-1, 2]), [[0, 0], [0, 1]], constant_values=1)
+    cities = tf.range(count * size)
+    owners = cities // size
+    care = tf.nn.relu(tf.math.log(CAREFUL_BELOW / tf.cast(size, tf.float32)))
+    rule = rule._replace(certain=rule.certain + care)  # as in `StepRule.for_size`
+
+    # As in repeats.py, the first city of each place stands for all that are there.
+    rows = tf.concat([tf.reshape(exact, [-1, 2]), tf.cast(owners[:, None], tf.float64)], 1)
+    _, places = tf.raw_ops.UniqueV2(x=rows, axis=[0])
+    firsts = tf.gather(tf.math.unsorted_segment_min(cities, places, count * size), places)
+    ends = start(grid, tf.where(firsts == cities, cities, NONE), owners)
+    _, edges = rollout(network, first_progress(ends, network.settings.memory_widths), rule)
+    turns = _turns(edges, firsts == cities, count, size)
+    return tf.argsort(tf.reshape(tf.gather(turns, firsts), [count, size]), stable=True)
+
+
+def _turns(edges: tf.Tensor, visited: tf.Tensor, count: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    """(N,): when its tour reaches each city. `edges` make one path of each instance's `visited`."""
+    # A city's next is the sum of its two neighbours less the one before. The two ends of an
+    # instance's path are joined first: each lacks the other, whose number their sum gives.
+    cities = tf.range(count * size)
+    sums = tf.math.unsorted_segment_sum(edges[:, ::-1], edges, count * size)
+    lowest = tf.math.unsorted_segment_min(edges[:, ::-1], edges, count * size)
+    degrees = tf.math.unsorted_segment_sum(tf.ones_like(edges), edges, count * size)
+    is_end = visited & (degrees < 2)
+    lacking = tf.reshape(tf.where(is_end, cities, 0), [count, size])
+    other_end = tf.reshape(tf.reduce_sum(lacking, 1, keepdims=True) - lacking, [-1])
+    sums = tf.where(degrees == 0, 2 * cities, sums + tf.where(is_end, other_end, 0))
+    lowest = tf.where(degrees == 0, cities, tf.where(is_end, tf.minimum(lowest, other_end), lowest))
+    first = tf.range(count) * size
+    reached, _ = tf.scan(
+        lambda pair, _: (pair[1], tf.gather(sums, pair[1]) - pair[0]),
+        tf.range(size),
+        (tf.gather(sums - lowest, first), first),
+    )
+    # Where places repeat, the walk goes round more than once.
+    steps = tf.broadcast_to(tf.range(size)[:, None], [size, count])
+    return tf.math.unsorted_segment_min(steps, reached, count * size)
