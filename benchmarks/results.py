@@ -31,7 +31,7 @@ from benchmarks.common import (
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
-from pointer_tsp.classical.labeller import labeller_of
+from pointer_tsp.classical.labeller import label_function, labeller_of
 from pointer_tsp.classical.labels import label, label_all
 from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.config import Config
@@ -191,7 +191,7 @@ def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Me
     yield classical(
         "classical: edge assembly, as for labels",
         min(512, COUNTS[name]),
-        lambda x: labeller.label(x, 1),
+        label_function(test.problem),
     )
     if flags.small:
         return

@@ -98,9 +98,9 @@ def shipped_cascade():
 def registries():
     """Forget what a test registers."""
     from pointer_tsp import config
-    from pointer_tsp.problems.points.generators import GENERATORS
+    from pointer_tsp.problem.registry import DISTRIBUTIONS, PROBLEMS
 
-    tables = config.MODELS, config.OBJECTIVES, GENERATORS, config.OPTIONS, config.TYPES
+    tables = config.MODELS, config.OBJECTIVES, DISTRIBUTIONS, PROBLEMS, config.OPTIONS, config.TYPES
     before = [set(table) for table in tables]
     yield
     for table, names in zip(tables, before, strict=True):

@@ -11,8 +11,9 @@ from tests.support import ROOT
 PACKAGE = ROOT / "pointer_tsp"
 # Each may import only those before it, even inside a function or only for its types. The solver
 # comes after all of research, which therefore imports none of it.
-ORDER = """support problem formats classical drawing layers methods utils config registration
-checkpoints data_loader model evaluation training trainer solver api cli main __init__ __main__"""
+ORDER = """support problem classical drawing layers methods problems formats utils config
+registration checkpoints data_loader model evaluation training trainer solver api cli main
+__init__ __main__"""
 SOLVER_ORDER = """__init__ settings requirements task result reading search diagnostics check
 writing solve"""
 
@@ -68,7 +69,7 @@ def test_the_training_loop_knows_no_method_and_no_method_knows_the_other():
         for method in "multifragment", "autoregressive":
             ignorant = module.startswith(("pointer_tsp.train", "pointer_tsp.evaluation"))
             ignorant |= module.startswith("pointer_tsp.methods.") and method not in module
-            if ignorant and module != "pointer_tsp.methods.registry":
+            if ignorant:
                 assert not any(method in other for other in imported), module
 
 

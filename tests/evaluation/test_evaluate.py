@@ -186,7 +186,8 @@ def test_the_paired_interval_is_that_of_a_paired_t_test():
     ours, theirs = 100 + np.random.default_rng(0).random((2, 12))
     reference = Score("best", np.full(12, 100.0))
     tours = np.zeros((12, 1))
-    mean, half = Evaluation(Score("a", ours), tours, reference, [], Score("b", theirs)).difference()
+    result = Evaluation(Score("a", ours), tours, np.ones(12), reference, [], Score("b", theirs))
+    mean, half = result.difference()
     assert (mean - half, mean + half) == pytest.approx(
         ttest_rel(ours, theirs).confidence_interval()
     )

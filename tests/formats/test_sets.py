@@ -4,19 +4,19 @@ import shlex
 import numpy as np
 import pytest
 
+from pointer_tsp import problems
 from pointer_tsp.formats.sets import check_set_output, read_set, write_set
-from pointer_tsp.problem import kinds
 from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.tours import tour_lengths
 from pointer_tsp.support.errors import InputError
 
 POINTS = np.random.default_rng(0).random((2, 3, 2))
 TOURS = np.array([[0, 2, 1], [1, 0, 2]])
-PLAIN = [Group(kinds.POINTS, np.arange(2), POINTS, None)]
-LABELLED = [Group(kinds.POINTS, np.arange(2), POINTS, TOURS)]
+PLAIN = [Group(problems.POINTS, np.arange(2), POINTS, None)]
+LABELLED = [Group(problems.POINTS, np.arange(2), POINTS, TOURS)]
 MIXED = [
-    Group(kinds.POINTS, np.array([1]), np.array([[[0.5, 0.5], [0.0, 0.0]]]), np.array([[1, 0]])),
-    Group(kinds.POINTS, np.array([0, 2]), POINTS, TOURS),
+    Group(problems.POINTS, np.array([1]), np.array([[[0.5, 0.5], [0.0, 0.0]]]), np.array([[1, 0]])),
+    Group(problems.POINTS, np.array([0, 2]), POINTS, TOURS),
 ]
 
 
@@ -122,7 +122,7 @@ def test_the_line_that_converts_a_pickle_works(tmp_path, monkeypatch, name):
 )
 def test_a_format_that_cannot_hold_the_set_is_refused(name, labelled, mixed):
     with pytest.raises(InputError, match="is written as"):
-        check_set_output(name, kinds.POINTS, labelled, mixed)
+        check_set_output(name, problems.POINTS, labelled, mixed)
 
 
 def test_the_pointer_networks_test_set_has_its_published_mean(public_data):

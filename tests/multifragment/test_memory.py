@@ -7,16 +7,16 @@ import tensorflow as tf
 import pointer_tsp
 from pointer_tsp import Config, InputError, Model, MultiFragment, register_model
 from pointer_tsp.checkpoints.archive import read_checkpoint
-from pointer_tsp.classical.labeller import points as point_labels
 from pointer_tsp.methods.multifragment import loss, pool
 from pointer_tsp.methods.multifragment.batches import Steps
 from pointer_tsp.methods.multifragment.cpu.gradient import NumbaGradient, Recording
-from pointer_tsp.methods.multifragment.fragment_state import state_class
 from pointer_tsp.methods.multifragment.memory import Memory, separated
 from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.variables import to_arrays
-from pointer_tsp.problem.registry import DISTRIBUTIONS, problem_of
+from pointer_tsp.problem.registry import DISTRIBUTIONS
+from pointer_tsp.problems.points.labeller import label
 from pointer_tsp.support.deadline import Deadline
+from pointer_tsp.support.parts import imported
 from tests.support import (
     ROOT,
     StopsAt,
@@ -34,7 +34,7 @@ RULE = StepRule(0.2, np.inf)
 
 def first_state(distribution, size=24, seed=0):
     instance = DISTRIBUTIONS[distribution](np.random.default_rng(seed), size)
-    return state_class(problem_of(distribution)).of(instance)
+    return imported(Config(distribution=distribution).spec.settings.state_class).of(instance)
 
 
 def fix_surest(state, graph, logits):
@@ -85,7 +85,7 @@ def test_the_memory_outlasts_each_look_at_the_clock(engine):
         fix_surest(stepped, *backend.score([stepped])[0])
     looks = []
     backend.complete([whole], RULE, np.random.default_rng(0), Deadline(1e6), looks.append)
-    assert len(looks) > 1 and np.array_equal(whole.order(), stepped.order())
+    assert len(looks) > 1 and np.array_equal(whole.tour(), stepped.tour())
 
 
 def test_the_gradient_runs_back_through_the_memory_as_finite_differences_say():
@@ -134,17 +134,13 @@ def test_a_resumed_pool_remembers_what_it_remembered(distribution):
 
 def test_a_label_is_made_once_and_used_several_times_also_across_a_break(monkeypatch):
     monkeypatch.setattr(loss, "BLOCK", 64)
-    labelled, real = [], point_labels.LABELLER
+    labelled = []
 
-    class Counting:
-        complete = staticmethod(real.complete)
+    def counting(points):
+        labelled.append(points.tobytes())
+        return label(points)
 
-        @staticmethod
-        def label(points, effort):
-            labelled.append(points.tobytes())
-            return real.label(points, effort)
-
-    monkeypatch.setattr(pool, "labeller_of", lambda problem: Counting)
+    monkeypatch.setattr(pool, "label_function", lambda problem: counting)
     run = train(max_step=40, model_dir="whole")
     draws = int(read_checkpoint(checkpoints("whole")[-1]).arrays["pool/started"])
     assert len(set(labelled)) == len(labelled) == draws - 5 * 64 > 64  # it is in the second block

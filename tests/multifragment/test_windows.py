@@ -71,7 +71,7 @@ def test_the_mask_lets_every_tour_in_time_through_in_any_order_of_its_edges(kind
             for some in np.split(rng.permutation(edges)[:-1], 2):
                 state.observe()
                 assert state.fix(some).all()
-            assert in_time(points, state.order())
+            assert in_time(points, state.tour())
 
 
 def test_the_mask_bars_a_join_that_shuts_a_third_stop_out():
