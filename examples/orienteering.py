@@ -10,13 +10,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import pointer_tsp.main
-from pointer_tsp import Labeller, Problem, State, register_problem
+from pointer_tsp import Labeller, Observation, Problem, State, register_problem
 
 DEPOT = 0
 CANDIDATES = 8  # the nearest cities in reach, for each end of the path
 
 
-def nearest_per_prize(points):
+def nearest_per_prize(points: np.ndarray) -> list[int]:
     """The baseline: always go to the city in reach with the most prize for its distance."""
     distances = cdist(points[:, :2], points[:, :2])
     prizes = points[:, 2].copy()
@@ -28,7 +28,7 @@ def nearest_per_prize(points):
         worth = np.where(legs + distances[DEPOT] <= budget, prizes / (legs + 1e-9), 0)
         if not worth.any():
             return tour
-        tour.append(worth.argmax())
+        tour.append(int(worth.argmax()))
         budget -= legs[tour[-1]]
 
 
@@ -40,15 +40,15 @@ class Orienteering(Problem):
     labeller = Labeller(baselines={"most prize for the distance": nearest_per_prize})
     test_size = 50
 
-    def draw(self, rng, size):
+    def draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
         points = rng.random((size, 3))
         points[DEPOT, 2] = 0.42 * size**0.5  # enough for about half of the cities
         return points
 
-    def cost(self, points, tour):
+    def cost(self, points: np.ndarray, tour: np.ndarray) -> float:
         return -points[tour[1:], 2].sum()
 
-    def allows(self, points, tour):
+    def allows(self, points: np.ndarray, tour: np.ndarray) -> bool:
         places = points[tour, :2]
         length = np.linalg.norm(places - np.roll(places, 1, axis=0), axis=1).sum()
         return len(set(tour)) == len(tour) and length <= points[DEPOT, 2] + 1e-9
@@ -57,7 +57,7 @@ class Orienteering(Problem):
 class Path(State):
     """A path through the depot, which grows at both ends until they are joined."""
 
-    def __init__(self, points):
+    def __init__(self, points: np.ndarray) -> None:
         super().__init__(points)
         self.distances = cdist(points[:, :2], points[:, :2])
         self.prizes = points[:, 2].copy()  # of the cities that are still to be had
@@ -65,11 +65,11 @@ class Path(State):
         self.budget = points[DEPOT, 2]  # the length that is left
         self.path = [DEPOT]
 
-    def spare(self, end, other_end):
+    def spare(self, end: int, other_end: int) -> np.ndarray:
         """For each city, the length to spare if the tour goes there from `end`, and then closes."""
         return self.budget - self.distances[end] - self.distances[other_end]
 
-    def add(self, a, b):
+    def add(self, a: int, b: int) -> bool:
         if a not in (self.path[0], self.path[-1]):
             a, b = b, a
         if a == self.path[0]:
@@ -86,7 +86,7 @@ class Path(State):
         self.budget -= self.distances[a, b]
         return True
 
-    def observe(self):
+    def observe(self) -> Observation:
         head, tail = self.path[0], self.path[-1]
         spare = self.spare(head, tail)
         prizes = np.where(spare >= 0, self.prizes, 0)
@@ -117,7 +117,7 @@ class Path(State):
             },
         )
 
-    def tour(self):
+    def tour(self) -> np.ndarray:
         return np.roll(self.path, -self.path.index(DEPOT))
 
 
@@ -128,6 +128,7 @@ register_problem(
     min_data_length=30,
     max_data_length=50,
     num_layers=3,
+    entropy_weight=0.005,
     log_step=200,
 )
 

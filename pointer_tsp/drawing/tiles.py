@@ -8,7 +8,7 @@ from PIL import Image, ImageColor, ImageDraw
 from pointer_tsp.drawing.palette import ACCENT, INK, TOUR
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem
-from pointer_tsp.problem.tours import edges_of, normalised
+from pointer_tsp.problem.tours import legs_of, normalised
 
 SIDE, MARGIN, CAPTION = 220, 12, 14  # pixels
 FINE = 2  # tiles are drawn this much larger and then shrunk, which smooths their lines
@@ -21,7 +21,7 @@ def tile_images(images: Sequence[np.ndarray], rows: int, columns: int) -> np.nda
 
 
 def _edges(tour: Ints, directed: bool) -> set[tuple[int, int]]:
-    ends = [(a, b) for a, b in edges_of(tour).tolist()]
+    ends = [(a, b) for a, b in legs_of(tour).tolist()]
     return set(ends) if directed else {(min(a, b), max(a, b)) for a, b in ends}
 
 

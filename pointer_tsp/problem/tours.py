@@ -28,8 +28,8 @@ def check_tours(tours: Ints) -> None:
         raise RunError(f"tour {np.argmin(valid)} does not visit every city exactly once")
 
 
-def edges_of(tour: Ints) -> Ints:
-    """(k, 2): the edges of one tour in turn, without its padding. The last one closes it."""
+def legs_of(tour: Ints) -> Ints:
+    """(k, 2): the edges of one padded tour in turn, without the padding. The last one closes it."""
     cities = tour[: np.flatnonzero(tour).max(initial=0) + 1] if tour[0] == 0 else tour
     return np.column_stack([cities, np.roll(cities, -1)])
 

@@ -9,12 +9,12 @@ from scipy.spatial import KDTree
 
 from pointer_tsp import Observation
 from pointer_tsp.config import Config
-from pointer_tsp.methods.multifragment import rollout
 from pointer_tsp.methods.protocols import GREEDY, Search
 from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
 from pointer_tsp.problem.globe import stereographic
 from pointer_tsp.problem.partial_tour import PartialTour
+from pointer_tsp.problems.points import rollout
 from pointer_tsp.problems.points.constants import POINTERS
 from pointer_tsp.problems.points.generators import GENERATORS
 from pointer_tsp.problems.points.state import PointsState

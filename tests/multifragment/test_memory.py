@@ -28,7 +28,7 @@ from tests.support import (
     train,
 )
 
-PROBLEMS = ["uniform", "roads", "medium"]
+PROBLEMS = ["uniform", "roads", "medium", "cvrp_varied"]
 RULE = StepRule(0.2, np.inf)
 
 

@@ -32,7 +32,7 @@ from pointer_tsp.methods.multifragment.observation import (
 from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem
-from pointer_tsp.problem.tours import edges_of, normalised
+from pointer_tsp.problem.tours import legs_of, normalised
 from pointer_tsp.support.errors import RunError
 
 NO_EDGES = np.empty((0, 2), np.int64)
@@ -217,7 +217,7 @@ class State(ABC):
 
     def missing_edges(self, label: Ints) -> Ints:
         """The label's edges (k, 2) that are not fixed yet."""
-        wanted = Counter(self._numbers(edges_of(label)).tolist())
+        wanted = Counter(self._numbers(legs_of(label)).tolist())
         missing = wanted - Counter(self._numbers(self.fixed).tolist())
         return np.column_stack(np.divmod(np.fromiter(missing, np.int64), len(self.points)))
 

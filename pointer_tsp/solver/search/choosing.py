@@ -1,9 +1,10 @@
 """Who searches for a task: which network, if any, and which stages."""
 
 from pointer_tsp.methods.protocols import Constraints
+from pointer_tsp.methods.registry import default_model
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problems import MATRIX, WINDOWS
-from pointer_tsp.solver.search import one_vehicle
+from pointer_tsp.problems import MATRIX
+from pointer_tsp.solver.search import network_plans
 from pointer_tsp.solver.search.network import NetworkSolver
 from pointer_tsp.solver.search.network_stage import USUAL_SHARE
 from pointer_tsp.solver.search.plan_stages import plan_stages
@@ -63,18 +64,20 @@ def _for_plan(task: Task, settings: SolveSettings) -> NetworkSolver | None:
     config = settings.config
     if task.given or not (config.polish is False or config.given & _ASK_FOR_NETWORK):
         return None
-    instance = task.instance
-    plain = instance.metric == Metric.EUCLIDEAN and instance.data.shape[1] == 2 and task.closed
-    suited = plain and one_vehicle.suits(task) and not task.wanted.service.any()
-    if not (settings.network and suited):
+    problem = network_plans.problem_for(task)
+    if not (settings.network and problem):
         raise InputError(
-            "the network plans one vehicle's round trip in a plane, with windows and no service "
-            "times: drop --nopolish and the network's flags"
+            "the network plans round trips from coordinates: of one vehicle in a plane, with "
+            "windows and no service times, or of equal vehicles with one capacity and nothing "
+            "else. Drop --nopolish and the network's flags"
         )
-    if instance.size < WINDOWS.fewest_cities:
-        raise InputError(f"the network takes {WINDOWS.fewest_cities} stops or more")
-    config = config.suited_to(WINDOWS).replace(polish=False)
-    network = NetworkSolver(config, True, None, settings.work_limit, settings.threads)
-    if network.config.spec.problem is not WINDOWS:
-        raise InputError(f"time windows need --model=windows, not {network.config.model}")
+    if task.instance.size < problem.fewest_cities:
+        raise InputError(f"the network takes {problem.fewest_cities} stops or more")
+    config = config.suited_to(problem).replace(polish=False)
+    constraints = network_plans.constraints_of(task, problem)
+    network = NetworkSolver(config, True, constraints, settings.work_limit, settings.threads)
+    if network.config.spec.problem is not problem:
+        raise InputError(
+            f"{problem.plural} need --model={default_model(problem)}, not {network.config.model}"
+        )
     return network

@@ -11,7 +11,7 @@ import numpy as np
 
 from pointer_tsp.classical.search.annealing import annealed, annealed_until
 from pointer_tsp.problem.windows import by_middles
-from pointer_tsp.solver.search import every_plan, first_plan, one_vehicle
+from pointer_tsp.solver.search import every_plan, first_plan, network_plans, one_vehicle
 from pointer_tsp.solver.search.driving import PastLimit, Violation, driven
 from pointer_tsp.solver.search.impossible import refuse_impossible
 from pointer_tsp.solver.search.network import NetworkSolver
@@ -137,13 +137,15 @@ def _try_every_plan(log: StageLog, deadline: Deadline) -> None:
 
 def _run_network(network: NetworkSolver, log: StageLog, deadline: Deadline) -> None:
     task = log.task
-    rows = one_vehicle.rows_of(task)
-    windows = one_vehicle.timings_of(task, one_vehicle.costs_of(task))[:, :2]
-    points = np.column_stack([task.instance.data[rows], windows])
+    points = network_plans.points_of(task, network.config.spec.problem)
     method = f"network: {network.decoder.method}"
     log.begin("network")
-    for _, order in network.paths(points, True, deadline.clock.part(deadline.left)):
-        offer(log, method, {0: [rows[k] for k in order]})
+    for _, tour in network.paths(points, True, deadline.clock.part(deadline.left)):
+        routes = network_plans.routes_of(task, tour)
+        if len(routes) <= len(task.vehicles):
+            offer(log, method, routes)
+        else:
+            log.fault = f"it took {len(routes)} vehicles. The network knows no limit on them"
     log.end(method)
 
 

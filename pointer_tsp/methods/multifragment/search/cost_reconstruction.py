@@ -13,7 +13,7 @@ from pointer_tsp.methods.multifragment.state import NO_EDGES, State
 from pointer_tsp.methods.protocols import EdgeLengths
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem
-from pointer_tsp.problem.tours import edges_of
+from pointer_tsp.problem.tours import legs_of
 from pointer_tsp.support.deadline import Deadline
 
 HEAT = 0.3  # at first the current tour may worsen by so many edges' share of its cost, on average
@@ -32,7 +32,7 @@ class _Search:
 
     def edges_outside_an_area(self, size: int, rng: np.random.Generator) -> Ints:
         """Those of the current tour that touch none of so many cities round one that it visits."""
-        edges = edges_of(self.current)
+        edges = legs_of(self.current)
         centre = self.positions[rng.choice(edges[:, 0])]
         inside = np.argsort(np.linalg.norm(self.positions - centre, axis=1))[:size]
         return edges[~np.isin(edges, inside).any(axis=1)]
@@ -41,7 +41,7 @@ class _Search:
         cost = self._cost_of(tour)
         if cost == np.inf:
             return
-        allowance = heat * abs(cost) / len(edges_of(tour))
+        allowance = heat * abs(cost) / len(legs_of(tour))
         with self._lock:
             if cost <= self.cost + allowance:
                 self.current, self.cost = tour, cost
