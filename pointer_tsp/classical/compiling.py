@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from pointer_tsp.classical.bounds.bound import held_karp
+from pointer_tsp.classical.bounds.one_tree import minimum_one_tree
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
@@ -14,6 +15,14 @@ from pointer_tsp.classical.search.evolution import evolved
 from pointer_tsp.classical.search.regions import kick_regions
 from pointer_tsp.classical.search.seeding import Guide, Seeding
 from pointer_tsp.support.deadline import Deadline
+
+
+@cache
+def compile_first_kernels() -> None:
+    """Only those of a first tour and of a proof by HiGHS, which take a tenth as long as all."""
+    points = np.random.default_rng(0).uniform(size=(12, 2))
+    greedy_edge_tour(points)
+    minimum_one_tree(Circuit.planar(points), np.zeros(len(points)), Deadline())
 
 
 @cache

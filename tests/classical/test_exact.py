@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pointer_tsp.classical.bounds import exact
 from pointer_tsp.classical.bounds.exact import branch_and_cut, prove
 from pointer_tsp.classical.bounds.one_tree import minimum_one_tree
 from pointer_tsp.classical.bounds.subtours import subtours
@@ -30,11 +31,11 @@ def optimum_by_dynamic_programming(matrix):
     return (shortest[-1] + matrix[:, 0]).min()
 
 
-def solved_unaided(circuit):
+def solved_unaided(circuit, rough=False):
     """From a bad tour and no penalties, so that HiGHS has to find the optimum itself."""
     incumbent = Incumbent(circuit, np.arange(circuit.size))
     tree = minimum_one_tree(circuit, np.zeros(circuit.size), Deadline())
-    branch_and_cut(incumbent, tree, Deadline())
+    branch_and_cut(incumbent, tree, Deadline(), rough)
     return incumbent
 
 
@@ -55,6 +56,18 @@ def test_highs_finds_the_optimum_of_a_matrix(size, seed, unit):
     incumbent = solved_unaided(circuit)
     assert incumbent.proven
     assert incumbent.length == pytest.approx(optimum_by_dynamic_programming(matrix), rel=1e-12)
+
+
+@pytest.mark.parametrize("likely", [1, 3])
+def test_the_likeliest_edges_alone_never_prove_too_much(monkeypatch, likely):
+    """With one edge for each node, they lack one of the optimum's for most of these seeds."""
+    monkeypatch.setattr(exact, "LIKELY_EDGES_PER_NODE", likely)
+    for seed in (0, 1, 2, 43, 54, 75):
+        half = np.random.default_rng(seed).integers(50, size=(11, 11)) * (1 - np.eye(11))
+        matrix = half + half.T
+        circuit = Circuit(Metric.MATRIX, matrix, np.full((11, 2), -1), None, integral=True)
+        incumbent = solved_unaided(circuit, rough=True)
+        assert incumbent.length == incumbent.bound == optimum_by_dynamic_programming(matrix)
 
 
 def test_highs_finds_a_published_optimum_that_needs_branching(public_data):

@@ -191,7 +191,7 @@ def test_the_animation_has_a_frame_for_each_edge():
 def test_solving_with_the_shipped_model_never_imports_tensorflow():
     code = (
         "import sys, numpy, pointer_tsp;"
-        "found = pointer_tsp.solve(numpy.random.default_rng(0).random((30, 2)));"
+        "found = pointer_tsp.solve(numpy.random.default_rng(0).random((30, 2)), decode='greedy');"
         "assert found.stages[0].method == 'network: greedy' and 'tensorflow' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0

@@ -67,7 +67,7 @@ def test_a_given_tour_is_scored_as_it_is_with_an_honest_bound(cli):
 
 @pytest.mark.parametrize(
     ("flag", "said"),
-    [("--network", "network: greedy"), ("--model=cascade", "network was not used")],
+    [("--decode=greedy", "network: greedy"), ("--model=cascade", "network was not used")],
 )
 def test_a_matrix_gets_the_matrix_network_or_a_note(cli, flag, said):
     np.save("roads.npy", np.abs(np.subtract.outer(np.arange(6), np.arange(6))))

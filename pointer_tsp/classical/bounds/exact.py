@@ -5,6 +5,7 @@ holds for the complete graph. HiGHS computes in floating point, so its word that
 optimal counts for nothing: only its bound does, less a margin for its tolerances.
 """
 
+import math
 from contextlib import suppress
 from typing import Any
 
@@ -26,6 +27,7 @@ from pointer_tsp.support.threads import thread_map
 
 MAX_NODES = 2_500
 MAX_EDGES = 30_000  # with more, HiGHS neither finishes nor keeps to its time limit
+LIKELY_EDGES_PER_NODE = 3  # with 2, the best tour more often needs an edge that was left out
 SCALED_LENGTH = 1e7  # what a tour measures in the model, whose tolerances are absolute
 MAX_WHOLE_LENGTH = 1 / TOLERANCE  # below this, the margin is less than one unit
 OPTIONS = {
@@ -50,6 +52,7 @@ class _Model:
         self.incumbent = incumbent
         self.edges = edges
         self.deadline = deadline
+        self.with_dropped_edge = math.inf  # no tour with an edge that was dropped here is shorter
         circuit = incumbent.circuit
         costs = incumbent.circuit.costs(*edges.T)
         lower = circuit.are_fixed(*edges.T)
@@ -92,10 +95,18 @@ class _Model:
                 return True
         return False
 
-    def drop_dear_edges(self) -> None:
-        """Drop the edges whose reduced cost takes the relaxation past the incumbent."""
-        with_edge = self.highs.getObjectiveValue() + np.array(self.highs.getSolution().col_dual)
-        dear = (self._in_units(with_edge) > self.incumbent.length) & ~self._in_incumbent()
+    def drop_dear_edges(self, most: int | None) -> None:
+        """Drop the edges whose reduced cost takes the relaxation past the incumbent.
+
+        If more than `most` would remain, about so many of the cheapest do, and the incumbent's.
+        """
+        reduced_costs = np.array(self.highs.getSolution().col_dual)
+        with_edge = self._in_units(self.highs.getObjectiveValue() + reduced_costs)
+        limit = self.incumbent.length
+        if most is not None and most < len(with_edge):
+            limit = min(limit, np.sort(with_edge)[most])
+        dear = (with_edge > limit) & ~self._in_incumbent()
+        self.with_dropped_edge = float(with_edge[dear].min(initial=math.inf))
         self.highs.deleteCols(dear.sum(), np.flatnonzero(dear))
         self.edges = self.edges[~dear]
 
@@ -131,8 +142,12 @@ class _Model:
         return self.highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
 
     def _bound(self, objective: float) -> float:
-        """A tour with a dropped edge is no shorter than the incumbent, nor any other than this."""
-        return min(float(self._in_units(objective)), self.incumbent.length)
+        """The objective bounds only the tours of the model's edges.
+
+        One with an edge that the model never had is no shorter than the incumbent.
+        """
+        in_model = float(self._in_units(objective))
+        return min(in_model, self.with_dropped_edge, self.incumbent.length)
 
     def _in_units(self, objective: Any) -> Any:
         """The least length that a value of the objective can stand for."""
@@ -179,8 +194,13 @@ def _with_fewer_digits(
     return unit, np.where(fixed, 0.0, table[edges[:, 0], edges[:, 1]])
 
 
-def _solve(incumbent: Incumbent, tree: OneTree, deadline: Deadline) -> bool:
-    """Solve the model of the edges that may be in a shorter tour. Returns whether it was solved."""
+def _solve(
+    incumbent: Incumbent, tree: OneTree, deadline: Deadline, most_edges: int | None = None
+) -> bool:
+    """Solve the model of the edges that may be in a shorter tour, or of the likeliest of those.
+
+    Returns whether it was solved.
+    """
     circuit = incumbent.circuit
     weights = penalised(circuit.matrix(np.arange(circuit.size), deadline), tree.penalties)
     with_edge = tree.bound + alpha_values(weights, tree, circuit, deadline)
@@ -190,15 +210,23 @@ def _solve(incumbent: Incumbent, tree: OneTree, deadline: Deadline) -> bool:
     model = _Model(incumbent, distinct(np.vstack([promising, edges_of(incumbent.tour)])), deadline)
     if not model.relax() or incumbent.proven:
         return False
-    model.drop_dear_edges()
+    model.drop_dear_edges(most_edges)
     return len(model.edges) <= MAX_EDGES and model.branch()
 
 
-def branch_and_cut(incumbent: Incumbent, tree: OneTree, deadline: Deadline) -> None:
-    """Improve the tour and the bound until they meet, time is up, or the model is too big."""
+def branch_and_cut(
+    incumbent: Incumbent, tree: OneTree, deadline: Deadline, rough: bool = False
+) -> None:
+    """Improve the tour and the bound until they meet, time is up, or the model is too big.
+
+    A `rough` tour, which no search has shortened, rules out few edges. So a better one is first
+    sought among the likeliest edges alone. That is mostly the optimum, and often comes with proof.
+    """
 
     def work() -> None:
         with suppress(OutOfTime):
+            if rough:
+                _solve(incumbent, tree, part, LIKELY_EDGES_PER_NODE * incumbent.circuit.size)
             while not incumbent.final:
                 length = incumbent.length  # sets the margin, so a shorter tour earns a finer one
                 if not _solve(incumbent, tree, part):

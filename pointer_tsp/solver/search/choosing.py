@@ -10,12 +10,11 @@ from pointer_tsp.solver.search.plan_stages import plan_stages
 from pointer_tsp.solver.search.running import Step
 from pointer_tsp.solver.search.stage_log import StageLog
 from pointer_tsp.solver.search.stroke_route import route_for
-from pointer_tsp.solver.search.tour_stages import tour_stages
+from pointer_tsp.solver.search.tour_stages import ASK_FOR_NETWORK, tour_stages
 from pointer_tsp.solver.settings import SolveSettings, default_time_limit
 from pointer_tsp.solver.task import Task
 from pointer_tsp.support.errors import InputError
 
-_ASK_FOR_NETWORK = {"model", "load_path", "decode", "augment", "fix_share", "engine"}
 # Of the time limit, the most that a greedy pass may take on the usual schedule.
 SHARE_ALONE, SHARE_UNASKED = 0.5, 0.03
 
@@ -61,7 +60,7 @@ def _for_tour(task: Task, settings: SolveSettings) -> NetworkSolver:
 def _for_plan(task: Task, settings: SolveSettings) -> NetworkSolver | None:
     """Only if it is asked for: at equal time, the classical searches do better."""
     config = settings.config
-    if task.given or not (config.polish is False or config.given & _ASK_FOR_NETWORK):
+    if task.given or not (config.polish is False or config.given & ASK_FOR_NETWORK):
         return None
     instance = task.instance
     plain = instance.metric == Metric.EUCLIDEAN and instance.data.shape[1] == 2 and task.closed

@@ -1,8 +1,9 @@
 """Running the stages of a search, one after another, under one deadline."""
 
 import math
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from pointer_tsp.solver.search.progress import Watcher, ctrl_c_cancels, time_bar
@@ -12,11 +13,29 @@ from pointer_tsp.support.deadline import Deadline, Stoppable, WorkLimit
 
 
 class Step(NamedTuple):
-    """A stage that is ready to run. Whatever it must load or compile is done by now."""
+    """A stage that is ready to run. What it needs is compiled by now, or by an earlier step."""
 
     run: Callable[[Deadline], None]  # it offers what it finds to the log
     instant: bool = False  # if all are, there is no progress bar
     catches_ctrl_c: bool = False  # otherwise Ctrl-C cancels the deadline
+    compiles: bool = False  # the clock then stands still, so an empty cache costs no search time
+
+
+class PausableClock(Stoppable):
+    _left_in_pause: float | None = None
+
+    @property
+    def left(self) -> float:
+        in_pause = self._left_in_pause  # read once, as the progress bar's thread asks too
+        return super().left if in_pause is None else in_pause
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        left = self.left
+        self._left_in_pause = left
+        yield
+        self.end = time.monotonic() + left
+        self._left_in_pause = None
 
 
 def run_stages(
@@ -25,12 +44,16 @@ def run_stages(
     """The clock starts here. After the deadline or a stop, each step only finishes up."""
     limit = settings.seconds(log.task.instance.size)
     seconds = math.inf if settings.work_limit else limit - log.prepared_seconds
-    clock = Stoppable(seconds, watcher.stop)
+    clock = PausableClock(seconds, watcher.stop)
     deadline = WorkLimit(limit, clock) if settings.work_limit else clock
     shows_bar = watcher.bar and not all(step.instant for step in steps)
     log.start_clock()
     with time_bar(deadline, log.describe) if shows_bar else nullcontext():
         for step in steps:
             with nullcontext() if step.catches_ctrl_c else ctrl_c_cancels(deadline.clock):
-                step.run(deadline)
+                if step.compiles:
+                    with clock.paused(), log.paused():
+                        step.run(deadline)
+                else:
+                    step.run(deadline)
     log.interrupted = deadline.clock.cancelled

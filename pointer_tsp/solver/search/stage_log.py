@@ -44,6 +44,13 @@ class StageLog:
         yield
         self.prepared_seconds += time.monotonic() - began
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For compiling between two stages, which is no part of the search's seconds."""
+        began = time.monotonic()
+        yield
+        self._began += time.monotonic() - began
+
     def start_clock(self) -> None:
         self._stage_began = time.monotonic()
         self._began = self._stage_began - self.prepared_seconds

@@ -8,6 +8,7 @@ import numpy as np
 
 from pointer_tsp.classical.bounds import bound, exact
 from pointer_tsp.classical.bounds.one_tree import OneTree, minimum_one_tree
+from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.construction.constructions import (
     curve_tour,
     greedy_edge_tour,
@@ -33,7 +34,11 @@ SECONDS_PER_NODE_BEFORE_EXACT = 0.004  # of local search, which then nearly alwa
 KICKS_BEFORE_BOUND = 300  # at most: the search that follows begins afresh
 KICKS_PER_NODE_BEFORE_PROOF = 5
 SECONDS_PER_NODE_BEFORE_PROOF = 0.001
-PROOF_SHARE = 0.5  # of the time left, for a proof that nobody asked for
+PROOF_SHARE = 0.5  # of the time, for a proof that nobody asked for
+MAX_PROOF_SHARE = 0.75  # of the time that is left by then
+QUICK_PROOF_SHARE = 1 / 3  # of the time, for a proof from the first tour
+MAX_QUICK_PROOF_SECONDS = 1.0  # a harder proof comes sooner after local search
+QUICK_PROOF_SECONDS_PER_PAIR = 2e-5  # of nodes: what a usual one takes
 TOO_MANY_DIGITS = "Not proven optimal: the distances have more digits than a proof can rely on."
 TOO_LARGE = "Not proven optimal: the instance is too large for a proof in this time."
 UNSEEDED = "The search did without the network, whose edges gave longer first tours than its own."
@@ -87,7 +92,7 @@ class TourSearch:
     def _end(self, method: str) -> None:
         self.log.end(method, self._trips(self.incumbent.tour))
 
-    def _is_over(self, deadline: Deadline) -> bool:
+    def is_over(self, deadline: Deadline) -> bool:
         return deadline.passed or self.incumbent.final
 
     def take_given(self, deadline: Deadline, order: Ints) -> None:
@@ -114,7 +119,7 @@ class TourSearch:
         self.incumbent.raise_bound(route.circuit.length(route.tour_of(best)))
 
     def polish(self, deadline: Deadline, seconds: float = np.inf, kicks: int | None = None) -> None:
-        if self._is_over(deadline):
+        if self.is_over(deadline):
             return
         self.log.begin("local search")
         closing = CLOSING_SECONDS_PER_NODE * self._size
@@ -136,7 +141,7 @@ class TourSearch:
         keep_tour = self.settings.keeps_first_tour
         share = 1.0 if keep_tour else BOUND_SHARE
         least = bound.seconds_needed(self._size)
-        if self._is_over(deadline) or least > min(share * self._seconds, deadline.left):
+        if self.is_over(deadline) or least > min(share * self._seconds, deadline.left):
             return
         incumbent = self.incumbent
         seconds = deadline.left / 4
@@ -163,19 +168,41 @@ class TourSearch:
         self._tree = bound.held_karp(incumbent, deadline)
         self.incumbent.raise_bound(incumbent.bound)
 
+    def try_quick_proof(self, deadline: Deadline) -> None:
+        """Let HiGHS find and prove the optimum alone, so that no search need be compiled.
+
+        With too little time for that, the time is better spent on local search.
+        """
+        seconds = min(QUICK_PROOF_SHARE * deadline.left, MAX_QUICK_PROOF_SECONDS)
+        if seconds >= QUICK_PROOF_SECONDS_PER_PAIR * self._size**2:
+            self._branch_and_cut(deadline.part(seconds), rough=True)
+
+    def compile_search(self, deadline: Deadline) -> None:
+        """Compile the stages that follow a quick proof, if they have anything left to do."""
+        if self.is_over(deadline):
+            return
+        self.log.begin("compiling")
+        try:
+            compile_kernels()
+        except KeyboardInterrupt:
+            deadline.clock.cancel()
+
     def try_proof(self, deadline: Deadline) -> None:
-        """Prove a small instance's optimum straight away, which is sooner than any bound."""
+        """Prove a small instance's optimum after a short search, which is sooner than any bound."""
         self.polish(deadline, deadline.left / 4, KICKS_PER_NODE_BEFORE_PROOF * self._size)
         if len(self.route.instance.ids) > MAX_TINY:  # a proof comes sooner from the optimal tour
             seconds = SECONDS_PER_NODE_BEFORE_PROOF * self._size
             self.polish(deadline, min(deadline.left / 4, seconds))
-        if self._is_over(deadline):
+        seconds = min(PROOF_SHARE * self._seconds, MAX_PROOF_SHARE * deadline.left)
+        self._branch_and_cut(deadline.part(seconds))
+
+    def _branch_and_cut(self, deadline: Deadline, rough: bool = False) -> None:
+        if self.is_over(deadline):
             return
         self.log.begin("branch and cut")
-        part = deadline.part(PROOF_SHARE * deadline.left)
         with suppress(OutOfTime):
-            tree = minimum_one_tree(self.incumbent.circuit, np.zeros(self._size), part)
-            exact.branch_and_cut(self.incumbent, tree, part)
+            tree = minimum_one_tree(self.incumbent.circuit, np.zeros(self._size), deadline)
+            exact.branch_and_cut(self.incumbent, tree, deadline, rough)
         self._end("classical: branch and cut")
 
     def prove(self, deadline: Deadline) -> None:
@@ -184,7 +211,7 @@ class TourSearch:
         if self.settings.polish:
             seconds = SECONDS_PER_NODE_BEFORE_EXACT * self._size
             self.polish(deadline, min(deadline.left / 3, seconds))
-        if self._tree is not None and not self._is_over(deadline):
+        if self._tree is not None and not self.is_over(deadline):
             self.log.begin("branch and cut")
             exact.branch_and_cut(self.incumbent, self._tree, deadline)
             self._end("classical: branch and cut")

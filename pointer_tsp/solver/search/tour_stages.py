@@ -1,10 +1,10 @@
-"""Choosing the stages of a tour: a first tour, then a lower bound, local search and a proof."""
+"""Choosing the stages of a tour: a first tour, then a proof, a lower bound and local search."""
 
 from functools import partial
 
 import numpy as np
 
-from pointer_tsp.classical.compiling import compile_kernels
+from pointer_tsp.classical.compiling import compile_first_kernels, compile_kernels
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.solver.result import Solution, Trip
 from pointer_tsp.solver.search.duplicates import merge_duplicates
@@ -30,6 +30,8 @@ MAX_ENUMERATED = 4  # cities
 MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
 MERGED_SHARE = 0.85  # of the time, for the places without their duplicates
 MERGED = "classical: duplicates merged"
+ASK_FOR_NETWORK = {"model", "load_path", "decode", "augment", "fix_share", "engine"}  # flags
+NOT_ASKED_FOR = f"up to {MAX_PROVEN} cities it runs only if asked, as by --decode=greedy"
 
 
 def tour_stages(log: StageLog, settings: SolveSettings, network: Network | None) -> list[Step]:
@@ -51,9 +53,16 @@ def tour_stages(log: StageLog, settings: SolveSettings, network: Network | None)
             runs.insert(0, partial(search.take_given, order=given))
         return [Step(run, instant=True) for run in runs]
 
-    compile_kernels()
+    # Compiling the search and the network takes far longer than most small instances do.
+    proof_first = settings.polish and not settings.work_limit and len(instance.ids) <= MAX_PROVEN
+    if proof_first:
+        compile_first_kernels()
+    else:
+        compile_kernels()
     instance.length(np.arange(2))  # compiles the metric
     why_not = reason_against(network, instance) if network else None
+    if network and not why_not and proof_first and not settings.config.given & ASK_FOR_NETWORK:
+        why_not = NOT_ASKED_FOR
     if why_not:
         network = None
     seeds = network and network.scores_edges and settings.polish and can_seed(route.circuit)
@@ -68,6 +77,9 @@ def tour_stages(log: StageLog, settings: SolveSettings, network: Network | None)
         steps.append(Step(search.construct))
     if network and (seeds or (given is None and not why_not)):
         network.prepare(instance.size)
+    if proof_first:
+        steps.append(Step(search.try_quick_proof))
+        steps.append(Step(search.compile_search, catches_ctrl_c=True, compiles=True))
     return [*steps, *_improving(search), Step(partial(search.conclude, why_no_network=why_not))]
 
 
@@ -100,7 +112,7 @@ def _search_merged(whole: TourSearch, deadline: Deadline) -> None:
     settings = whole.settings
     deadline = deadline.part((0.5 if settings.exact else MERGED_SHARE) * deadline.left)
     whole.log.begin("merging duplicates")
-    if deadline.passed or not (merged := merge_duplicates(whole.route, deadline)):
+    if whole.is_over(deadline) or not (merged := merge_duplicates(whole.route, deadline)):
         return
 
     def tell(found: Solution) -> None:

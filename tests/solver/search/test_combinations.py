@@ -17,7 +17,7 @@ import pytest
 import pointer_tsp
 from pointer_tsp import InputError, RunError
 from pointer_tsp.classical.search import candidates, evolution, polish, regions
-from pointer_tsp.solver.search import guide
+from pointer_tsp.solver.search import guide, tour_search
 
 TIMES = int(os.environ.get("COMBINATIONS", "1"))
 AMPLE = 120  # seconds, for searches that end by themselves
@@ -276,14 +276,18 @@ def check(case, settings):
 
 
 @pytest.mark.parametrize("seed", range(160 * TIMES))
-def test_small_instances_agree_with_brute_force(seed):
+def test_small_instances_agree_with_brute_force(monkeypatch, seed):
+    if seed % 2:  # the search that follows a quick proof, if that fails
+        monkeypatch.setattr(tour_search, "MAX_QUICK_PROOF_SECONDS", 0)
     rng = np.random.default_rng([0, seed])
     size = pick(rng, 1, 2, 3, 4, 5, 5, 6, 6, 7, 7, 8, 8)  # the search begins at 5
     check(draw_case(rng, size), draw_settings(rng, small=True))
 
 
 @pytest.mark.parametrize("seed", range(30 * TIMES))
-def test_so_they_do_from_a_given_tour(seed):
+def test_so_they_do_from_a_given_tour(monkeypatch, seed):
+    if seed % 2:
+        monkeypatch.setattr(tour_search, "MAX_QUICK_PROOF_SECONDS", 0)
     rng = np.random.default_rng([3, seed])
     case = draw_case(rng, int(rng.integers(1, MAX_BRUTE + 1)), pick(rng, points, matrix, tsplib))
     np.savetxt("given.txt", rng.permutation(case.size) + case.first_id, "%d")
@@ -305,6 +309,7 @@ def test_so_they_do_on_tensorflow(kind, seed):
 
 @pytest.mark.parametrize("seed", range(24 * TIMES))
 def test_larger_instances_get_a_valid_tour_and_its_length(monkeypatch, seed):
+    monkeypatch.setattr(tour_search, "MAX_QUICK_PROOF_SECONDS", 0)  # these are for the search
     if seed % 3:
         monkeypatch.setattr(evolution, "MIN_SEEDED", 15)
         monkeypatch.setattr(evolution, "MAX_GUIDE_SHARE", 100)

@@ -17,8 +17,16 @@ def edges(tour):
     return set(map(frozenset, pairwise([*tour, tour[0]])))
 
 
-@pytest.mark.parametrize("settings", [{}, {"network": False}, {"polish": False, "exact": True}])
-def test_the_tour_is_the_shortest_that_has_the_fixed_edges(settings):
+@pytest.mark.parametrize(
+    ("settings", "by_network"),
+    [
+        ({}, False),
+        ({"decode": "greedy"}, True),
+        ({"network": False}, False),
+        ({"polish": False, "exact": True}, True),
+    ],
+)
+def test_the_tour_is_the_shortest_that_has_the_fixed_edges(settings, by_network):
     nodes = "".join(f"{k} {x} {y}\n" for k, (x, y) in enumerate(POINTS, 1))
     Path("in.tsp").write_text(
         f"EDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{nodes}FIXED_EDGES_SECTION\n5 6\n1 3\n-1"
@@ -29,7 +37,7 @@ def test_the_tour_is_the_shortest_that_has_the_fixed_edges(settings):
     assert fixed <= edges(solution.order.tolist())
     assert solution.length == cost_of(COSTS, solution.order) == best == 232
     assert solution.optimal
-    assert ("network" in solution.method) == settings.get("network", True)
+    assert ("network" in solution.method) == by_network
 
 
 def test_linhp318_has_its_published_optimum(public_data):

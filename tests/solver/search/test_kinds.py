@@ -164,7 +164,8 @@ def test_a_length_past_what_a_float_can_hold_is_exact():
 
 
 @pytest.mark.parametrize("ends", [{}, {"start": 0, "end": 6}, {"start": 0, "end": 1}])
-def test_many_parcels_at_few_addresses_cost_what_the_addresses_do(ends):
+def test_many_parcels_at_few_addresses_cost_what_the_addresses_do(ends, monkeypatch):
+    monkeypatch.setattr("pointer_tsp.solver.search.tour_search.MAX_QUICK_PROOF_SECONDS", 0)
     places = np.random.default_rng(1).integers(999, size=(6, 2))
     roads, address = np.abs(places[:, None] - places).sum(axis=-1), np.arange(72) % 6
     solution = solve(roads[address][:, address], ends)
@@ -178,7 +179,7 @@ def test_many_parcels_at_few_addresses_cost_what_the_addresses_do(ends):
 def test_a_duplicate_takes_no_time_from_the_bound(repeated, monkeypatch):
     allowed, points = [], np.random.default_rng(0).uniform(size=(1000, 2))
     monkeypatch.setattr(
-        "pointer_tsp.solver.search.running.Stoppable", lambda s, _: WorkLimit(s, Deadline())
+        "pointer_tsp.solver.search.running.PausableClock", lambda s, _: WorkLimit(s, Deadline())
     )
     monkeypatch.setattr(
         "pointer_tsp.classical.bounds.bound.held_karp", lambda _, part: allowed.append(part.left)

@@ -173,7 +173,7 @@ def test_a_given_tour_is_polished_and_the_network_is_left_alone():
     solution = solve_instance(instance, network=network, given=np.arange(12), exact=True)
     assert [stage.method for stage in solution.stages[:2]] == [
         "given: tour",
-        "classical: Lin-Kernighan",
+        "classical: branch and cut",
     ]
     assert solution.length < solution.stages[0].length
     assert not network.prepared
