@@ -35,6 +35,7 @@ from pointer_tsp.support.runtime import device_name, start_tensorflow
 from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.training.callbacks import Callback, Run
 from pointer_tsp.training.checkpointing import Checkpointing
+from pointer_tsp.training.compiling import compiling_alongside
 from pointer_tsp.training.console import ConsoleReport, ProgressBar
 from pointer_tsp.training.devices import Devices
 from pointer_tsp.training.feeder import Feeder
@@ -178,7 +179,9 @@ class Trainer:
         if not existed and chief:
             stack.enter_context(self.folder.claimed())
         self.run = Run(self.config, self.model, self.folder.path, self._checkpoint)
-        self.valid_key = digest(*(group.points for group in self.loader.valid))
+        with compiling_alongside(self.objective.compiling_job()):
+            valid = self.loader.valid  # a first run compiles the labeller here
+        self.valid_key = digest(*(group.points for group in valid))
         stack.enter_context(signals_stop(self.run))
         if start.weights and start.resuming:
             self._resume(start.weights)

@@ -101,6 +101,10 @@ class Objective(ABC):
         """For the present weights: `forward` of a part, and its loss's gradient as one vector."""
         raise NotImplementedError
 
+    def compiling_job(self) -> Callable[[], None] | None:
+        """What another process can run, without TensorFlow, to compile a step's Numba kernels."""
+        return None
+
     def receive(self, step: int, outputs: list[Batch]) -> None:  # noqa: B027
         """The `Forward.outputs` of each part that `prepare(step)` gave, if there are any."""
 

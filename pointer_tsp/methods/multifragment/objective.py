@@ -14,6 +14,7 @@ from pointer_tsp.layers import MASKED
 from pointer_tsp.methods.multifragment import cpu
 from pointer_tsp.methods.multifragment.backend import Backend
 from pointer_tsp.methods.multifragment.batches import PADDING, cut_up, steps_of
+from pointer_tsp.methods.multifragment.cpu.compiling import compile_gradient
 from pointer_tsp.methods.multifragment.cpu.gradient import NumbaGradient, Recording
 from pointer_tsp.methods.multifragment.cpu.lanes import LANES
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
@@ -180,6 +181,13 @@ class EdgeObjective(Objective):
             return forward, gradient(recording, tf.convert_to_tensor(slopes).numpy())
 
         return backward
+
+    def compiling_job(self) -> Callable[[], None] | None:
+        if not self.on_host:
+            return None
+        shapes = {name: tuple(variable.shape) for name, variable in named_variables(self.network)}
+        row = self.loader.interleaved(0, labelled=False)
+        return partial(compile_gradient, shapes, self.state_class, row.points)
 
     def validation_losses(self, groups: list[Group], tours: list[Ints]) -> dict[str, float]:
         """Of each instance's first step. The loss is the plain cross-entropy, for any objective."""
