@@ -29,7 +29,7 @@ def test_the_code_on_the_extending_page_trains_stops_and_evaluates():
         f"`{name}`" in page
         for name in (*names["graph"].node_features, *names["graph"].edge_features)
     )
-    for model in "blind", "two_distances":
+    for model in "blind", "two_distances", "central", "ten_nearest":
         assert sorted(Model(Config(model=model)).decode(cities(1, 6)).tours[0]) == list(range(6))
 
 
