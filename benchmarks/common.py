@@ -18,7 +18,7 @@ from pointer_tsp.evaluation.references import reference_tours
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import TEST_SEED, Problem
 from pointer_tsp.problem.groups import Group
-from pointer_tsp.problem.tours import check_tours, gaps, tour_lengths
+from pointer_tsp.problem.tours import gaps, tour_lengths
 from pointer_tsp.problems import MATRIX, POINTS
 from pointer_tsp.problems.matrix.generators import MATRICES, standard_matrices
 from pointer_tsp.problems.points.generators import clustered, standard_test_set
@@ -71,7 +71,7 @@ class TestSet:
 
     def gaps(self, tours: Ints) -> Floats:
         """NaN for a tour that is not feasible."""
-        check_tours(tours)
+        self.problem.check_tours(self.points.shape[1], tours)
         return gaps(self.problem.scored(self.points, tours), self.references)
 
 

@@ -9,7 +9,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -37,14 +36,19 @@ from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.config import Config
 from pointer_tsp.drawing.palette import ACCENT, INK, TOUR
 from pointer_tsp.evaluation.decoding import decode_set, workload_of
+from pointer_tsp.evaluation.result import Score
+from pointer_tsp.evaluation.table import Job, cell_of, measured
+from pointer_tsp.evaluation.table import table as make_table
+from pointer_tsp.evaluation.table_formats import Cell, as_markdown
+from pointer_tsp.evaluation.test_set import decoding_alike
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
 from pointer_tsp.methods.multifragment.settings import FAST_SHARE
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.model import Model
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.registry import PROBLEMS
-from pointer_tsp.problem.tours import feasible_mean
-from pointer_tsp.problems import MATRIX
+from pointer_tsp.problem.tours import check_tours, feasible_mean
+from pointer_tsp.problems import CVRP, MATRIX, WINDOWS
+from pointer_tsp.problems.cvrp.generators import standard
 from pointer_tsp.problems.matrix.generators import roads
 from pointer_tsp.problems.windows.generators import medium
 from pointer_tsp.support.threads import usable_cores
@@ -57,6 +61,7 @@ RECORDED = {
     "stepwise": 1.974,
     "matrix": 0.698,
     "windows": 1.159,
+    "cvrp": 9.9,
 }
 MARGIN = 0.06  # of the gap
 MOST_LATE = 0.15  # the share of greedy tours that may miss a time window
@@ -75,6 +80,7 @@ SEARCHES: dict[str, dict[str, Any]] = {  # at 100 cities
     "network: best of 8 samples": {"decode": "sample", "width": 8},
     "network: beam search, width 8": {"decode": "beam", "width": 8},
 }
+SHIFTED = {"sets": "explosion:100,implosion:100,rotation:100", "test_num": 512}
 CURVES = (
     "network: greedy",
     "network: reconstruction",
@@ -96,7 +102,8 @@ PUBLISHED = [
 PAGE = """\
 # Results
 
-`python -m benchmarks.results` writes this page. Measured on {hardware};
+`python -m benchmarks.results` writes this page, with the code of `main.py table`.
+Measured on {hardware};
 [benchmarks.md](benchmarks.md) describes the machine, and has the other figures.
 
 The numbered sets are the first instances of `RandomState(1234).uniform(size=(count, n, 2))`, with
@@ -121,6 +128,11 @@ LKH uses one core; the other rows use all.
 
 ![Gap against processor time at 100 and 1,000 cities](gap_against_time.png)
 
+## Shifted distributions
+
+The shipped model never trained on these. `python main.py table {shifted_flags}` prints:
+
+{shifted}
 ## `solve`
 
 The classical search with and without the network's seeding, and LKH. `python -m benchmarks.seeding`
@@ -139,15 +151,6 @@ order of edges, and takes the time above.
 """
 
 
-@dataclass(frozen=True)
-class Measure:
-    method: str
-    test: str
-    gaps: Floats
-    seconds: float  # for an instance
-    cores: int = usable_cores()
-
-
 def network(test: TestSet, **settings: Any) -> tuple[Floats, float]:
     config = Config(**settings)
     model, decoding = Model.load(find_checkpoint(config), config), config.part(DecoderConfig)
@@ -164,21 +167,31 @@ def lin_kernighan(kicks: float, points: Floats) -> Ints:
     )
 
 
-def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Measure]:
+def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Cell]:
+    """A cell's `decoder` is the name of its row."""
     labeller = labeller_of(test.problem)
 
-    def by_network(method: str, count: int, **settings: Any) -> Measure:
-        settings |= {"model": "matrix"} if test.problem is MATRIX else {}
-        return Measure(method, name, *network(test.first(count), **settings))
-
-    def classical(method: str, count: int, construct: Any) -> Measure:
+    def by_network(method: str, count: int, **settings: Any) -> Cell:
         few = test.first(count)
-        construct(few.points[0][:30, :30])  # compiles
-        began = time.perf_counter()
-        tours = np.stack(label_all(few.points, construct))
-        return Measure(method, name, few.gaps(tours), (time.perf_counter() - began) / len(tours))
+        config, weights = decoding_alike(
+            Config(**settings), "", test.problem, settings.get("model")
+        )
+        job = Job(name, config.model, method, config, weights)
+        return measured(job, few.groups, Score("", few.references))
 
-    def reconstructed(count: int, seconds: float) -> Measure:
+    def from_tours(method: str, tours: Ints, seconds: float) -> Cell:
+        few = test.first(len(tours))
+        check_tours(tours)
+        score = Score(method, few.problem.scored(few.points, tours), seconds)
+        return cell_of(name, "", method, score, Score("", few.references))
+
+    def classical(method: str, count: int, construct: Any) -> Cell:
+        construct(test.points[0][:30, :30])  # compiles
+        began = time.perf_counter()
+        tours = np.stack(label_all(test.points[:count], construct))
+        return from_tours(method, tours, time.perf_counter() - began)
+
+    def reconstructed(count: int, seconds: float) -> Cell:
         method = f"network: reconstruction, {seconds:g} s"
         return by_network(method, count, decode="reconstruct", time_limit=seconds)
 
@@ -215,8 +228,7 @@ def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Me
         if flags.peer_python:
             few = test.first(fewer)
             answer = run_peer(flags.peer_python, "lkh.py", points=few.points, seconds=0)
-            taken = float(answer["seconds"]) / fewer
-            yield Measure("peer: LKH, one run", name, few.gaps(answer["tours"]), taken, cores=1)
+            yield from_tours("peer: LKH, one run", answer["tours"], float(answer["seconds"]))
 
 
 def with_error(gaps: Floats) -> str:
@@ -224,11 +236,22 @@ def with_error(gaps: Floats) -> str:
     return f"{gaps.mean():z.3f}{error} ({len(gaps)})"
 
 
-def write_page(found: list[Measure], folder: Path, references: str) -> None:
-    names = list(dict.fromkeys(m.test for m in found))
-    methods = sorted(dict.fromkeys(m.method for m in found), key=lambda m: ("ncp".index(m[0]), m))
-    gaps = {(m.method, m.test): with_error(m.gaps) for m in found}
-    times = {(m.method, m.test): f"{float(f'{1000 * m.seconds:.3g}'):g}" for m in found}
+def gap_in(cell: Cell) -> str:
+    return f"{cell.gap:z.3f} ± {cell.gap_se:.3f} ({cell.instances})"
+
+
+def milliseconds(cell: Cell) -> float:
+    """For an instance."""
+    return 1000 * cell.seconds / cell.instances
+
+
+def write_page(found: list[Cell], shifted: list[Cell], folder: Path, references: str) -> None:
+    names = list(dict.fromkeys(cell.set for cell in found))
+    kinds = ["network", "classical", "peer"]
+    methods = sorted({cell.decoder for cell in found})
+    methods.sort(key=lambda method: kinds.index(method.partition(":")[0]))
+    gaps = {(cell.decoder, cell.set): gap_in(cell) for cell in found}
+    times = {(cell.decoder, cell.set): f"{float(f'{milliseconds(cell):.3g}'):g}" for cell in found}
 
     def grid(cells: dict[tuple[str, str], str]) -> str:
         rows = ([method, *(cells.get((method, name), "") for name in names)] for method in methods)
@@ -239,19 +262,22 @@ def write_page(found: list[Measure], folder: Path, references: str) -> None:
         references=references,
         gaps=grid(gaps),
         times=grid(times),
+        shifted_flags=" ".join(f"--{name}={value}" for name, value in SHIFTED.items()),
+        shifted=as_markdown(shifted),
         published=table(["method", 20, 50, 100, 200, 1000, 10000], PUBLISHED),
     )
     (folder / "results.md").write_text(text, encoding="utf-8")
 
 
-def draw_plot(found: list[Measure], folder: Path) -> None:
+def draw_plot(found: list[Cell], folder: Path) -> None:
     figure = Figure((11, 5), layout="constrained")
     for axes, name in zip(figure.subplots(1, 2, sharey=True), PLOTTED, strict=True):
         for curve, marker in zip(CURVES, "osD^v", strict=True):
+            cores = 1 if curve.startswith("peer") else usable_cores()
             points = sorted(
-                (1000 * m.seconds * m.cores, max(float(m.gaps.mean()), 0.001))
-                for m in found
-                if m.test == name and m.method.startswith(curve)
+                (milliseconds(cell) * cores, max(cell.gap, 0.001))
+                for cell in found
+                if cell.set == name and cell.decoder.startswith(curve)
             )
             axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, label=curve)
         axes.set(xscale="log", yscale="log", title=f"{int(name):,} uniform cities")
@@ -284,7 +310,12 @@ def check_shipped_models() -> None:
     points = with_own_references(np.random.RandomState(2026).uniform(size=(256, 100, 2)))
     matrices = with_own_references(np.stack([roads(rng, 50) for _ in range(256)]), MATRIX)
     windows = np.stack([medium(rng, 30) for _ in range(256)])
-    sets = {"matrix": matrices, "windows": with_own_references(windows, PROBLEMS["windows"])}
+    customers = np.stack([standard(rng, 50) for _ in range(48)])
+    sets = {
+        "matrix": matrices,
+        "windows": with_own_references(windows, WINDOWS),
+        "cvrp": with_own_references(customers, CVRP),
+    }
     for model, recorded in RECORDED.items():
         gaps = network(sets.get(model, points), model=model)[0]
         gap, late = feasible_mean(gaps), np.isnan(gaps).mean()
@@ -301,19 +332,14 @@ def main() -> None:
     flags, found = arguments.parse_args(), []
     for name in ["100"] if flags.small else COUNTS:
         test = test_set(name, flags.data, flags.peer_python)
-        for measure in measures(name, test.first(64) if flags.small else test, flags):
-            print(
-                name,
-                measure.method,
-                with_error(measure.gaps),
-                f"{measure.seconds:.4f} s",
-                flush=True,
-            )
-            found.append(measure)
+        for cell in measures(name, test.first(64) if flags.small else test, flags):
+            print(name, cell.decoder, gap_in(cell), f"{milliseconds(cell):.3g} ms", flush=True)
+            found.append(cell)
+    shifted = make_table(Config(**SHIFTED | ({"test_num": 4} if flags.small else {})))
     references = "LKH's lengths" if (flags.data / "uniform").is_dir() else "our own tours"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) if flags.small else ROOT / "docs"
-        write_page(found, folder, references)
+        write_page(found, shifted, folder, references)
         draw_plot(found, folder)
         draw_steps(folder)
     if flags.small:

@@ -16,7 +16,7 @@ DEPOT = 0
 CANDIDATES = 8  # the nearest cities in reach, for each end of the path
 
 
-def nearest_per_prize(points: np.ndarray) -> list[int]:
+def nearest_per_prize(points: np.ndarray) -> np.ndarray:
     """The baseline: always go to the city in reach with the most prize for its distance."""
     distances = cdist(points[:, :2], points[:, :2])
     prizes = points[:, 2].copy()
@@ -27,7 +27,7 @@ def nearest_per_prize(points: np.ndarray) -> list[int]:
         legs = distances[tour[-1]]
         worth = np.where(legs + distances[DEPOT] <= budget, prizes / (legs + 1e-9), 0)
         if not worth.any():
-            return tour
+            return np.array(tour)
         tour.append(int(worth.argmax()))
         budget -= legs[tour[-1]]
 

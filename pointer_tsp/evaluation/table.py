@@ -62,7 +62,7 @@ def table(config: Config) -> list[Cell]:
     _warn_of_idle_flags(config, list(decoders.values()), jobs)
 
     references = {name: reference_of(groups, _for_reading(config)) for name, groups in sets.items()}
-    cells = [_cell(job, sets[job.set], references[job.set]) for job in jobs]
+    cells = [measured(job, sets[job.set], references[job.set]) for job in jobs]
     print(as_markdown(cells), end="")
     for output in map(Path, config.files("output")):
         with atomic_write(output) as file:
@@ -144,14 +144,18 @@ def _warn_of_idle_flags(config: Config, decoders: list[dict[str, Any]], jobs: li
             log.warning("--%s has no effect with these --models and --decoders", name)
 
 
-def _cell(job: Job, groups: list[Group], reference: Score) -> Cell:
+def measured(job: Job, groups: list[Group], reference: Score) -> Cell:
     log.info("Decoding %s with %s", job.set, job.decoder)
     _, score = scored(job.config, job.checkpoint, groups)
+    return cell_of(job.set, job.model, job.decoder, score, reference)
+
+
+def cell_of(set_name: str, model: str, decoder: str, score: Score, reference: Score) -> Cell:
     excess = gaps(score.lengths, reference.lengths)
     return Cell(
-        set=job.set,
-        model=job.model,
-        decoder=job.decoder,
+        set=set_name,
+        model=model,
+        decoder=decoder,
         gap=feasible_mean(excess),
         gap_se=standard_error(excess),
         seconds=score.seconds or 0.0,
