@@ -24,9 +24,10 @@ from pointer_tsp.problems.points.constants import (
     QUADRANTS,
     WINDOW,
 )
+from pointer_tsp.problems.points.indices import places_in, row_count, row_numbers
 
 FAR = 1e30
-STEPS = np.array([step * side for step in range(1, WINDOW + 1) for side in (1, -1)], np.int32)
+STEPS = np.array([step * side for step in range(1, WINDOW + 1) for side in (1, -1)], np.int64)
 
 
 def observe(
@@ -36,10 +37,12 @@ def observe(
 
     Their third column is a scale, which is 1 in a plane. globe.py explains it.
     `curves` (CURVES, M) lists them along each curve, and `owners` (M,) says whose each is.
+    These and `mates` are int64, for the reason in indices.py. The `Observation` has int32.
     """
     pointers = _pointers(points, mates, curves, owners)
     ends = _undirected(pointers)
-    own, found = tf.range(tf.shape(mates)[0]), pointers != NONE
+    own = row_numbers(mates)
+    found = pointers != NONE
     pointers = tf.where(found, pointers, own[:, None])
 
     def offset(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
@@ -116,6 +119,8 @@ def observe(
     _, instances = tf.unique(owners)  # finished instances leave no gaps
     positions = tf.cast(points[:, :2] / GRID, tf.float32)
     node_columns, edge_columns, directions = (tf.cast(x, tf.float32) for x in features)
+    ends = tf.cast(ends, tf.int32)
+    mates = tf.cast(mates, tf.int32)
     return Observation(ends, mates, node_columns, edge_columns, directions, instances, positions)
 
 
@@ -123,8 +128,8 @@ def _pointers(
     points: tf.Tensor, mates: tf.Tensor, curves: tf.Tensor, owners: tf.Tensor
 ) -> tf.Tensor:
     """(M, POINTERS): each end's neighbours, or NONE. Of two at one distance, the first seen."""
-    count = tf.shape(mates)[0]
-    places = [tf.math.invert_permutation(curves[curve]) for curve in range(CURVES)]
+    count = row_count(mates)
+    places = [places_in(curves[curve], count) for curve in range(CURVES)]
     seen, usable = [], []
     for curve, place in enumerate(places):
         there = place[:, None] + STEPS
@@ -156,7 +161,7 @@ def _pointers(
 
 def _undirected(pointers: tf.Tensor) -> tf.Tensor:
     """(E, 2): each pair of which one points at the other, once."""
-    own = tf.range(tf.shape(pointers)[0])[:, None] + tf.zeros_like(pointers)
+    own = row_numbers(pointers)[:, None] + tf.zeros_like(pointers)
     earlier = np.tri(POINTERS, k=-1, dtype=bool)
     repeated = tf.reduce_any((pointers[..., None] == pointers[:, None]) & earlier, 2)
     mutual = tf.reduce_any(tf.gather(pointers, tf.maximum(pointers, 0)) == own[..., None], 2)

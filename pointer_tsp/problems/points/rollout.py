@@ -2,6 +2,7 @@
 
 It serves a GPU and the exported model, for points in a plane. state.py takes the same steps on the
 host. Shapes: N cities of B instances, side by side; M of them are open ends; K edges.
+Numbers of cities are int64, for the reason in indices.py.
 """
 
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from pointer_tsp.methods.multifragment.settings import CAREFUL_BELOW, StepRule
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problems.points.constants import CURVES, GRID, SPREAD
 from pointer_tsp.problems.points.graph import observe
+from pointer_tsp.problems.points.indices import argsort, places_in, row_count, row_numbers
 
 MOST_CITIES = 2**26  # in a batch, so that a float64 holds a pair of their numbers exactly
 
@@ -49,8 +51,10 @@ class Progress(NamedTuple):
 
 def progress_specs(widths: tuple[int, int]) -> Progress:
     """Its tensors' shapes and types, for a network whose memory has these `widths`."""
-    numbers, keys = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None], tf.float64)
-    points, curves = tf.TensorSpec([None, 3], tf.float64), tf.TensorSpec([CURVES, None], tf.int32)
+    numbers = tf.TensorSpec([None], tf.int64)
+    keys = tf.TensorSpec([None], tf.float64)
+    points = tf.TensorSpec([None, 3], tf.float64)
+    curves = tf.TensorSpec([CURVES, None], tf.int64)
     memory = Memory(*(tf.TensorSpec([None, width]) for width in widths))
     return Progress(
         OpenEnds(numbers, points, numbers, curves, numbers), Remembered(memory, keys, keys)
@@ -71,9 +75,9 @@ def start(points: tf.Tensor, mates: tf.Tensor, owners: tf.Tensor) -> OpenEnds:
         spread = cells + curve * (GRID // CURVES)
         for bits, mask in SPREAD:
             spread = (spread | spread * 2**bits) & mask
-        order = tf.argsort(tf.cast(2 * spread[:, 1] + spread[:, 0], tf.float64), stable=True)
-        curves.append(tf.gather(order, tf.argsort(tf.gather(owners, order), stable=True)))
-    return _still_open(OpenEnds(tf.range(tf.size(mates)), points, mates, tf.stack(curves), owners))
+        order = argsort(2 * spread[:, 1] + spread[:, 0])
+        curves.append(tf.gather(order, argsort(tf.gather(owners, order))))
+    return _still_open(OpenEnds(row_numbers(mates), points, mates, tf.stack(curves), owners))
 
 
 def step(
@@ -82,8 +86,9 @@ def step(
     """Fix the surest edges of each instance. Returns what is left, and the edges (K, 2)."""
     ends, last = progress
     graph = ends.observe()
+    candidates = tf.cast(graph.ends, tf.int64)
     node_keys = tf.cast(ends.cities, tf.float64)
-    pairs = tf.gather(node_keys, graph.ends)
+    pairs = tf.gather(node_keys, candidates)
     edge_keys = tf.reduce_min(pairs, 1) * MOST_CITIES + tf.reduce_max(pairs, 1)
     sources = Sources(_places(node_keys, last.node_keys), _places(edge_keys, last.edge_keys))
     logits, memory = take_step(network, StepInput(graph, last.memory, sources))
@@ -91,13 +96,15 @@ def step(
     uniform = tf.random.stateless_uniform(tf.shape(logits), seed, 1e-20, 1 - 1e-7)
     priorities = logits - rule.temperature * tf.math.log(-tf.math.log(uniform))
 
-    owners, ranking = tf.gather(ends.owners, graph.ends[:, 0]), tf.argsort(-priorities, stable=True)
-    ranking = tf.gather(ranking, tf.argsort(tf.gather(owners, ranking), stable=True))
-    ranks = tf.range(tf.size(owners)) - tf.searchsorted(owners, owners)  # within an instance
-    left = tf.cast(tf.gather(_fragments(ends) - 1, graph.ends[:, 0]), tf.float64)
-    quota = tf.maximum(1, tf.cast(rule.share * left + 0.5, tf.int32))
+    owners = tf.gather(ends.owners, candidates[:, 0])
+    ranking = argsort(-priorities)
+    ranking = tf.gather(ranking, argsort(tf.gather(owners, ranking)))
+    first_of_instance = tf.searchsorted(owners, owners, out_type=tf.int64)
+    ranks = row_numbers(owners) - first_of_instance
+    left = tf.gather(_fragments(ends) - 1, candidates[:, 0])
+    quota = tf.maximum(tf.cast(rule.share * left + 0.5, tf.int64), 1)
     wanted = (ranks < quota) | (tf.gather(logits, ranking) > rule.certain)
-    mates, fixed = _fix(ends.mates, tf.gather(graph.ends, tf.boolean_mask(ranking, wanted)))
+    mates, fixed = _fix(ends.mates, tf.gather(candidates, tf.boolean_mask(ranking, wanted)))
     remembered = Remembered(memory, node_keys, edge_keys)
     progress = Progress(_still_open(ends._replace(mates=mates)), remembered)
     return progress, tf.gather(ends.cities, fixed)
@@ -105,9 +112,9 @@ def step(
 
 def _places(keys: tf.Tensor, old_keys: tf.Tensor) -> tf.Tensor:
     """Where each key is among the old ones, or NONE."""
-    order = tf.argsort(old_keys)
-    ranks = tf.searchsorted(tf.gather(old_keys, order), keys)
-    places = tf.gather(order, tf.minimum(ranks, tf.size(order) - 1))
+    order = argsort(old_keys)
+    ranks = tf.searchsorted(tf.gather(old_keys, order), keys, out_type=tf.int64)
+    places = tf.gather(order, tf.minimum(ranks, row_count(order) - 1))
     return tf.where(tf.gather(old_keys, places) == keys, places, NONE)
 
 
@@ -118,11 +125,12 @@ def _fix(mates: tf.Tensor, edges: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     def add(mates: tf.Tensor, waiting: tf.Tensor, added: tf.Tensor) -> tuple[tf.Tensor, ...]:
         pairs = tf.gather(edges, waiting)
         far = tf.gather(mates, pairs)
-        fragments, turns = tf.minimum(pairs, far), tf.stack([waiting, waiting], 1)
+        fragments = tf.minimum(pairs, far)
+        turns = tf.cast(tf.stack([waiting, waiting], 1), tf.float64)  # see indices.py
         firsts = tf.math.unsorted_segment_min(turns, fragments, tf.size(mates))
         now = tf.reduce_all(tf.gather(firsts, fragments) == turns, 1)
         pairs, far = tf.boolean_mask(pairs, now), tf.boolean_mask(far, now)
-        mates = tf.tensor_scatter_nd_update(mates, pairs[..., None], tf.fill(tf.shape(pairs), NONE))
+        mates = tf.tensor_scatter_nd_update(mates, pairs[..., None], NONE * tf.ones_like(pairs))
         mates = tf.tensor_scatter_nd_update(mates, far[..., None], far[:, ::-1])
         far = tf.gather(mates, tf.gather(edges, waiting))
         legal = tf.reduce_all(far != NONE, 1) & (far[:, 0] != tf.gather(edges[:, 1], waiting))
@@ -131,15 +139,15 @@ def _fix(mates: tf.Tensor, edges: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     mates, _, added = tf.while_loop(
         lambda _, waiting, __: tf.size(waiting) > 0,
         add,
-        (mates, tf.range(tf.shape(edges)[0]), edges[:0]),
+        (mates, row_numbers(edges), edges[:0]),
         tuple(map(tf.TensorShape, ([None], [None], [None, 2]))),
     )
     return mates, added
 
 
 def _fragments(ends: OpenEnds) -> tf.Tensor:
-    """(M,): how many fragments and free cities the instance of each end has."""
-    counted = tf.cast(ends.mates >= tf.range(tf.size(ends.mates)), tf.int32)
+    """(M,) float64: how many fragments and free cities the instance of each end has."""
+    counted = tf.cast(ends.mates >= row_numbers(ends.mates), tf.float64)
     totals = tf.math.unsorted_segment_sum(counted, ends.owners, tf.reduce_max(ends.owners) + 1)
     return tf.gather(totals, ends.owners)
 
@@ -149,7 +157,7 @@ def _still_open(ends: OpenEnds) -> OpenEnds:
     stays = (ends.mates != NONE) & (_fragments(ends) > 1)
     curves = tf.boolean_mask(ends.curves, tf.gather(stays, ends.curves))
     curves = tf.reshape(curves, [CURVES, tf.size(curves) // CURVES])
-    numbers = tf.scatter_nd(curves[0, :, None], tf.range(tf.shape(curves)[1]), tf.shape(stays))
+    numbers = places_in(curves[0], row_count(stays))
     cities, points, mates, owners = (
         tf.gather(x, curves[0]) for x in (ends.cities, ends.points, ends.mates, ends.owners)
     )
@@ -177,7 +185,7 @@ def rollout(
     _, progress, edges = tf.while_loop(
         lambda _, progress, __: tf.size(progress.ends.cities) > 0,
         body,
-        (0, progress, tf.zeros([0, 2], tf.int32)),
+        (0, progress, tf.zeros([0, 2], tf.int64)),
         (tf.TensorShape([]), shapes, tf.TensorShape([None, 2])),
         maximum_iterations=steps,
     )
@@ -200,9 +208,11 @@ def greedy_tours(network: MultiFragment, points: tf.Tensor, rule: StepRule) -> t
     rows = tf.concat([tf.reshape(exact, [-1, 2]), tf.cast(owners[:, None], tf.float64)], 1)
     _, places = tf.raw_ops.UniqueV2(x=rows, axis=[0])
     firsts = tf.gather(tf.math.unsorted_segment_min(cities, places, count * size), places)
-    ends = start(grid, tf.where(firsts == cities, cities, NONE), owners)
+    mates = tf.where(firsts == cities, cities, NONE)
+    ends = start(grid, tf.cast(mates, tf.int64), tf.cast(owners, tf.int64))
     _, edges = rollout(network, first_progress(ends, network.settings.memory_widths), rule)
-    turns = _turns(edges, firsts == cities, count, size)
+    # This walk runs once, and goes city by city, so a GPU would not help. The tours are int32.
+    turns = _turns(tf.cast(edges, tf.int32), firsts == cities, count, size)
     return tf.argsort(tf.reshape(tf.gather(turns, firsts), [count, size]), stable=True)
 
 

@@ -31,7 +31,7 @@ from pointer_tsp.support.deadline import Deadline
 class PointsBackend(TensorFlowBackend):
     def __init__(self, network: MultiFragment, settings: MultiFragmentConfig, on_cpu: bool) -> None:
         super().__init__(network, settings, on_cpu)
-        numbers = tf.TensorSpec([None], tf.int32)
+        numbers = tf.TensorSpec([None], tf.int64)
         whole = tf.TensorSpec([], tf.int32)
         progress = progress_specs(self.widths)
         rule = StepRule(tf.TensorSpec([], tf.float64), tf.TensorSpec([]), tf.TensorSpec([]))
@@ -54,10 +54,10 @@ class PointsBackend(TensorFlowBackend):
         states = cast(Sequence[PointsState], states)
         sizes = [len(state.points) for state in states]
         points = np.concatenate([np.c_[state.points, state.scales] for state in states])
-        owners = np.repeat(np.arange(len(states), dtype=np.int32), sizes)
-        firsts = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
+        owners = np.repeat(np.arange(len(states), dtype=np.int64), sizes)
+        firsts = np.cumsum([0, *sizes[:-1]], dtype=np.int64)
         steps = max(sizes) if deadline.left == math.inf else 1  # between two looks at the clock
-        mates = np.concatenate([state.partial.mate for state in states], dtype=np.int32)
+        mates = np.concatenate([state.partial.mate for state in states], dtype=np.int64)
         mates = np.where(mates == NONE, mates, mates + firsts[owners])
         with tf.device(self.device):
             progress = self._start(points, mates, owners)
