@@ -52,7 +52,7 @@ def test_both_see_the_same_graph_and_give_it_the_same_scores(engines, kind):
     rng = np.random.default_rng(1)
     for size in 3, 6, 40, 400:
         state = half_done(instance_of(kind, rng, size), rng)
-        mates = tf.constant(state.partial.mate, tf.int32)
+        mates = tf.constant(state.partial.mate, tf.int64)
         points = tf.constant(np.c_[state.points, state.scales])
         defined = rollout.start(points, mates, tf.zeros_like(mates)).observe()
         graph = state.observe()
