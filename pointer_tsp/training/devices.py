@@ -31,6 +31,7 @@ class Devices:
             self.strategy = tf.distribute.MirroredStrategy(devices)
         else:
             self.strategy = tf.distribute.get_strategy()
+        self.on_gpu = bool(tf.config.list_logical_devices("GPU"))
         self.replicas = self.strategy.num_replicas_in_sync
         if config.batch_size < self.replicas:
             raise InputError(f"--batch_size must be at least {self.replicas}, one for each device")

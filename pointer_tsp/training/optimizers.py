@@ -4,9 +4,9 @@ The rate is never stored, so a resumed run obeys its flags and not its checkpoin
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import keras
 import tensorflow as tf
@@ -39,7 +39,8 @@ class Optimizer(tf.Module):
         self.config = config
         plain = [Role.HIDDEN if weight.shape.rank == 2 else Role.PROJECTION for weight in weights]
         self._roles = list(roles) or plain
-        self._rule = self.rule()
+        with tf.variable_creator_scope(_unaggregated):
+            self._rule = self.rule()
         self._rule.build(list(weights))
         self.updates = self._rule.iterations.value
         for name, keras_name in self.slots.items():
@@ -73,6 +74,14 @@ class Optimizer(tf.Module):
         # Not Keras's `apply`, which would sum the gradients over the replicas a second time.
         for weight, gradient in zip(weights, gradients, strict=True):
             self._rule.update_step(gradient, weight, rate)
+
+
+def _unaggregated(create: Callable[..., tf.Variable], **arguments: Any) -> tf.Variable:
+    """Let each replica count its own steps, as they all take the same ones.
+
+    Keras's counter would have them wait for each other, which they cannot do inside XLA.
+    """
+    return create(**arguments | {"aggregation": tf.VariableAggregation.NONE})
 
 
 class Momentum(Optimizer):

@@ -49,14 +49,16 @@ class Update:
         self.is_trained = _among(objective.network, self.weights["model"])
         cores = tf.config.threading.get_inter_op_parallelism_threads() // THREADS_PER_CORE
         cores = usable_cores() if objective.on_host else cores  # that needs none of those threads
-        on_cpu = config.strategy == "auto" and not tf.config.list_logical_devices("GPU")
+        on_cpu = config.strategy == "auto" and not devices.on_gpu
         self.cores = min(cores, objective.most_parts()) if on_cpu else 0
         self.share = Share(range(self.cores), self.cores)
         if not self.cores:
             self.share = Share(devices.own_replicas, devices.replicas, devices.gather)
         self.metric_names: list[str] = []  # known once the objective has been traced
         self.compiled: Any = None
-        self.compiled_apply = graph(self.apply)
+        # The optimiser has a few small operations for each weight, and a GPU pays to launch each.
+        # XLA fuses them. On a CPU it would round otherwise, and so change what a seed gives.
+        self.compiled_apply = graph(self.apply, jit_compile=devices.on_gpu)
         self.blas = ThreadpoolController().select(user_api="blas")
 
     def __call__(self, batch: Batch, rate: float) -> dict[str, float]:
@@ -142,11 +144,12 @@ class Update:
 
         def on_all(parts: list[Batch], rate: tf.Tensor) -> Any:
             backward = graph(self.backward, jit_compile=True) if self.objective.xla else None
+            apply = self.compiled_apply if self.devices.on_gpu else self.apply
 
             def on_replica(part: Batch, rate: tf.Tensor) -> Any:
                 mine, outputs = (backward or self.backward)(part)
                 total = tf.distribute.get_replica_context().all_reduce("SUM", mine)
-                return self.apply([total], rate), outputs
+                return apply([total], rate), outputs
 
             dealt = strategy.experimental_distribute_values_from_function(
                 lambda context: parts[context.replica_id_in_sync_group - first]

@@ -78,13 +78,14 @@ cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig
 
-def trained(kind, strategy):
+def trained(kind, strategy, xla=False):
     with strategy.scope():
         weights = [tf.Variable([[1.0, 2.0], [3.0, 5.0]]), tf.Variable([1.0, 2.0])]
         optimizer = kind(weights, OptimizerConfig(weight_decay=0.1))
     def step(rate):
         optimizer.apply(weights, [tf.sin(weight) for weight in weights], rate)
-    run = tf.function(lambda rate: strategy.run(step, (rate,)), autograph=False)
+    inner = tf.function(step, jit_compile=True, autograph=False) if xla else step  # as on GPUs
+    run = tf.function(lambda rate: strategy.run(lambda: inner(rate)), autograph=False)
     for rate in (0.1, 0.2):
         run(tf.constant(rate))
     copies = zip(*map(strategy.experimental_local_results, weights))
@@ -92,7 +93,9 @@ def trained(kind, strategy):
 
 one, two = tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 for name, kind in OPTIMIZERS.items():
-    np.testing.assert_allclose(trained(kind, two), trained(kind, one)[[0, 0]], 1e-5, err_msg=name)
+    wanted = trained(kind, one)[[0, 0]]
+    for xla in (False, True):
+        np.testing.assert_allclose(trained(kind, two, xla), wanted, 1e-5, err_msg=name)
 """
 
 
