@@ -24,6 +24,7 @@ from pointer_tsp.evaluation.evaluate import evaluate_given, evaluate_stored
 from pointer_tsp.evaluation.result import Evaluation
 from pointer_tsp.methods.decoder import check_support
 from pointer_tsp.methods.engines import choose_engine, open_engine
+from pointer_tsp.methods.gpu import out_of_memory
 from pointer_tsp.methods.protocols import DecoderConfig, Engine, Workload
 from pointer_tsp.methods.registry import objective_of
 from pointer_tsp.methods.variables import restore, to_arrays
@@ -46,6 +47,13 @@ from pointer_tsp.training.summaries import Profiler, Summaries
 from pointer_tsp.training.update import Update
 from pointer_tsp.training.validation import EarlyStopping, Validator
 from pointer_tsp.utils import show_all_variables
+
+# What to do when memory runs out. A resumed run cannot change its batch size.
+SMALLER_NETWORK = "for the weights: lower --hidden_dim or --num_layers"
+SMALLER_STEP = (
+    "in a training step: lower --batch_size. The last checkpoint, if any, is intact, and a new run "
+    "can start from it with --load_path"
+)
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +122,8 @@ class Trainer:
             self._call("on_step_begin")
 
             rate = learning_rate(schedule, run.step, run.progress)
-            with tf.profiler.experimental.Trace("train", step_num=run.step, _r=1):
+            profiled = tf.profiler.experimental.Trace("train", step_num=run.step, _r=1)
+            with profiled, out_of_memory(SMALLER_STEP):
                 metrics = self.feeder.train(run.step, rate)
             if not all(map(math.isfinite, metrics.values())):
                 raise RunError(
@@ -199,7 +208,7 @@ class Trainer:
         config = self.config
         self.loader = TSPDataLoader(config)
         self.loader.writes = self.devices.is_chief
-        with self.devices.strategy.scope():
+        with self.devices.strategy.scope(), out_of_memory(SMALLER_NETWORK):
             self.model = Model(config, generator(self.loader.seed, Stream.WEIGHTS), start)
             build = imported(objective_of(config.spec, config.objective) or "")
             self.objective = build(config, self.model.network, self.loader)

@@ -50,10 +50,12 @@ def open_engine(
     runtime.start_tensorflow(config, own_threads=False)
     import tensorflow as tf
 
+    from pointer_tsp.methods.gpu import out_of_memory
     from pointer_tsp.methods.networks import build_network
     from pointer_tsp.methods.variables import restore
 
-    with tf.device("/CPU:0") if workload.on_cpu else nullcontext():
+    device = tf.device("/CPU:0") if workload.on_cpu else nullcontext()
+    with device, out_of_memory("for the weights: free some, or raise --gpu_memory_fraction"):
         network = build_network(config)
         restore(network, weights, source)
     return _opened(config, name, network, workload)

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from pointer_tsp.methods.gpu import out_of_memory
 from pointer_tsp.methods.objective import Objective
 from pointer_tsp.methods.protocols import GREEDY, Search
 from pointer_tsp.problem.arrays import Ints
@@ -39,7 +40,9 @@ class Validator(Callback):
             self.validate(run)
 
     def validate(self, run: Run) -> None:
-        run.report = self.report(run.step)
+        advice = "in validation: lower --valid_num. The last checkpoint, if any, is intact"
+        with out_of_memory(advice):
+            run.report = self.report(run.step)
         run.stale_reports = 0 if run.report.score < run.best_score else run.stale_reports + 1
         run.best_score = min(run.best_score, run.report.score)
 

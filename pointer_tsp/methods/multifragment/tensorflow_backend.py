@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from pointer_tsp.methods.gpu import decoding
 from pointer_tsp.methods.multifragment import cpu
 from pointer_tsp.methods.multifragment.backend import DIVERGED, Backend
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
@@ -83,8 +84,14 @@ class TensorFlowBackend(Backend):
             [StepInput(signature_of(settings.observation), memory, sources)],
         )
 
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around each call of one of its graphs."""
+        with tf.device(self.device), decoding(self.on_gpu), failures_explained():
+            yield
+
     def run(self, inputs: Sequence[StepInput]) -> list[StepOutput]:
-        with tf.device(self.device), failures_explained():
+        with self.running():
             output = tf.nest.map_structure(np.asarray, self._step(joined(inputs, self.widths)))
         if not np.isfinite(output.logits).all():
             raise RunError(DIVERGED)

@@ -13,7 +13,6 @@ from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.methods.multifragment.tensorflow_backend import (
     TensorFlowBackend,
     TensorFlowFragmentEngine,
-    failures_explained,
     traced,
 )
 from pointer_tsp.problem.partial_tour import NONE
@@ -59,12 +58,12 @@ class PointsBackend(TensorFlowBackend):
         steps = max(sizes) if deadline.left == math.inf else 1  # between two looks at the clock
         mates = np.concatenate([state.partial.mate for state in states], dtype=np.int64)
         mates = np.where(mates == NONE, mates, mates + firsts[owners])
-        with tf.device(self.device):
+        with self.running():
             progress = self._start(points, mates, owners)
         while any(state.edges_left for state in states):
             deadline.check()
             seed = int(rng.integers(2**31))
-            with tf.device(self.device), failures_explained():
+            with self.running():
                 progress, edges = self._rollout(progress, rule, seed, steps)
             edges = edges.numpy()[np.argsort(edges.numpy()[:, 0])]
             parts = np.split(edges, np.searchsorted(edges[:, 0], firsts[1:]))

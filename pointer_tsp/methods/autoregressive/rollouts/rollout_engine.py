@@ -11,8 +11,10 @@ from scipy.sparse import csr_array
 from pointer_tsp.layers import MASKED
 from pointer_tsp.methods.autoregressive.interface import Network, Problems, State
 from pointer_tsp.methods.autoregressive.rollouts import reconstruction, steps
+from pointer_tsp.methods.autoregressive.rollouts.assembly import Rollouts
 from pointer_tsp.methods.autoregressive.rollouts.runner import RolloutRunner
 from pointer_tsp.methods.autoregressive.slots import as_cities, as_orders, as_problems
+from pointer_tsp.methods.gpu import decoding
 from pointer_tsp.methods.protocols import GREEDY, Constraints, Moves, Search, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem, View
@@ -46,6 +48,14 @@ class RolloutEngine(RolloutRunner):
         engine = copy.copy(self)
         engine.constraints = constraints
         return engine
+
+    def prepare(self, count: int, size: int, search: Search = GREEDY) -> None:
+        with decoding(self.on_gpu):
+            super().prepare(count, size, search)
+
+    def rollout(self, *arguments: Any, **named: Any) -> Rollouts:
+        with decoding(self.on_gpu):
+            return super().rollout(*arguments, **named)
 
     def full_batch(self, size: int, width: int) -> int:
         return self.workers * max(1, self.states // width)
@@ -117,12 +127,14 @@ class RolloutEngine(RolloutRunner):
         network, (count, size) = self.network, points.shape[:2]
         cities = (visited[:, :1] + np.arange(size)) % size  # renumbered, to start at city 0
         slots = as_problems(np.take_along_axis(points, cities[..., None], axis=1))
-        encoding, state = network.start(Problems(tf.constant(slots), tf.fill([count], size + 1)))
-        for city in visited.T[1:]:
-            memory = network.step(encoding, state).memory if network.recurrent else state.memory
-            slot = tf.constant((city - visited[:, 0])[:, None] % size + 1, tf.int32)
-            state = state.move(slot, memory)
-        choices = network.step(encoding, state)
+        problems = Problems(tf.constant(slots), tf.fill([count], size + 1))
+        with decoding(self.on_gpu):
+            encoding, state = network.start(problems)
+            for city in visited.T[1:]:
+                memory = network.step(encoding, state).memory if network.recurrent else state.memory
+                slot = tf.constant((city - visited[:, 0])[:, None] % size + 1, tf.int32)
+                state = state.move(slot, memory)
+            choices = network.step(encoding, state)
         options, log_probs = choices.cities.numpy()[:, 0], choices.log_probs.numpy()[:, 0]
         rows, columns = np.nonzero(log_probs > MASKED / 2)
         result = np.full((count, size), -np.inf)
