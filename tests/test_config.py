@@ -60,7 +60,7 @@ def test_defaults_follow_what_was_given():
         ("--is_train --objective=actor_critic", "stepwise or cascade or lstm or attention"),
         ("--is_train --objective=reinforce --baseline=rollout", "stepwise"),
         ("--is_train --model=lstm --window=5", "stepwise or cascade"),
-        ("--is_train --model=stepwise --fix_share=0.2", "matrix or multifragment"),
+        ("--is_train --model=stepwise --fix_share=0.2", "multifragment or cvrp or matrix"),
         ("--is_train --num_heads=2", "attention"),
         ("--sure=0.9", "cascade"),
         ("--num_glimpse=2", "lstm"),

@@ -101,6 +101,10 @@ class Objective(ABC):
         """For the present weights: `forward` of a part, and its loss's gradient as one vector."""
         raise NotImplementedError
 
+    def migrated(self, part: Batch) -> Batch:
+        """A part from a checkpoint, in today's form."""
+        return part
+
     def compiling_job(self) -> Callable[[], None] | None:
         """What another process can run, without TensorFlow, to compile a step's Numba kernels."""
         return None

@@ -39,7 +39,8 @@ class Feeder:
 
     def restore(self, arrays: Batch) -> None:
         """Take up what `state` has beside the objective's own, which is under pool/."""
-        self.ready, self.outputs = unflattened(arrays, "ready/"), unflattened(arrays, "outputs/")
+        self.ready = [self.objective.migrated(part) for part in unflattened(arrays, "ready/")]
+        self.outputs = unflattened(arrays, "outputs/")
 
     def close(self) -> None:
         self.host.shutdown()

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from pointer_tsp import Model
-from pointer_tsp.classical import labellers
 from pointer_tsp.methods.multifragment.reinforce import score_function
+from pointer_tsp.problems import POINTS
+from pointer_tsp.problems.points import state
 from tests.support import as_if_it_had_died, cities, last_weights, optimum, train
 
 NINE = {"min_data_length": 9, "distribution": "uniform", "num_layers": 2, "lr_start": 0.01}
@@ -16,7 +17,8 @@ NINE = {"min_data_length": 9, "distribution": "uniform", "num_layers": 2, "lr_st
 def test_it_learns_with_no_classical_search_and_resumes_exactly(objective, monkeypatch):
     points = cities(30, 8)
     best = np.mean([*map(optimum, points)])
-    monkeypatch.setattr(labellers, "import_module", None)  # so that any labeller fails
+    monkeypatch.setattr(POINTS, "labeller", None)
+    monkeypatch.setattr(state, "complete", None)
     settings = NINE | {"objective": objective, "references": False, "max_step": 120}
     whole = train(**settings, checkpoint_steps=110)
     assert list(whole.report.metrics) == ["length"]

@@ -130,7 +130,7 @@ def test_a_users_own_tours_are_what_it_learns(monkeypatch):
     points, unseen = np.split(np.stack([np.cos(angles), np.sin(angles)], axis=-1), [200])
     star = [0, 2, 4, 6, 1, 3, 5]
     write_set("mine.npz", [Group.of(POINTS, points, np.tile(star, (200, 1)))])
-    monkeypatch.setattr(pool, "labeller_of", None)
+    monkeypatch.setattr(pool, "label_function", None)
     settings = SMALL | {"min_data_length": None, "max_data_length": None}
     run = train(**settings, train_data="mine.npz", max_step=200)
     assert run.report.metrics["accuracy"] > 0.95

@@ -106,6 +106,15 @@ class EdgeObjective(Objective):
         self._loaded = True
         return partial(Recording, gradient)
 
+    def migrated(self, part: Batch) -> Batch:
+        """A stored part may lack these two arrays. Then its network does not read them."""
+        nodes = len(part["nodes"])
+        blanks: Batch = {
+            "instances": np.zeros(nodes, np.int32),
+            "positions": np.zeros((nodes, 2), np.float32),
+        }
+        return blanks | part
+
     def graph_of(self, part: Any) -> Observation:
         return self.settings.observation(*(part[name] for name in Observation._fields))
 

@@ -14,7 +14,7 @@ from pointer_tsp.support.errors import InputError
 class Node(IntEnum):
     """The features of an open end in the plane. Lengths are in units of the local spacing."""
 
-    is_fragment_end = 0  # 1, or -1 for a free city. Every problem has this first
+    is_fragment_end = 0  # 1 if it has a mate, and else -1. Every problem has this first
     nearest = 1  # the distances to the three nearest ends
     second_nearest = 2
     third_nearest = 3

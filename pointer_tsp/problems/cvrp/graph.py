@@ -177,8 +177,6 @@ def _describe_ends(
     by_radius = np.argsort(radii)
     for rank in range(count):
         a = by_radius[rank]
-        if tied[a]:
-            nodes[a, 0] = 1  # it is a fragment's end, though it has no mate
         own = nodes[a, POINT_NODES:]
         own[Node.is_tied.value] = 2 * tied[a] - 0.5
         own[Node.load.value] = 4 * loads[a] - 1
