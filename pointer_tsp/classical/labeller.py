@@ -12,6 +12,8 @@ from pointer_tsp.support.parts import imported
 
 @dataclass(frozen=True)
 class Labeller:
+    """A problem's classical methods: one for labels, and any baselines to show beside a model."""
+
     # (points, effort) gives a near-optimal tour. The effort is 1 in training, and 3 for references.
     label: Callable[[Floats, int], Ints] | None = None
     baselines: Mapping[str, Callable[[Floats], Ints]] = field(default_factory=dict)

@@ -96,6 +96,8 @@ def _half_width(samples: list[Floats]) -> float:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of `compare`: groups of runs that differ only in their seed."""
+
     groups: list[RunGroup]  # in the order in which their first runs were named
     method: str
     reference: str | None

@@ -65,6 +65,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """A model's tours of a test set, measured against the references."""
+
     model: Score
     tours: Ints  # (count, n), from city 0; (count, top_k, n) with --top_k; padded
     sizes: Ints  # the cities of each instance

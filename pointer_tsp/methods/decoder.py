@@ -18,6 +18,8 @@ RECONSTRUCT_SECONDS = 1.0  # for each instance, unless --time_limit says otherwi
 
 
 class Decoded(NamedTuple):
+    """The tours that a `Model` made, and their lengths."""
+
     tours: Ints  # (count, n) from city 0, or (count, top_k or width, n). The value -1 pads
     lengths: Floats  # of each tour; infinite for one that is all padding
 

@@ -65,6 +65,8 @@ class Forward(NamedTuple):
 
 
 class Objective(ABC):
+    """What the trainer asks of an objective: batches, their loss, and validation."""
+
     variant_of = "imitation"  # the built-in objective whose defaults a registered subclass has
     method = ""  # the folder of the models that it trains, if not any
     label_free = False  # if so, reference tours do not even decide which checkpoint is the best

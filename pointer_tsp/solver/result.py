@@ -110,7 +110,11 @@ class Trip:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Its `order`, `legs` and `via` are those of its trips, one after another."""
+    """What `solve` returns: a tour or a plan, with the names of the keys in its JSON.
+
+    Its `order`, `legs` and `via` are those of its trips, one after another. `legs` has the way from
+    each stop to the next.
+    """
 
     task: Task
     trips: tuple[Trip, ...]

@@ -47,13 +47,15 @@ class State(NamedTuple):
 
 
 class Choices(NamedTuple):
+    """What a step returns: W cities that each state may go to next, and how likely each is."""
+
     cities: tf.Tensor  # (B, S, W) int32
     log_probs: tf.Tensor  # (B, S, W); about layers.MASKED where the city cannot be next
     memory: tf.Tensor  # (B, S, M)
 
 
 class Network(tf.Module, ABC):
-    """Subclasses are built as `Subclass(config, rng)`.
+    """A network that points at one city at a time. It is built as `Subclass(config, rng)`.
 
     `encode`, `step` and `answers` may take a parameter `training`, as for dropout. It is true in
     the pass that gradients are taken of, and false in decoding and validation.

@@ -55,7 +55,10 @@ class PoolConfig:
 
 
 class EdgeImitation(EdgeObjective):
-    """Each machine has its own pool. An update takes its examples `--unroll` steps further."""
+    """The default objective: a cross-entropy on each candidate edge.
+
+    Each machine has its own pool. An update takes its examples `--unroll` steps further.
+    """
 
     def __init__(self, config: Settings, network: Any, loader: Instances) -> None:
         super().__init__(config, network, loader)

@@ -44,6 +44,8 @@ class MatrixObservation(Observation):
 
 @dataclass(frozen=True)
 class MatrixConfig(MultiFragmentConfig):
+    """The settings of the matrix network."""
+
     observation = MatrixObservation
 
     num_layers: int = 14

@@ -20,7 +20,10 @@ SCATTERED = 0.25  # the chance that an area is several patches, at the ends of l
 
 
 class PointsState(FragmentState):
-    """It keeps its open ends in order along each curve. Points may be as globe.py gives them."""
+    """The default model's `State`. Subclass it for other features or candidate edges.
+
+    It keeps its open ends in order along each curve. Points may be as globe.py gives them.
+    """
 
     problem = POINTS
     merges_repeats = True

@@ -28,7 +28,7 @@ def label_tours(points: Floats, tours: Ints, reversible: bool, rng: np.random.Ge
 
 
 class Imitation(RoundObjective):
-    """The tours are the data's labels."""
+    """Teacher forcing along the labels, for a network that points at one city at a time."""
 
     needs_labels = True
 
