@@ -289,7 +289,7 @@ def draw_plot(found: list[Cell], folder: Path) -> None:
 
 
 def draw_steps(folder: Path) -> None:
-    """For docs/model.md."""
+    """For the README and docs/how-it-works/idea.md."""
     points = np.random.default_rng(5).random((100, 2))
     steps = list(cast(FragmentEngine, Model.load().engine(100)).steps(points))
     figure = Figure((12, 3.2), layout="constrained")

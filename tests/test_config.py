@@ -113,11 +113,10 @@ def test_each_flag_file_is_a_training_run_with_no_idle_flag(path, cli, monkeypat
 def test_the_docs_name_only_flags_that_exist():
     elsewhere = {"help", "flagfile", "logdir", "extra", "locked", "group", "python", "rows"}
     elsewhere |= {"peer_python", "rl4co_python", "small", "data", "only", "csv", "minutes"}
-    elsewhere |= {"checkout"}  # of benchmarks/speed.py
     elsewhere |= {"rehearse"}  # of benchmarks/gpu_check.py
-    elsewhere |= {"ablate", "focus"}  # of docs/extending.md
+    elsewhere |= {"ablate", "focus"}  # of docs/how-to/
     elsewhere |= {"bind"}  # of http.server
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
         for name in re.findall(r"(?<![\w-])--([a-z][a-z0-9_]+)", page.read_text()):
             assert {name, name.removeprefix("no")} & {*OPTIONS, *SOLVE_OPTIONS, *elsewhere}, (
                 page.name,

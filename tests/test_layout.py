@@ -84,4 +84,4 @@ def test_every_public_name_exists_and_is_on_the_reference_page():
     page = (ROOT / "docs" / "api.md").read_text()
     for name in pointer_tsp.__all__:
         assert getattr(pointer_tsp, name).__name__ == name
-        assert f"`{name}" in page
+        assert f"\n### {name}\n" in page
