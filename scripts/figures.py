@@ -48,9 +48,9 @@ def candidates() -> Figure:
     draw_edges(axes, points, fixed, TOUR, 3)
     axes.plot([], color=TOUR, linewidth=3, label="fragment")
     axes.plot([], color=UNVISITED, linewidth=0.5, label="candidate edge")
-    axes.scatter(*points[state.ends].T, s=18, color=INK, zorder=3, label="open end")
-    axes.scatter(*points[end], s=110, color=ACCENT, zorder=4, label="one end, and its candidates")
-    axes.scatter(*points[mate], s=90, color=ACCENT, marker="s", zorder=4, label="its mate")
+    axes.scatter(*points[state.ends].T, 18, color=INK, zorder=3, label="open end")
+    axes.scatter(*points[end], 110, color=ACCENT, zorder=4, label="one end, and its candidates")
+    axes.scatter(*points[mate], 90, color=ACCENT, marker="s", zorder=4, label="its mate")
     figure.legend(loc="outside right center", frameon=False)
     return figure
 
@@ -75,8 +75,9 @@ def network() -> Figure:
     for x, text in boxes.items():
         box = axes.text(x, 1.35, text, ha="center", va="center", bbox=frame)
         if previous:
-            sides = {"xycoords": previous, "textcoords": box}
-            axes.annotate("", (1.06, 0.5), (-0.06, 0.5), arrowprops=arrow, **sides)
+            axes.annotate(
+                "", (1.06, 0.5), (-0.06, 0.5), xycoords=previous, textcoords=box, arrowprops=arrow
+            )
         previous = box
     axes.fill_between([3.1, 7.5], 0.8, 2.3, color=TOUR, alpha=0.12, linewidth=0)
     axes.text(5.3, 2.05, "a layer, repeated", ha="center", va="center")
@@ -107,7 +108,7 @@ def reconstruction() -> Figure:
     draw_edges(before, points, legs, TOUR, 2)
     before.set_title("a tour")
     draw_edges(cut, points, kept, TOUR, 2)
-    cut.scatter(*points[open_ends].T, s=12, color=INK, zorder=3)
+    cut.scatter(*points[open_ends].T, 12, color=INK, zorder=3)
     cut.set_title("an area is cut open")
     draw_edges(after, points, rebuilt[~is_new], TOUR, 2)
     draw_edges(after, points, rebuilt[is_new], ACCENT, 2)

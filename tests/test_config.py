@@ -117,7 +117,7 @@ def test_the_docs_name_only_flags_that_exist():
     elsewhere |= {"ablate", "focus"}  # of docs/how-to/
     elsewhere |= {"bind"}  # of http.server
     for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
-        for name in re.findall(r"(?<![\w-])--([a-z][a-z0-9_]+)", page.read_text()):
+        for name in re.findall(r"(?<![\w-])--([a-z][a-z0-9_]+)\b", page.read_text()):
             assert {name, name.removeprefix("no")} & {*OPTIONS, *SOLVE_OPTIONS, *elsewhere}, (
                 page.name,
                 name,
