@@ -48,9 +48,10 @@ def candidates() -> Figure:
     draw_edges(axes, points, fixed, TOUR, 3)
     axes.plot([], color=TOUR, linewidth=3, label="fragment")
     axes.plot([], color=UNVISITED, linewidth=0.5, label="candidate edge")
-    axes.scatter(*points[state.ends].T, 18, color=INK, zorder=3, label="open end")
-    axes.scatter(*points[end], 110, color=ACCENT, zorder=4, label="one end, and its candidates")
-    axes.scatter(*points[mate], 90, color=ACCENT, marker="s", zorder=4, label="its mate")
+    x, y = points.T
+    axes.scatter(x[state.ends], y[state.ends], s=18, color=INK, zorder=3, label="open end")
+    axes.scatter(x[end], y[end], s=110, color=ACCENT, zorder=4, label="one end, and its candidates")
+    axes.scatter(x[mate], y[mate], s=90, color=ACCENT, marker="s", zorder=4, label="its mate")
     figure.legend(loc="outside right center", frameon=False)
     return figure
 
