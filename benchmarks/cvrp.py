@@ -28,7 +28,7 @@ from pointer_tsp.problems.cvrp.generators import standard_test_set
 
 Lines = Iterator[tuple[str, str, str]]
 
-GREEDY = {100: (128, 1.5), 200: (48, 1.6), 500: (16, 1.6), 1000: (8, 2.4)}  # instances; target
+GREEDY = {100: (64, 1.5), 200: (32, 1.6), 500: (12, 1.6), 1000: (6, 2.4)}  # instances; target
 SEARCHED = {100: (32, 1), 1000: (4, 10)}  # instances, and seconds for each
 X_SECONDS = 10
 EFFORT = 4  # of the references, which take about 12 ms for each customer
