@@ -37,9 +37,9 @@ def solve(
         raise InputError("on_progress takes a function")
     if not (stop is None or hasattr(stop, "is_set")):
         raise InputError("stop takes a threading.Event")
-    earlier = (
-        None if isinstance(settings.get("tour"), str | os.PathLike) else settings.pop("tour", None)
-    )
+    earlier = None
+    if not isinstance(settings.get("tour"), str | os.PathLike):
+        earlier = settings.pop("tour", None)
     checked = SolveSettings.of(**settings)
     checked.warn_of_unused()
     given = {name for name, value in settings.items() if value is not None}

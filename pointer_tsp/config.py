@@ -273,7 +273,8 @@ class Config(Settings):
 
     def file(self, name: str) -> str:
         """For a command that writes only one. Empty if there is none."""
-        if len(names := self.files(name)) > 1:
+        names = self.files(name)
+        if len(names) > 1:
             raise InputError(f"--{name} is given {len(names)} times, and here takes one name")
         return "".join(names)
 
@@ -301,7 +302,8 @@ class Config(Settings):
             if name in stored and MODELS[model].takes(name)
         }
         taken["model"] = self.model if spec is self.spec else model
-        for name in sorted(self.given.intersection(taken), key="model".__ne__):
+        # The model comes first, as another model explains any other difference.
+        for name in sorted(self.given.intersection(taken), key=lambda name: name != "model"):
             if not (partly or spec.adjusts(name)) and as_json(self.chosen[name]) != taken[name]:
                 whose = "" if name == "model" else f", and is --model={model}"
                 raise InputError(
@@ -316,11 +318,9 @@ class Config(Settings):
     def suited_to(self, problem: Problem) -> "Config":
         """With this problem's default model, unless a model or one's own weights are named."""
         named = "model" in self.given or self.load_path not in ("", "shipped")
-        return (
-            self
-            if named or self.spec.problem is problem
-            else self.replace(model=default_model(problem))
-        )
+        if named or self.spec.problem is problem:
+            return self
+        return self.replace(model=default_model(problem))
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, but for those that only other models or objectives have."""
@@ -433,7 +433,8 @@ def _explicit(settings: Mapping[str, Any]) -> Mapping[str, Any]:
     """Tell what a caller gave from what `dataclasses.replace` copied, which follows `chosen`."""
     if "chosen" not in settings:
         return settings
-    original, changes = Config(**settings["chosen"]), set(takewhile("chosen".__ne__, settings))
+    original = Config(**settings["chosen"])
+    changes = set(takewhile(lambda name: name != "chosen", settings))
     return original.chosen | {
         name: value
         for name, value in settings.items()
@@ -498,7 +499,8 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     values |= {**OBJECTIVES[variant].defaults, **dataclasses.asdict(spec.settings())}
     values |= {"decode": "greedy", **spec.defaults, "model": model, "objective": objective}
     values |= spec.objective_defaults.get(variant, {})
-    values |= OBJECTIVES[objective].defaults if objective != variant else {}  # a registered one's
+    if objective != variant:  # a registered objective has defaults of its own
+        values |= OBJECTIVES[objective].defaults
     if "attention" in (model, spec.variant_of) and given.get("baseline") == "rollout":
         values["batch_size"] //= 8  # as many instances as with the shared baseline's 8 tours each
     if given.get("load_path"):

@@ -31,6 +31,9 @@ SHARD = 8 * RUN  # instances in one cache file
 INTERLEAVED = 32 * RUN  # generated instances that `interleaved` mixes
 VALID_SEED = 123  # whatever --random_seed is, so that runs are compared on the same instances
 MIN_TRAINING_CITIES = 4  # with fewer, every tour is optimal
+SAMPLED_RUNS = 64  # whose sizes give the mean and the largest size of generated instances
+HELD_OUT = 5  # by default, at most one in so many of a user's training instances validates
+ROUNDING_MARGIN = 0.49  # widens the range of sizes, so that its two ends are drawn as often
 
 
 def with_labels(problem: Problem, rows: Sequence[Row]) -> list[Group]:
@@ -74,7 +77,7 @@ class TSPDataLoader:
                 config.min_data_length,
                 config.max_data_length,
             )
-            sizes = [self._size(run) for run in range(64)]
+            sizes = [self._size(run) for run in range(SAMPLED_RUNS)]
         self.train_num = len(self.own_rows) if self.own_rows else config.train_num
         self.mean_size, self.max_size = float(np.mean(sizes)), max(sizes)
 
@@ -93,7 +96,9 @@ class TSPDataLoader:
     def interleaved(self, position: int, labelled: bool) -> Row:
         """One instance, in an order that mixes sizes. Only a user's own come `labelled`."""
         if not self.own_rows:
-            position += position * (RUN + 1) % INTERLEAVED - position % INTERLEAVED
+            # Within each block, stride a little more than a run, and so to the next size.
+            block_start = position - position % INTERLEAVED
+            position = block_start + position * (RUN + 1) % INTERLEAVED
         (row,) = as_rows(self.train(position, 1, labelled and bool(self.own_rows)))
         return row
 
@@ -121,9 +126,10 @@ class TSPDataLoader:
                 for points, tour in as_rows(self.train(first, min(SHARD, self.train_num - first))):
                     yield {"points": points, "tours": tour, "sizes": len(points)}
 
-        widths = {self.problem.width(size) for size in (4, 5)}
+        # A matrix's rows grow with its size, so their width is left open.
+        width = self.problem.width(4) if self.problem.width(4) == self.problem.width(5) else None
         signature = {
-            "points": tf.TensorSpec([None, widths.pop() if len(widths) == 1 else None], tf.float32),
+            "points": tf.TensorSpec([None, width], tf.float32),
             "tours": tf.TensorSpec([None], tf.int32),
             "sizes": tf.TensorSpec([], tf.int32),
         }
@@ -134,9 +140,10 @@ class TSPDataLoader:
         """Sizes are even on a log scale, and the golden ratio spreads any few runs over it."""
         low, high = self.config.min_data_length, self.config.max_data_length
         share = run * (math.sqrt(5) - 1) / 2 % 1
-        return int(
-            np.clip(round((high + 0.49) * ((low - 0.49) / (high + 0.49)) ** share), low, high)
-        )
+        top = high + ROUNDING_MARGIN
+        bottom = low - ROUNDING_MARGIN
+        size = round(top * (bottom / top) ** share)
+        return int(np.clip(size, low, high))
 
     def _make_shard(self, stream: Stream, shard: int, labelled: bool) -> list[Row]:
         config, first = self.config, shard * SHARD
@@ -172,7 +179,8 @@ class TSPDataLoader:
 
     def _own_row(self, rows: list[Row], number: int, labelled: bool) -> Row:
         if labelled and rows[number].tour is None:
-            shard = slice(number - number % SHARD, number - number % SHARD + SHARD)
+            first = number - number % SHARD
+            shard = slice(first, first + SHARD)
             rows[shard] = self._labelled(rows[shard])
         return rows[number]
 
@@ -191,7 +199,7 @@ class TSPDataLoader:
     def _own_training_rows(self) -> list[Row]:
         config, rows = self.config, self._read(self.config.train_data)
         if self._valid is None:
-            most = len(rows) if "valid_num" in config.given else max(1, len(rows) // 5)
+            most = len(rows) if "valid_num" in config.given else max(1, len(rows) // HELD_OUT)
             self._valid = rows[-min(config.valid_num, most) :]
         rows = [row for row, seen in zip(rows, overlap(rows, self._valid), strict=True) if not seen]
         if not rows:

@@ -6,6 +6,9 @@ import numpy as np
 import tensorflow as tf
 
 MASKED = -1e9  # added to a logit to rule it out; multiplying by a mask would leave it at zero
+NORM_EPSILON = 1e-5  # keeps a row of zeros from being divided by zero
+LOCALITY_SCALE = 3  # makes a block's preference for nearby tokens learn that much faster
+FORGET_BIAS = 1  # an untrained LSTM keeps most of its cell
 
 
 class Role(Enum):
@@ -33,7 +36,7 @@ def take(rows: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
 
 def normalise(x: tf.Tensor) -> tf.Tensor:
     """RMS normalisation, without a learned gain: the next matrix can learn that."""
-    return x * tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + 1e-5)
+    return x * tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + NORM_EPSILON)
 
 
 def branch(x: tf.Tensor) -> tf.Tensor:
@@ -60,7 +63,8 @@ class Linear(tf.Module):
     def __call__(self, x: tf.Tensor) -> tf.Tensor:
         inputs, outputs = self.kernel.shape
         y = tf.reshape(x, [-1, inputs]) @ self.kernel
-        y = y if self.bias is None else tf.nn.bias_add(y, self.bias)
+        if self.bias is not None:
+            y = tf.nn.bias_add(y, self.bias)
         if x.shape[1:].is_fully_defined():  # then fewer operations will do, and tracing is quicker
             return tf.reshape(y, [-1, *x.shape[1:-1], outputs])
         y = tf.reshape(y, tf.concat([tf.shape(x)[:-1], [outputs]], 0))
@@ -95,7 +99,8 @@ class AttentionBlock(tf.Module):
         """x is (B, T, width); `distances` and the additive `mask` are (B, T, T)."""
         y = normalise(x)
         scores = tf.matmul(self.query(y), y, transpose_b=True) * x.shape[-1] ** -0.5
-        x += self.value(tf.nn.softmax(scores - 3 * self.locality * distances + mask) @ y)
+        attention = tf.nn.softmax(scores - LOCALITY_SCALE * self.locality * distances + mask)
+        x += self.value(attention @ y)
         return x + self.feed_forward(normalise(x))
 
 
@@ -125,7 +130,9 @@ class LSTMCell(tf.Module):
     def __call__(self, x: tf.Tensor, memory: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The output and the new memory, which is the output and the cell side by side."""
         output, cell = tf.split(memory, 2, -1)
-        write, keep, read, new = tf.split(self.gates(tf.concat([x, output], -1)), 4, -1)
-        cell = tf.sigmoid(keep + 1) * cell + tf.sigmoid(write) * tf.tanh(new)
-        output = tf.sigmoid(read) * tf.tanh(cell)
+        gates = self.gates(tf.concat([x, output], -1))
+        input_gate, forget_gate, output_gate, candidate = tf.split(gates, 4, -1)
+        kept = tf.sigmoid(forget_gate + FORGET_BIAS) * cell
+        cell = kept + tf.sigmoid(input_gate) * tf.tanh(candidate)
+        output = tf.sigmoid(output_gate) * tf.tanh(cell)
         return branch(output), tf.concat([output, cell], -1)

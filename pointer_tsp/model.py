@@ -1,6 +1,7 @@
 """A network with its settings: load it, make tours with it, and look at what it would choose."""
 
 import logging
+import math
 import os
 from collections.abc import Callable
 from typing import Any, cast
@@ -12,7 +13,7 @@ from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.finding import find_checkpoint
 from pointer_tsp.config import DECODE_SETTINGS, EVALUATE, Config
 from pointer_tsp.formats.heatmaps import MAX_DENSE_CITIES, MAX_DENSE_ENTRIES, MAX_SPARSE_CITIES
-from pointer_tsp.methods.decoder import Decoded, Decoder
+from pointer_tsp.methods.decoder import BLOCK_CITIES, Decoded, Decoder
 from pointer_tsp.methods.engines import LONG_STEPS, LiveEngines
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.networks import build_network
@@ -27,7 +28,6 @@ from pointer_tsp.support.parts import imported
 
 __all__ = ["Model", "register_model"]
 
-BLOCK_CITIES = 200_000  # decoded at once, which keeps memory flat
 MAX_TOUR_CITIES = 200_000_000  # in all the tours of one call
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,8 @@ class Model(tf.Module):
         rng: np.random.Generator | None = None,
         checkpoint: Checkpoint | None = None,
     ) -> None:
-        checkpoint = checkpoint or (find_checkpoint(config) if config.load_path else None)
+        if not checkpoint and config.load_path:
+            checkpoint = find_checkpoint(config)
         if checkpoint:
             stored = checkpoint.meta["config"]
             config = config.with_architecture(stored, checkpoint.source, config.load_partly)
@@ -73,9 +74,9 @@ class Model(tf.Module):
         The settings are the flags in DECODE_SETTINGS. They default to the model's own `config`.
         """
         tours, lengths = self._tours(points, Decoder.decode, settings)
-        return (
-            Decoded(tours, lengths) if tours.shape[1] > 1 else Decoded(tours[:, 0], lengths[:, 0])
-        )
+        if tours.shape[1] > 1:  # with top_k
+            return Decoded(tours, lengths)
+        return Decoded(tours[:, 0], lengths[:, 0])
 
     def sample(self, points: Any, width: int, temperature: float = 1.0, **settings: Any) -> Decoded:
         """Every sampled tour (count, width, n), with its length. No greedy tour is added to them.
@@ -140,15 +141,15 @@ class Model(tf.Module):
         paths = np.array(paths_of(group.points, visited))
         if others or not 0 < paths.shape[1] < group.size:
             raise InputError("wanted instances of one size, each with some of its cities visited")
-        return cast(TensorFlowEngine, self.engine(1, False, "tensorflow")).next_city(
-            group.points, paths
-        )
+        engine = cast(TensorFlowEngine, self.engine(1, False, "tensorflow"))
+        return engine.next_city(group.points, paths)
 
     def engine(self, largest: int, long: bool = True, name: str | None = None) -> Engine:
         """What runs the network as it is now."""
         return self._engine(self.config.replace(engine=name or self.config.engine), largest, long)
 
     def _engine(self, config: Config, largest: int, long: bool) -> Engine:
+        # Rounded up to just below a power of two, so that similar sizes share an engine.
         workload = Workload(2 ** int(largest).bit_length() - 1, long)
         return self._engines(config, self.network, workload)
 
@@ -158,13 +159,10 @@ class Model(tf.Module):
         """What `make` gives for each instance: (count, k, n)."""
         if other := settings.keys() - set(DECODE_SETTINGS):
             raise InputError(f"decode takes {', '.join(DECODE_SETTINGS)}, and not {min(other)}")
-        groups, config = (
-            as_groups(self._problem, points),
-            self.config.replace(**settings, polish=False),
-        )
-        Config(**{"model": config.model, "decode": config.decode} | settings).warn_of_unused(
-            EVALUATE
-        )
+        groups = as_groups(self._problem, points)
+        config = self.config.replace(**settings, polish=False)
+        of_this_call = Config(**{"model": config.model, "decode": config.decode} | settings)
+        of_this_call.warn_of_unused(EVALUATE)
         cities = sum(len(group.rows) * group.size for group in groups)
         if make is Decoder.samples and cities * config.width > MAX_TOUR_CITIES:
             raise InputError(f"the samples may hold up to {MAX_TOUR_CITIES:,} cities in all")
@@ -172,11 +170,13 @@ class Model(tf.Module):
         decoder = Decoder(self._engine(config, groups[-1].size, long), config.part(DecoderConfig))
         tours, lengths = [], []
         for group in groups:
-            blocks, count = [], -(-len(group.rows) // decoder.block(group.size, BLOCK_CITIES))
+            blocks = []
+            count = math.ceil(len(group.rows) / decoder.block(group.size, BLOCK_CITIES))
             for block in np.array_split(group.points, count):
                 decoder.prepare(len(block), group.size)
                 blocks.append(make(decoder, block))
-            tours.append(found := np.concatenate(blocks))
+            found = np.concatenate(blocks)
+            tours.append(found)
             measured = self._problem.scored(group.points[:, None], np.maximum(found, 0))
             lengths.append(np.where(found[..., 0] < 0, np.inf, measured))
         if decoder.cut_short:

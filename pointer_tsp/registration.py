@@ -49,17 +49,13 @@ def register_model(
     parent, spec = _parent(build, settings)
     whole_config = settings is None and spec.method == "autoregressive"
     if whole_config:
-        usual = {"num_glimpse": LSTMConfig.num_glimpse, **dataclasses.asdict(StepwiseConfig())}
-        usual |= {k: v for k, v in dataclasses.asdict(spec.settings()).items() if k != "sure"}
-        own = {key: defaults.get(key, value) for key, value in usual.items()} | _own(defaults)
-        threshold = setting(defaults.get("sure", CascadeConfig.sure), adjustable=True)
-        settings = _as_dataclass(own, ("sure", float, threshold))
+        settings = _all_stepwise_settings(spec, defaults)
     elif settings is None:
         settings = _extended(spec, defaults)
-    elif misplaced := defaults.keys() - (
-        _FLAGS - {item.name for item in dataclasses.fields(settings)}
-    ):
-        raise InputError(f"give {min(misplaced)} its default in {settings.__name__}")
+    else:
+        other_flags = _FLAGS - {item.name for item in dataclasses.fields(settings)}
+        if misplaced := defaults.keys() - other_flags:
+            raise InputError(f"give {min(misplaced)} its default in {settings.__name__}")
     if state_class:
         if spec.method != "multifragment":
             raise InputError("state_class goes with a subclass of MultiFragment")
@@ -119,6 +115,16 @@ def _parent(build: Any, settings: Any) -> tuple[str, ModelSpec]:
     return "", _BUILT_IN["stepwise"]
 
 
+def _all_stepwise_settings(spec: ModelSpec, defaults: Mapping[str, Any]) -> Any:
+    """What to store for a network that gets the whole `Config`, and so may read any of these."""
+    usual = {"num_glimpse": LSTMConfig.num_glimpse, **dataclasses.asdict(StepwiseConfig())}
+    usual |= dataclasses.asdict(spec.settings())
+    usual.pop("sure", None)  # it is added last, as it alone is adjustable
+    own = {name: defaults.get(name, value) for name, value in usual.items()} | _own(defaults)
+    threshold = setting(defaults.get("sure", CascadeConfig.sure), adjustable=True)
+    return _as_dataclass(own, ("sure", float, threshold))
+
+
 def _extended(spec: ModelSpec, defaults: Mapping[str, Any]) -> Any:
     """A model's settings with other defaults, and with more fields."""
     changed = [
@@ -132,7 +138,7 @@ def _extended(spec: ModelSpec, defaults: Mapping[str, Any]) -> Any:
 
 
 def _own(defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that become flags. Any other, such as a function, is a constant."""
+    """The defaults that become new flags. Any other, such as a function, is a constant."""
     return {k: value for k, value in defaults.items() if k not in _FLAGS and storable(value)}
 
 

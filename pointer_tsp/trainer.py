@@ -55,6 +55,8 @@ SMALLER_STEP = (
     "can start from it with --load_path"
 )
 
+ERROR_CHARACTERS = 300  # shown from the end of TensorFlow's long messages, where the cause is
+
 log = logging.getLogger(__name__)
 
 
@@ -71,7 +73,8 @@ class Trainer:
             if "random_seed" in config.given:
                 log.warning("--random_seed has no effect: the seed is drawn from `rng`")
             config = config.replace(random_seed=int.from_bytes(rng.bytes(4)))
-        self.config = self.flags = config  # a resumed run adds its own settings to the first
+        self.flags = config  # as given
+        self.config = config  # a resumed run adds its stored settings to this one
         self.extra_callbacks = list(callbacks)
         self.folder = RunFolder(Path(config.model_dir)) if config.model_dir else None
         self.callbacks: list[Callback] = []
@@ -91,7 +94,7 @@ class Trainer:
         except tf.errors.OpError as error:
             clustered = self.config.strategy == "multi_worker"
             cause = "the cluster failed; was a worker lost?" if clustered else "TensorFlow failed:"
-            raise RunError(f"{cause} {error.message.strip()[-300:]}") from error
+            raise RunError(f"{cause} {error.message.strip()[-ERROR_CHARACTERS:]}") from error
         self.trained = True
         if self.config.export_dir and self.devices.is_chief and not self.run.signal:
             export(self._own_config(), Path(self.config.export_dir))
@@ -162,7 +165,8 @@ class Trainer:
         if run.progress >= 1:
             run.stop("the limit is reached")
         elif stops:
-            run.signal = run.signal or (signal.SIGTERM if signals else 0)
+            if signals and not run.signal:
+                run.signal = signal.SIGTERM
             run.stop("another worker stopped")
         return run.progress < 1 and not stops
 
@@ -245,17 +249,20 @@ class Trainer:
         return open_engine(config, weights.part("model"), weights.source, workload)
 
     def _own_callbacks(self, folder: RunFolder, start: Start) -> list[Callback]:
-        return [
+        """In the order in which they are called. Those after the `Validator` read its report."""
+        callbacks = [
             ProgressBar(),
-            Validator(self.objective, self.loader.valid, self.config.both_ends),  # the rest read it
+            Validator(self.objective, self.loader.valid, self.config.both_ends),
             ConsoleReport(),
-            *([] if start.finished else [Summaries()]),
-            EarlyStopping(),
-            Checkpointing(
-                folder, self.valid_key, self.run.step if start.resuming else None, self.code
-            ),
-            *([Profiler(*self.config.profile)] if self.config.profile else []),
         ]
+        if not start.finished:
+            callbacks.append(Summaries())
+        callbacks.append(EarlyStopping())
+        resumed_step = self.run.step if start.resuming else None
+        callbacks.append(Checkpointing(folder, self.valid_key, resumed_step, self.code))
+        if self.config.profile:
+            callbacks.append(Profiler(*self.config.profile))
+        return callbacks
 
     def _state(self) -> dict[str, Any]:
         helpers = {**self.objective.helpers, **self.objective.kept}
@@ -303,7 +310,6 @@ class Trainer:
         run.step = meta["step"]
         run.epoch, run.progress = self._epochs_done(), self.clock.progress(run.step)
         if meta["validation"]["key"] == self.valid_key:
-            run.best_score, run.stale_reports = (
-                meta["validation"][k] for k in ("best_gap", "stale")
-            )
+            run.best_score = meta["validation"]["best_gap"]
+            run.stale_reports = meta["validation"]["stale"]
         log.info("Resuming from step %d", run.step)

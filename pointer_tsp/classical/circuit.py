@@ -100,7 +100,8 @@ class Circuit:
 
     def are_free(self, nodes: Ints) -> np.ndarray:
         """Which nodes belong to the city that joins the ends of an open path."""
-        return nodes >= len(self.data) * (1 + self.directed)
+        nodes_per_city = 2 if self.directed else 1
+        return nodes >= len(self.data) * nodes_per_city
 
     def _table(self, ends: Ints, others: Ints, out: Floats | None = None) -> Floats:
         out = np.empty((len(ends), others.shape[1])) if out is None else out

@@ -1,6 +1,7 @@
 """Telling a set's own tours from placeholders, which some files hold in their place."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -26,14 +27,16 @@ def without_placeholders(groups: Sequence[Group], source: object, training: bool
     if any(row.tour is None for row in rows) or not can_label(problem):
         return list(groups)
     count = max(1, SAMPLE_CITIES // groups[-1].size)
-    sample, label = rows[:: -(-len(rows) // count)], label_function(problem)
+    sample = rows[:: math.ceil(len(rows) / count)]
+    label = label_function(problem)
     theirs = np.array([problem.lengths(points, np.asarray(tour)) for points, tour in sample])
     ours = np.array([problem.lengths(points, label(points)) for points, _ in sample])
     excess = float(gaps(theirs, ours).mean())
     listed = all(np.all(group.tours == np.arange(problem.steps(group.size))) for group in groups)
     found = f"the tours in {source} are far from optimal, {excess:.0f}% longer than ours"
     if (listed and excess > POOR / 5) or (excess > USELESS and not training):
-        log.warning("%s%s. Ours take their place", found, ": they are just 1 to n" * listed)
+        reason = ": they are just 1 to n" if listed else ""
+        log.warning("%s%s. Ours take their place", found, reason)
         return [replace(group, tours=None) for group in groups]
     if excess > POOR:
         log.warning("%s. They are used all the same", found)

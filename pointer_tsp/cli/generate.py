@@ -42,7 +42,8 @@ def generate(config: Config) -> None:
         groups = [replace(x, tours=tours_by(method, x.points, "labelling")) for x in groups]
     write_set(output, groups)
     cities = low if low == high else f"{low} to {high}"
-    print(f"{output}: {count} instances of {cities} cities{', with tours' * labelled}")
+    labels = ", with tours" if labelled else ""
+    print(f"{output}: {count} instances of {cities} cities{labels}")
 
 
 def _holds_only(path: str, groups: list[Group]) -> bool:

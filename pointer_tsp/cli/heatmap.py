@@ -18,6 +18,7 @@ from pointer_tsp.problem.groups import Group, as_rows
 from pointer_tsp.problems import POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import check_writable
+from pointer_tsp.support.messages import plural
 from pointer_tsp.support.terminal import progress_bar
 
 DENSE, SPARSE, CANDIDATES, FOLDER = ".npy", ".npz", ".cand", ""
@@ -65,7 +66,7 @@ def heatmap(config: Config) -> None:
         heatmaps.write_sparse(output, found)
     else:
         _write_candidates(files, found, groups, config.candidates)
-    print(f"{output}: the heatmaps of {len(found)} instance{'s' * (len(found) > 1)}")
+    print(f"{output}: the heatmaps of {len(found)} {plural('instance', len(found))}")
 
 
 def _check_array_output(output: Path, form: str, groups: list[Group]) -> None:

@@ -10,7 +10,10 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.tours import legs_of, normalised
 
-SIDE, MARGIN, CAPTION = 220, 12, 14  # pixels
+# In pixels.
+SIDE = 220
+MARGIN = 12
+CAPTION = 14
 FINE = 2  # tiles are drawn this much larger and then shrunk, which smooths their lines
 
 

@@ -20,7 +20,13 @@ from pointer_tsp.config import OPTIONS, Config, check_problem, shapes_training
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.evaluate import reference_of, scored
 from pointer_tsp.evaluation.references import has_references
-from pointer_tsp.evaluation.result import FORMAT_VERSION, aligned, finite, standard_error
+from pointer_tsp.evaluation.result import (
+    FORMAT_VERSION,
+    UPPER_QUANTILE,
+    aligned,
+    finite,
+    standard_error,
+)
 from pointer_tsp.methods.registry import MODELS
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.tours import feasible_mean, gaps
@@ -43,7 +49,7 @@ class RunGroup:
 
     @property
     def means(self) -> Floats:
-        """Of each run."""
+        """Each run's mean over the instances."""
         return np.array(list(map(feasible_mean, self.values)))
 
     @property
@@ -53,7 +59,7 @@ class RunGroup:
 
     @property
     def infeasible(self) -> int:
-        """How many tours of all its runs are, and so are in none of its means."""
+        """How many tours of all its runs are infeasible. They are in none of its means."""
         return int(np.isnan(self.lengths).sum())
 
     @property
@@ -75,7 +81,8 @@ def difference(group: RunGroup, first: RunGroup) -> Difference:
     and the two half-widths add as squares, so that neither can narrow the other.
     """
     samples: list[Floats]
-    if paired := sorted(group.seeds) == sorted(first.seeds):
+    paired = sorted(group.seeds) == sorted(first.seeds)
+    if paired:
         samples = [group.means[np.argsort(group.seeds)] - first.means[np.argsort(first.seeds)]]
     else:
         samples = [group.means, first.means]
@@ -86,12 +93,14 @@ def difference(group: RunGroup, first: RunGroup) -> Difference:
 
 
 def _half_width(samples: list[Floats]) -> float:
-    """Of the 95% interval of one sample's mean, or of the difference of two."""
+    """Half the 95% interval of one sample's mean, or of the difference of two means."""
     variances = np.square(list(map(standard_error, samples)))
-    if not (total := float(variances.sum())) > 0:
+    total = float(variances.sum())
+    if total == 0 or np.isnan(total):
         return total
+    # The degrees of freedom, by Welch and Satterthwaite's formula.
     freedom = total**2 / sum(v**2 / (len(x) - 1) for v, x in zip(variances, samples, strict=True))
-    return float(stdtrit(freedom, 0.975)) * total**0.5
+    return float(stdtrit(freedom, UPPER_QUANTILE)) * total**0.5
 
 
 @dataclass(frozen=True)
@@ -163,7 +172,9 @@ class Comparison:
         ]
         if any(group.infeasible for group in self.groups):
             lines.append(f"{self.violation} tours are in no mean, so read their count first")
-        return "\n".join(lines + [f"reference: {self.reference}"] * bool(self.reference))
+        if self.reference:
+            lines.append(f"reference: {self.reference}")
+        return "\n".join(lines)
 
     def _row(self, group: RunGroup) -> list[str]:
         digits = ".3f" if self.reference else ".5g"
@@ -235,7 +246,8 @@ def _grouped(runs: Mapping[str, Checkpoint]) -> list[RunGroup]:
         settings, seed = _experiment(run, best)
         group = next((x for x in groups if x.settings == settings), None)
         if group is None:
-            groups.append(group := RunGroup(settings))
+            group = RunGroup(settings)
+            groups.append(group)
         if seed in group.seeds:
             raise InputError(
                 f"{run} and {group.runs[group.seeds.index(seed)]} have the same settings and the "

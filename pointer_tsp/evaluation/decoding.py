@@ -1,7 +1,9 @@
 """Making and timing the tours of a whole set, block by block."""
 
 import logging
+import math
 import time
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from pointer_tsp.classical.compiling import compile_kernels
 from pointer_tsp.classical.labeller import circuit_of
 from pointer_tsp.classical.search.polish import polish_order
 from pointer_tsp.evaluation.tsplib_set import FileGroup
-from pointer_tsp.methods.decoder import Decoder, seconds_each
+from pointer_tsp.methods.decoder import BLOCK_CITIES, Decoder, seconds_each
 from pointer_tsp.methods.engines import LONG_STEPS
 from pointer_tsp.methods.protocols import Constraints, DecoderConfig, Engine, Workload
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -18,14 +20,15 @@ from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.support.terminal import progress_bar
 from pointer_tsp.support.threads import thread_map, usable_cores
 
-BLOCK_CITIES = 200_000  # decoded or measured at once, which keeps memory flat
+NETWORK_SHARE = 0.5  # of --time_limit, where --polish follows
 
 log = logging.getLogger(__name__)
 
 
 def workload_of(config: DecoderConfig, groups: list[Group]) -> Workload:
     cities = sum(len(group.rows) * group.size for group in groups)
-    cities *= config.width if config.decode != "greedy" or config.augment > 1 else 1
+    if config.decode != "greedy" or config.augment > 1:
+        cities *= config.width
     return Workload(groups[-1].size, cities >= LONG_STEPS or config.decode == "reconstruct")
 
 
@@ -53,7 +56,7 @@ def decode_set(
                 points = group.points[part]
                 decoder.prepare(*points.shape[:2])
                 began = time.perf_counter()
-                tours = decoder.decode(points, advanced, 0.5 if config.polish else 1.0)
+                tours = decoder.decode(points, advanced, NETWORK_SHARE if config.polish else 1.0)
                 if config.polish:
                     left = seconds_each(config) * len(points) - (time.perf_counter() - began)
                     tours[:, 0] = polished_tours(group[part], tours[:, 0], max(0.0, left))
@@ -72,14 +75,15 @@ def decode_set(
 def blocks_of(group: Group, most: int) -> list[slice]:
     """Nearly equal parts, so that the last one needs no shape of its own."""
     count = len(group.rows)
-    edges = np.linspace(0, count, -(-count // most) + 1).round().astype(int).tolist()
-    return list(map(slice, edges, edges[1:]))
+    borders = np.linspace(0, count, math.ceil(count / most) + 1).round().astype(int).tolist()
+    return [slice(start, stop) for start, stop in pairwise(borders)]
 
 
 def polished_tours(group: Group, tours: Ints, seconds: float) -> Ints:
     """Without a time limit, local search makes one kick for each city."""
     workers, circuit = min(usable_cores(), len(tours)), circuit_of(group.problem)
-    each = seconds / -(-len(tours) // workers) if seconds < np.inf else None
+    tours_per_worker = math.ceil(len(tours) / workers)
+    each = seconds / tours_per_worker if seconds < np.inf else None
 
     def polished(points: Floats, tour: Ints) -> Ints:
         return polish_order(circuit(points), tour, each)

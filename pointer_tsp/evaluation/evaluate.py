@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -18,7 +19,6 @@ from pointer_tsp.config import Config, check_problem
 from pointer_tsp.drawing.tiles import pairs_picture
 from pointer_tsp.evaluation import test_set
 from pointer_tsp.evaluation.decoding import (
-    BLOCK_CITIES,
     blocks_of,
     decode_set,
     polished_tours,
@@ -35,7 +35,7 @@ from pointer_tsp.evaluation.references import (
 )
 from pointer_tsp.evaluation.result import Evaluation, Score
 from pointer_tsp.evaluation.tsplib_set import FileGroup
-from pointer_tsp.methods.decoder import Decoder, seconds_each
+from pointer_tsp.methods.decoder import BLOCK_CITIES, Decoder, seconds_each
 from pointer_tsp.methods.engines import choose_engine, describe_engine, open_engine
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -60,7 +60,8 @@ def weights_and_set(config: Config) -> tuple[Config, Checkpoint, list[Group]]:
     stored = config.with_architecture(checkpoint.meta["config"], checkpoint.source)
     choose_engine(stored, on_cpu=True)  # so that a refusal comes before any work
     groups = test_set.load(stored)
-    if (suited := config.suited_to(groups[0].problem)) is not config:
+    suited = config.suited_to(groups[0].problem)
+    if suited is not config:
         checkpoint = find_checkpoint(suited)
     return suited, checkpoint, groups
 
@@ -165,7 +166,8 @@ def _search_named(config: Config, seconds: float) -> str:
     """What follows a method's name, for `--polish` and for a time limit."""
     name = " + classical: Lin-Kernighan" if config.polish else ""
     if seconds < np.inf:
-        name += " and edge assembly" if config.polish else ""
+        if config.polish:
+            name += " and edge assembly"
         name += f", within {seconds:g} s each"
     return name
 
@@ -182,14 +184,13 @@ def reference_of(groups: list[Group], config: Config) -> Score:
             known = isinstance(group, FileGroup) and group.tours is not None
             source = "the .opt.tour file" if known else reference_name(group, config)
         sources[source] += len(group.rows)
-    named = (
-        f"{source} ({count})" if len(sources) > 1 else source for source, count in sources.items()
-    )
-    return Score("; ".join(named), lengths)
+    if len(sources) == 1:
+        return Score(source, lengths)
+    return Score("; ".join(f"{source} ({count})" for source, count in sources.items()), lengths)
 
 
 def _measured(group: Group, tours: Ints) -> Floats:
-    """In the group's own metric."""
+    """The tours' lengths, in the group's own metric."""
     lengths = np.empty(len(tours))
     for part in blocks_of(group, max(1, BLOCK_CITIES // tours.shape[1])):
         group.problem.check_tours(group.size, tours[part])
@@ -226,6 +227,7 @@ def _draw(config: Config, result: Evaluation, groups: list[Group], tours: list[I
         for k in np.flatnonzero(group.rows == row)
     ]
     columns, names = min(3, len(pairs)), [f"#{result.name(row)}" for row in rows]
-    picture = pairs_picture(groups[0].problem, pairs, -(-len(pairs) // columns), columns, names)
+    lines = math.ceil(len(pairs) / columns)
+    picture = pairs_picture(groups[0].problem, pairs, lines, columns, names)
     with atomic_write(Path(config.file("plot"))) as file:
         iio.imwrite(file, picture, extension=".png")

@@ -27,7 +27,8 @@ def heatmaps_for(config: Config, groups: list[Group]) -> list[csr_array]:
     with about(path):
         check_count(len(heatmaps), "heatmaps", groups, config)
         for row, (points, _) in enumerate(as_rows(groups)):
-            if (size := heatmaps[row].shape[0]) != len(points):
+            size = heatmaps[row].shape[0]
+            if size != len(points):
                 raise InputError(f"heatmap {row} (from 0) has {size} cities, not {len(points)}")
     return heatmaps if problem.directed else [heat + heat.T for heat in heatmaps]
 

@@ -68,10 +68,11 @@ def _lines_of(text: str) -> list[np.ndarray]:
 
 
 def _tour(size: int, numbers: np.ndarray, row: int) -> Ints:
-    """They may count from 0 or from 1, come back to the first city, and end with padding."""
-    if (numbers[size:] == PADDING).all() or (
-        numbers[size] == numbers[0] and (numbers[size + 1 :] == PADDING).all()
-    ):
+    """The numbers may count from 0 or from 1, come back to the first city, and end with padding."""
+    rest = numbers[size:]
+    if len(rest) and rest[0] == numbers[0]:
+        rest = rest[1:]
+    if (rest == PADDING).all():
         for first in 0, 1:
             if np.array_equal(np.sort(numbers[:size]), np.arange(first, first + size)):
                 return numbers[:size].astype(np.int32) - first

@@ -46,7 +46,7 @@ def tours_by(method: Callable[[Floats], Ints], points: Floats, title: str) -> In
 
 
 def has_references(groups: list[Group], config: Config) -> bool:
-    """Whether they are wanted, and can be had. A user's problem may have no labeller."""
+    """Whether references are wanted, and can be had. A user's problem may have no labeller."""
     given = config.reference_lengths or all(group.tours is not None for group in groups)
     return config.references and bool(given or can_label(groups[0].problem))
 

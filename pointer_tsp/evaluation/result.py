@@ -14,10 +14,11 @@ from pointer_tsp.problem.tours import feasible_mean, gaps
 
 FORMAT_VERSION = 1  # of the JSON
 SIZES = (0, 100, 200, 500, 1_000, 10_000, 20_000)  # TSPLIB is summed up between these
+UPPER_QUANTILE = 0.975  # of a two-sided 95% interval
 
 
 def standard_error(values: Floats) -> float:
-    """Of their mean, without the NaNs. It is NaN itself for fewer than two."""
+    """The standard error of the mean, without the NaNs. With fewer than two values, NaN."""
     kept = values[~np.isnan(values)]
     return float(kept.std(ddof=1)) / len(kept) ** 0.5 if len(kept) > 1 else np.nan
 
@@ -120,7 +121,9 @@ class Evaluation:
         else:
             pairs = self.gaps(self.model) - self.gaps(self.rival)
         count = np.count_nonzero(~np.isnan(pairs))
-        half = float(stdtrit(count - 1, 0.975)) * standard_error(pairs) if count > 1 else np.inf
+        half = np.inf
+        if count > 1:
+            half = float(stdtrit(count - 1, UPPER_QUANTILE)) * standard_error(pairs)
         return feasible_mean(pairs), half
 
     def _comparison(self) -> list[str]:
@@ -146,23 +149,30 @@ class Evaluation:
             "gap": self.gaps(self.model).tolist() if self.reference else blank,
             "seconds": blank if self.model.each is None else self.model.each.round(6).tolist(),
         }
-        csv.writer(text := io.StringIO()).writerows([columns, *zip(*columns.values(), strict=True)])
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(columns)
+        writer.writerows(zip(*columns.values(), strict=True))
         return text.getvalue()
 
     def as_dict(self, worst: int = 0) -> dict[str, Any]:
         """What `--json` prints. Each `gap_se` is a standard error over the instances."""
 
         def of_gaps(some: Floats | None) -> dict[str, float | None]:
-            values = (None, None) if some is None else (feasible_mean(some), standard_error(some))
-            return dict(zip(("gap", "gap_se"), map(finite, values), strict=True))
+            if some is None:
+                return {"gap": None, "gap_se": None}
+            return {"gap": finite(feasible_mean(some)), "gap_se": finite(standard_error(some))}
 
         def of_score(score: Score) -> dict[str, Any]:
-            return {
+            entry: dict[str, Any] = {
                 "method": score.method,
                 "length": finite(feasible_mean(score.lengths)),
                 **of_gaps(self.gaps(score) if self.reference else None),
                 "seconds": score.seconds,
-            } | ({self.violation: int(np.isnan(score.lengths).sum())} if self.violation else {})
+            }
+            if self.violation:
+                entry[self.violation] = int(np.isnan(score.lengths).sum())
+            return entry
 
         result = {
             "format_version": FORMAT_VERSION,
@@ -213,7 +223,8 @@ class Evaluation:
             count = np.isnan(self.model.lengths).sum()
             lines.append(f"{count} of {len(self.tours)} tours are {self.violation}, and in no mean")
         if self.reference is None:
-            lines += self._table() if self.baselines else []
+            if self.baselines:
+                lines += self._table()
             lines.append(f"{len(self.tours)} instances; {self.model.method}")
             return "\n".join(lines + self._comparison())
         lines += self._table()

@@ -79,7 +79,8 @@ def load(config: Config, keep: bool = True) -> list[Group]:
 def check_decodable(config: Config, groups: list[Group], path: object) -> None:
     if config.polish or config.exact:
         circuit_of(groups[0].problem)
-    if (largest := groups[-1].size) > MAX_SET_CITIES:
+    largest = groups[-1].size
+    if largest > MAX_SET_CITIES:
         raise InputError(
             f"{path}: an instance has {largest:,} cities, and evaluation takes up to "
             f"{MAX_SET_CITIES:,}; use `solve` for it"
@@ -89,7 +90,8 @@ def check_decodable(config: Config, groups: list[Group], path: object) -> None:
 
 
 def _first_instances(groups: list[Group], wanted: int, path: Path) -> list[Group]:
-    if wanted > (count := sum(len(group.rows) for group in groups)):
+    count = sum(len(group.rows) for group in groups)
+    if wanted > count:
         log.warning("--test_num is %d, but %s has only %d instances", wanted, path, count)
     kept = [(group, int(np.searchsorted(group.rows, wanted))) for group in groups]
     return [group if k == len(group.rows) else group[:k] for group, k in kept if k]

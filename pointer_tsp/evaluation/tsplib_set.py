@@ -56,8 +56,10 @@ def read_tsplib_set(path: Path, matrices: bool = False) -> list[Group]:
     groups: list[Group] = []
     for file in files_of(path):
         instance = read_tsplib_file(file)
-        plane, name = plane_of(instance), file.name[: file.name.lower().rindex("tsp")]
-        name, reason = name[: name.rindex(".")], ""
+        plane = plane_of(instance)
+        suffix = next(suffix for suffix in SUFFIXES if file.name.lower().endswith(suffix))
+        name = file.name[: -len(suffix)]
+        reason = ""
         if matrices and (plane is not None or instance.size < MIN_MATRIX or instance.lacks_roads):
             reason = f"it is no whole matrix of {MIN_MATRIX} cities or more"
         elif not matrices and (plane is None or plane.shape[1] != 2):

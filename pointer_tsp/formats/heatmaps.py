@@ -17,7 +17,8 @@ from pointer_tsp.support.files import atomic_write
 from pointer_tsp.support.messages import about, listed
 
 FORMAT_VERSION = 1
-MAX_DENSE_CITIES, MAX_DENSE_ENTRIES = 5_000, 200_000_000  # of a heatmap, and of a batch of them
+MAX_DENSE_CITIES = 5_000  # of one heatmap
+MAX_DENSE_ENTRIES = 200_000_000  # of a batch of heatmaps
 MAX_SPARSE_CITIES = 200_000
 SPARSE_ARRAYS = ("sizes", "instances", "edges", "probabilities")
 

@@ -40,7 +40,7 @@ def read_npz(
     with _explained(path):
         archive = np.load(file)
     arrays = {}
-    for key in filter(archive.__contains__, keys):
+    for key in [key for key in keys if key in archive]:
         with about(key), _explained(path, f"[{key!r}]"):
             arrays[key] = _numbers(archive[key])
     return arrays, archive.files

@@ -60,6 +60,7 @@ def decode(content: bytes, encoding: str = "") -> tuple[str, Dialect]:
             f"this is not {encoding or 'UTF-8'} text: give its encoding, as in --encoding cp1252 "
             "for Excel's CSV in western Europe or America, or --encoding utf-16"
         )
-    bom, newline = "\ufeff" * text.startswith("\ufeff"), "\r\n" if "\r\n" in text else "\n"
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    newline = "\r\n" if "\r\n" in text else "\n"
     dialect = Dialect(encoding=encoding or "utf-8", bom=bom, newline=newline)
     return text.removeprefix(bom).replace("\r\n", "\n").replace("\r", "\n"), dialect

@@ -23,7 +23,7 @@ def matched_tour(readings: list[list[str]], ids: Numbering, size: int, meaning: 
     for numbering in numberings:
         whole = {tuple(each): _found(each, numbering) for each in readings if len(each) == size}
         tours = [labels for labels, found in whole.items() if found == size]
-        orders = {tuple(map(numbering.__getitem__, labels)) for labels in tours}
+        orders = {tuple(numbering[label] for label in labels) for labels in tours}
         if len(orders) > 1:
             raise InputError("several columns could be the tour: head the right one tour_id")
         faulty = [list(labels) for labels, found in whole.items() if size / 2 < found < size]

@@ -75,7 +75,8 @@ def from_sections(
         ids = list(range(1, size + 1))
         if drawn := sections.get("DISPLAY_DATA_SECTION") or sections.get("NODE_COORD_SECTION"):
             ids, display = _nodes(drawn, size)
-            ids, display = sorted(ids), display[np.argsort(ids)]
+            display = display[np.argsort(ids)]
+            ids = sorted(ids)
     else:
         ids, data = _nodes(_section(sections, "NODE_COORD_SECTION"), size, axes)
     fixed = sections.get("FIXED_EDGES_SECTION")
@@ -116,7 +117,7 @@ def _off_the_globe(places: Floats, ids: list[int], metric: Metric) -> tuple[str,
     beyond = np.flatnonzero((np.abs(places) > (90, 360)).any(axis=1))
     if not len(beyond):
         decimal = metric == Metric.GEO and (np.abs(places) % 1 > 0.6).mean() > 0.1
-        return (_DECIMAL_DEGREES,) * bool(decimal)
+        return (_DECIMAL_DEGREES,) if decimal else ()
     latitude, longitude = places[beyond[0]]
     return (
         f"{metric.name} takes a latitude and a longitude, but {len(beyond):,} of {len(ids):,} "

@@ -66,7 +66,9 @@ def parse(
     line = text.count("\n", 0, matches[0].start()) + 1 if matches else 1
     skip(1, text[: matches[0].start()] if matches else text, _UNKNOWN)
     for match, end in zip(matches, ends, strict=False):
-        keyword = match[1].upper() + "_SECTION" * (match[1].upper() == "FIXED_EDGES")
+        keyword = match[1].upper()
+        if keyword == "FIXED_EDGES":
+            keyword = "FIXED_EDGES_SECTION"
         if keyword == "EOF":
             skip(line, text[match.end() :], "after EOF")
             break
@@ -77,7 +79,8 @@ def parse(
             skip(line, sections[keyword].text, "a comment", "#")
         else:
             header[keyword] = match[2].strip()
-            skip(line, stray := text[match.end() : end], _UNKNOWN)
+            stray = text[match.end() : end]
+            skip(line, stray, _UNKNOWN)
             if keyword != "COMMENT" and re.search(r"^[ \t]*\d+[ \t]+-?\d[-+\d. \t]*$", stray, re.M):
                 raise InputError(f"line {line}: numbers follow that are in no known section")
         line += text.count("\n", match.start(), end)

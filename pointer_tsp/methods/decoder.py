@@ -14,6 +14,7 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.threads import usable_cores
 
+BLOCK_CITIES = 200_000  # decoded or measured at once, which keeps memory flat
 RECONSTRUCT_SECONDS = 1.0  # for each instance, unless --time_limit says otherwise
 
 
@@ -48,11 +49,14 @@ class Decoder:
         check_support(config, engine)
         self.engine, self.config, self.closed = engine, config, closed
         self.rng = np.random.default_rng(config.random_seed)
-        self.greedy_search = self.first_search = GREEDY if config.both_ends else Search()
-        self.search = {
-            "sample": Search(config.width, config.temperature),
-            "beam": Search(config.width, beam=True),
-        }.get(config.decode, self.greedy_search)
+        self.greedy_search = GREEDY if config.both_ends else Search()
+        self.first_search = self.greedy_search
+        if config.decode == "sample":
+            self.search = Search(config.width, config.temperature)
+        elif config.decode == "beam":
+            self.search = Search(config.width, beam=True)
+        else:
+            self.search = self.greedy_search
         self.searches = dict.fromkeys(range(config.augment), self.search)  # by view
         if config.decode != "beam":  # the first tour is then one of those of view 0
             self.first_search = replace(self.search, width=1)
@@ -71,7 +75,8 @@ class Decoder:
             "beam": f"beam search of width {config.width}",
             "reconstruct": "reconstruction",
         }[config.decode]
-        name += "" if config.both_ends else ", one-ended"
+        if not config.both_ends:
+            name += ", one-ended"
         return name if config.augment == 1 else f"{name}, {config.augment} {self.engine.views}"
 
     def block(self, size: int, cities: int) -> int:
@@ -99,7 +104,7 @@ class Decoder:
         return self.engine.construct(points, self.closed, search, rng, deadline, advanced)[:, 0]
 
     def samples(self, points: Floats) -> Ints:
-        """(count, width, n): those of which `decode` takes the shortest."""
+        """(count, width, n): all the sampled tours, of which `decode` takes the shortest."""
         first = self.first(points)[:, None]
         rest = [self.from_view(points, view, Deadline()) for view in self.searches]
         return np.concatenate([first, *rest], axis=1)
@@ -126,8 +131,11 @@ class Decoder:
             for better in self.improvements(points, first, deadline, progress(self.search.width)):
                 best, finished = better, finished + 1
                 if rebuild:
-                    advanced((left - (left := deadline.left)) / limit)
-        self.cut_short += len(points) * (finished < len(self.searches))
+                    left_before = left
+                    left = deadline.left
+                    advanced((left_before - left) / limit)
+        if finished < len(self.searches):
+            self.cut_short += len(points)
         return from_city_zero(best) if rebuild else best
 
     def improvements(
@@ -160,9 +168,8 @@ class Decoder:
         """(count, width, n) orders."""
         seen, restore = self.engine.view(points, self.closed, view, self.config.augment)
         search = self.searches[view]
-        return restore(
-            self.engine.construct(seen, self.closed, search, self.rng, deadline, advanced)
-        )
+        orders = self.engine.construct(seen, self.closed, search, self.rng, deadline, advanced)
+        return restore(orders)
 
     def shortest(self, points: Floats, orders: Ints) -> Ints:
         """The best of `orders` (count, S, n); with --top_k, that many distinct ones, then -1s."""

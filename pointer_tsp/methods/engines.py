@@ -9,6 +9,7 @@ import numpy as np
 from pointer_tsp.methods.protocols import Engine, Settings, Workload
 from pointer_tsp.support import runtime
 from pointer_tsp.support.errors import InputError
+from pointer_tsp.support.messages import plural
 from pointer_tsp.support.parts import imported
 from pointer_tsp.support.threads import usable_cores
 
@@ -28,14 +29,15 @@ def choose_engine(config: Settings, on_cpu: bool = False, network: Any = None) -
         )
     if config.engine != "auto":
         return config.engine
-    slower = reason or config.debug or (not on_cpu and runtime.has_gpu(config))
-    return "tensorflow" if slower else "numba"
+    if reason or config.debug or (not on_cpu and runtime.has_gpu(config)):
+        return "tensorflow"
+    return "numba"
 
 
 def describe_engine(name: str, engine: Engine) -> str:
-    """For the log: where it really runs."""
+    """For the log: the device on which the engine really runs, and its name."""
     cores = usable_cores()
-    device = runtime.device_name() if engine.on_gpu else f"CPU ({cores} core{'s' * (cores > 1)})"
+    device = runtime.device_name() if engine.on_gpu else f"CPU ({cores} {plural('core', cores)})"
     return f"{device}, engine {name}"
 
 
@@ -66,7 +68,7 @@ class LiveEngines:
 
     def __init__(self) -> None:
         self._traced: dict[object, Engine] = {}  # kept, so that a second call compiles nothing
-        self._modules: list[Any] = []  # which those were traced from
+        self._modules: list[Any] = []  # the network and its layers, when the engines were traced
 
     def __call__(self, config: Settings, network: Any, workload: Workload) -> Engine:
         from pointer_tsp.methods.variables import to_arrays

@@ -21,11 +21,13 @@ ROWS_PER_CORE = 32  # fewer are not worth a thread
 
 
 def flattened(parts: Mapping[int, Batch] | Sequence[Batch], prefix: str = "") -> Batch:
+    """Several batches as one, for a checkpoint. An array's name becomes `<prefix><k>/<name>`."""
     numbered = parts.items() if isinstance(parts, Mapping) else enumerate(parts)
     return {f"{prefix}{k}/{name}": x for k, part in numbered for name, x in part.items()}
 
 
 def unflattened(arrays: Batch, prefix: str = "") -> list[Batch]:
+    """The inverse of `flattened`."""
     parts: dict[int, Batch] = defaultdict(dict)
     for key, array in arrays.items():
         if key.startswith(prefix):
@@ -83,7 +85,7 @@ class Objective(ABC):
         self.helpers: dict[str, tf.Module] = {}  # trained too, each by an optimiser of its own
         self.kept: dict[str, tf.Module | tf.Variable] = {}  # only checkpointed
         self.share = Share()  # the trainer sets it, before it asks for a batch or restores
-        self.teacher: Engine | None = None  # that of --teacher, which the trainer sets too
+        self.teacher: Engine | None = None  # the trainer sets this too, with --teacher
         self._engines = LiveEngines()
 
     @abstractmethod
@@ -131,12 +133,11 @@ class Objective(ABC):
 
     def signature(self, part: Batch) -> dict[str, tf.TensorSpec]:
         """The shapes that `forward` is traced for. Without XLA, any number of rows."""
-        return {
-            name: tf.TensorSpec(
-                x.shape if self.xla or not x.ndim else [None, *x.shape[1:]], x.dtype
-            )
-            for name, x in part.items()
-        }
+        specs = {}
+        for name, array in part.items():
+            shape = array.shape if self.xla or array.ndim == 0 else [None, *array.shape[1:]]
+            specs[name] = tf.TensorSpec(shape, array.dtype)
+        return specs
 
     def engine(self) -> Engine:
         """What makes tours with the weights as they are now."""

@@ -50,7 +50,7 @@ class ModelSpec:
     method: str  # its folder
     engines: Mapping[str, EngineSpec]  # always with "tensorflow"
     objectives: Mapping[str, Part]  # each makes an `Objective`. The first is the default
-    flags: tuple[str, ...] = ()  # those it obeys, of the ones that not all models do
+    flags: tuple[str, ...] = ()  # the flags that this model obeys, and some others do not
     sizes: tuple[int, int] = (16, 100)  # cities to train on, unless the objective has its own
     defaults: Mapping[str, Any] = field(default_factory=dict)  # for any other flags
     objective_defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -98,10 +98,10 @@ class Instances(Protocol):
     max_size: int
 
     def train(self, first: int, count: int, labelled: bool = True) -> list[Group]:
-        """So many from this position on, in groups of one size."""
+        """`count` instances from the position `first` on, in groups of one size."""
 
     def interleaved(self, position: int, labelled: bool) -> Row:
-        """One of the same, in an order that mixes sizes. Only a user's own come `labelled`."""
+        """One instance, in an order that mixes sizes. Only a user's own come `labelled`."""
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,7 @@ class Engine(Protocol):
         """Whether it makes paths as well as tours, and can reconstruct."""
 
     def constrained(self, constraints: Constraints) -> "Engine":
-        """For one instance: the engine that has them, and heeds them as far as its network can."""
+        """A copy for one instance, which heeds its constraints as far as the network can."""
 
     def full_batch(self, size: int, width: int) -> int:
         """The fewest instances that keep every core busy."""
@@ -236,7 +236,7 @@ class Engine(Protocol):
         """For one instance with these edges (k, 2), the probability (n, n) of each edge."""
 
     def moves(self, points: Floats, closed: bool, search: Search = GREEDY) -> Moves:
-        """For one instance."""
+        """How the greedy order of one instance comes about."""
 
 
 class TensorFlowEngine(Engine, Protocol):

@@ -64,8 +64,10 @@ def trainable(module: Any, frozen: Iterable[tf.Variable] = ()) -> list[tuple[tf.
     for name, variable, trained in _found(module, ""):
         if name.endswith("kernel"):
             role = Role.HIDDEN if variable.shape.rank == 2 else Role.PROJECTION
+        elif variable.shape.rank < 2 or name.endswith("bias"):
+            role = Role.BIAS
         else:
-            role = Role.BIAS if variable.shape.rank < 2 or name.endswith("bias") else Role.EMBEDDING
+            role = Role.EMBEDDING
         if trained and id(variable) not in left_out:
             found[id(variable)] = variable, getattr(variable, "role", None) or role
     return list(found.values())

@@ -12,7 +12,7 @@ from pointer_tsp.support.errors import InputError
 
 
 def as_groups(problem: Problem, instances: Any) -> list[Group]:
-    """Of a batch, or of a list of instances of any sizes."""
+    """One group for each size, from a batch or from a list of instances of any sizes."""
     listed = isinstance(instances, list | tuple) and all(hasattr(x, "__len__") for x in instances)
     if listed and len({len(instance) for instance in instances}) > 1:
         return by_size(problem, [Row(_checked(problem, x, (2,))) for x in instances])
@@ -20,7 +20,7 @@ def as_groups(problem: Problem, instances: Any) -> list[Group]:
 
 
 def as_batch(problem: Problem, instances: Any) -> tuple[Floats, bool]:
-    """Of one instance or a batch; and whether it was one."""
+    """A batch, from one instance or a batch; and whether only one instance was given."""
     points = _checked(problem, instances, (2, 3))
     return (points[None], True) if points.ndim == 2 else (points, False)
 
@@ -51,14 +51,20 @@ def fixed_edges_of(
     if not problem.visits_each_once and any(map(len, partials)):
         raise InputError(f"visited and fixed_edges do not work on {problem.plural}")
     for edges in partials:
-        partial = (PartialTour.directed if problem.directed else PartialTour.of)(size, edges)
-        if np.count_nonzero(partial.links != NONE) < 2 * (len(edges) + size * problem.directed):
+        if problem.directed:
+            partial = PartialTour.directed(size, edges)
+            wanted = len(edges) + size  # an edge also joins the two nodes of each city
+        else:
+            partial = PartialTour.of(size, edges)
+            wanted = len(edges)
+        if np.count_nonzero(partial.links != NONE) < 2 * wanted:
             raise InputError("the partial tour repeats an edge, overfills a city or closes a loop")
     return partials
 
 
 def _checked(problem: Problem, instances: Any, ranks: tuple[int, ...]) -> Floats:
-    wanted = " or ".join(f"({'count, ' * (rank == 3)}n, {problem.row})" for rank in ranks)
+    shapes = {2: f"(n, {problem.row})", 3: f"(count, n, {problem.row})"}
+    wanted = " or ".join(shapes[rank] for rank in ranks)
     try:
         points = np.asarray(instances, np.float64)
     except (TypeError, ValueError) as error:

@@ -51,7 +51,7 @@ class Problem:
         raise NotImplementedError(f"{type(self).__name__} needs `draw`, or `distributions`")
 
     def cost(self, points: Floats, tour: Ints) -> float:
-        """Of one tour. Lower is better."""
+        """The cost of one tour. Lower is better."""
         raise NotImplementedError(f"{type(self).__name__} needs `cost`, or `lengths`")
 
     def allows(self, points: Floats, tour: Ints) -> bool:
@@ -70,7 +70,7 @@ class Problem:
 
     @property
     def plural(self) -> str:
-        """What a set of them holds, for messages."""
+        """What to call several instances, in messages."""
         return f"instances of {self.name}"
 
     @property
@@ -80,7 +80,7 @@ class Problem:
 
     @property
     def arrays(self) -> tuple[str, ...]:
-        """What an .npz holds of it."""
+        """The names of the arrays that hold the instances in an .npz."""
         return (self.name,)
 
     @property
@@ -159,7 +159,7 @@ class Problem:
         return View(points)
 
     def drawn(self, rng: np.random.Generator, size: int) -> Floats:
-        """From the default distribution."""
+        """An instance from the default distribution."""
         return next(iter(self.distributions.values()))(rng, size)
 
     def toy(self) -> Floats:
@@ -167,7 +167,7 @@ class Problem:
         return self.drawn(np.random.default_rng(0), TOY_SIZE)
 
     def test_set(self) -> Floats:
-        """Never train or tune on it."""
+        """The default test instances. Never train or tune on them."""
         rng = np.random.default_rng(TEST_SEED)
         return np.stack([self.drawn(rng, self.test_size) for _ in range(self.test_count)])
 

@@ -9,6 +9,8 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import kernel
 
 EARTH_RADIUS_KM = 6371.0088  # the mean radius
+TSPLIB_RADIUS_KM = 6378.388  # the radius that TSPLIB's GEO and GEOM are defined with
+TSPLIB_RADIUS_M = 6378388.0
 
 
 class Metric(IntEnum):
@@ -56,12 +58,13 @@ def _on_globe(metric: int, x1: float, y1: float, x2: float, y2: float) -> float:
         lat1, lat2 = geo_radians(x1), geo_radians(x2)
         q1 = math.cos(geo_radians(y1) - geo_radians(y2))
         cosine = 0.5 * ((1 + q1) * math.cos(lat1 - lat2) - (1 - q1) * math.cos(lat1 + lat2))
-        return np.floor(6378.388 * math.acos(max(-1.0, min(1.0, cosine))) + 1.0)
-    lat1, lat2, apart = math.radians(x1), math.radians(x2), math.radians(y2 - y1)
+        return np.floor(TSPLIB_RADIUS_KM * math.acos(max(-1.0, min(1.0, cosine))) + 1.0)
+    lat1, lat2 = math.radians(x1), math.radians(x2)
+    apart = math.radians(y2 - y1)
     east = math.cos(lat2) * math.sin(apart)
     north = math.cos(lat1) * math.sin(lat2) - math.sin(lat1) * math.cos(lat2) * math.cos(apart)
     up = math.sin(lat1) * math.sin(lat2) + math.cos(lat1) * math.cos(lat2) * math.cos(apart)
-    return np.floor(6378388.0 * math.atan2(math.sqrt(east * east + north * north), up) + 1.0)
+    return np.floor(TSPLIB_RADIUS_M * math.atan2(math.sqrt(east * east + north * north), up) + 1.0)
 
 
 @kernel

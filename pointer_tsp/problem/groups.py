@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
 
 def by_size(problem: Problem, rows: Sequence[Row]) -> list[Group]:
-    """Smallest first."""
+    """One group for each size, the smallest first."""
     sizes = np.array([len(row.points) for row in rows])
     groups = []
     for size in np.unique(sizes):

@@ -58,9 +58,8 @@ class Instance:
     dialect: Dialect = Dialect()  # noqa: RUF009
     stated_unit: str = ""  # as in a cell such as 12.5mm
     source: Any = None  # the DataFrame or the list of dicts that it was read from
-    previous: Ints | None = (
-        None  # if legs may pass other stops: on the way from i, the one before j
-    )
+    # If legs may pass other stops: previous[i, j] is the stop before j, on the way from i.
+    previous: Ints | None = None
 
     @property
     def report(self) -> ReadReport:
@@ -96,8 +95,9 @@ class Instance:
     @property
     def unit(self) -> str:
         """The unit of length, where the metric implies one or the cells state it."""
-        implied = "m" if self.metric == Metric.GEOM else "km" if self.metric in ON_GLOBE else ""
-        return implied or self.stated_unit
+        if self.metric == Metric.GEOM:
+            return "m"
+        return "km" if self.metric in ON_GLOBE else self.stated_unit
 
     @cached_property
     def places(self) -> Floats | None:

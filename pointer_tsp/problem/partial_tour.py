@@ -60,7 +60,9 @@ def fix_in_turn(mate: Ints, links: Ints, edges: Ints, added: np.ndarray) -> int:
         a, b = edges[k, 0], edges[k, 1]
         far_a, far_b = mate[a], mate[b]
         if far_a != NONE and far_b != NONE and far_a != b and a != b:
-            links[a, int(far_a != a)], links[b, int(far_b != b)] = b, a
+            # A free city takes its first link, and the end of a fragment its second.
+            links[a, int(far_a != a)] = b
+            links[b, int(far_b != b)] = a
             mate[a] = mate[b] = NONE
             mate[far_a], mate[far_b] = far_b, far_a
             added[k] = True
@@ -83,6 +85,7 @@ def cut(tour: Ints, positions: Ints) -> tuple[Ints, PartialTour]:
     """
     firsts, lasts = (positions + 1) % len(tour), np.roll(positions, -1)
     long = firsts != lasts
+    # A piece of one city gives one open end, and a longer piece gives two.
     places = np.column_stack([firsts, lasts])[np.column_stack([long, np.ones_like(long)])]
-    closing = np.cumsum(1 + long)[long] - 1
+    closing = np.cumsum(np.where(long, 2, 1))[long] - 1  # where each long piece's last end is
     return tour[places], PartialTour.of(len(places), np.column_stack([closing - 1, closing]))

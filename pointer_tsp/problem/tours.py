@@ -63,9 +63,9 @@ def canonical(tours: Ints) -> Ints:
     """One spelling for each cycle: from city 0, towards the lower of its two neighbours."""
     forward = from_city_zero(tours)
     backward = np.roll(forward[..., ::-1], 1, axis=-1)
-    return np.where(
-        forward[..., 1:2].sum(-1, keepdims=True) <= forward[..., -1:], forward, backward
-    )
+    if tours.shape[-1] < 2:
+        return forward
+    return np.where(forward[..., 1:2] <= forward[..., -1:], forward, backward)
 
 
 def same_cycle(first: Ints, second: Ints) -> bool:

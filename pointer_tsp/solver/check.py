@@ -35,7 +35,8 @@ def checked_solution(log: StageLog) -> Solution:
 
 def _check_tour(solution: Solution) -> None:
     check_tours(solution.order[None])
-    if not (missing := missing_legs(solution.trips[0])):
+    missing = missing_legs(solution.trips[0])
+    if not missing:
         return
     if solution.lower_bound == math.inf:
         raise InputError(

@@ -8,7 +8,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.solver.reading.revisit import revisit_note
-from pointer_tsp.support.messages import listed, quoted
+from pointer_tsp.support.messages import listed, plural, quoted
 
 ROUNDING_SHARE = 0.2  # of the true length, that rounding may move before it gets a note
 LONG_LEG = 50  # times the longest of the other legs
@@ -74,17 +74,17 @@ def _long_legs(instance: Instance, order: Ints, legs: Floats) -> str:
         return ""
     longest = np.argpartition(-legs, most)[: most + 1]
     longest = longest[np.argsort(-legs[longest])]
+    # Where, among the legs from the longest down, the next is far shorter.
     steps = np.flatnonzero(legs[longest[:-1]] > LONG_LEG * legs[longest[1:]])
     if not len(steps):
         return ""
     long = np.sort(longest[: steps[-1] + 1])
     usual = legs[longest[steps[-1] + 1]]
-    origins, targets = (
-        [instance.id_of(city) for city in order[positions].tolist()]
-        for positions in (long, (long + 1) % len(order))
-    )
-    if len(lone := [stop for stop in origins if stop in targets]) * 2 == len(long):
-        which = f"to and from stop{'s' * (len(lone) > 1)} {listed(lone)}"
+    origins = [instance.id_of(city) for city in order[long].tolist()]
+    targets = [instance.id_of(city) for city in order[(long + 1) % len(order)].tolist()]
+    lone = [stop for stop in origins if stop in targets]  # with a long leg on both sides
+    if 2 * len(lone) == len(long):
+        which = f"to and from {plural('stop', len(lone))} {listed(lone)}"
     else:
         pairs = zip(origins, targets, strict=True)
         which = listed([f"from {quoted(a)} to {quoted(b)}" for a, b in pairs], str)

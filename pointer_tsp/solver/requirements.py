@@ -63,7 +63,7 @@ class Requirements:
     load_kinds: tuple[str, ...] = ("",)  # "kg" for the column `demand_kg`; "" for `demand`
     # The rows of `--fleet`. Without it, the vehicles are alike: see `depot` and `capacity`.
     fleet: tuple[Vehicle, ...] = ()
-    longest: float = np.inf  # the most time that the route of one of those may take
+    longest: float = np.inf  # without a fleet, the most time that a route may take
 
     @classmethod
     def none(cls, size: int) -> "Requirements":

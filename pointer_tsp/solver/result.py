@@ -72,20 +72,24 @@ class Trip:
     def legs(self) -> Floats:
         """The way from each of `tour` to the next. Nothing follows the last of an open path."""
         legs = self.instance.legs(self.order)
-        legs[-1] = legs[-1] if self.closed else 0.0
+        if not self.closed:
+            legs[-1] = 0.0
         return legs[1::2] if self.instance.strokes else legs
 
     @property
     def via(self) -> list[list[int | str]] | None:
         """With `revisit`: for each of `legs`, the stops that it passes."""
-        if (previous := self.instance.previous) is None:
+        previous = self.instance.previous
+        if previous is None:
             return None
         ways = []
         targets = np.append(self.order[1:], self.order[0 if self.closed else -1])
         for origin, stop in zip(self.order.tolist(), targets.tolist(), strict=True):
             way = []
-            while stop != origin and (stop := int(previous[origin, stop])) != origin:
-                way.append(self.instance.ids[stop])
+            while stop != origin:  # backwards, from the leg's end
+                stop = int(previous[origin, stop])
+                if stop != origin:
+                    way.append(self.instance.ids[stop])
             ways.append(way[::-1])
         return ways
 

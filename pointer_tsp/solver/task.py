@@ -50,11 +50,13 @@ class Task:
         """Whether each route comes back to where it started."""
         if self.wanted.fleet:
             return all(vehicle.end == vehicle.start for vehicle in self.wanted.fleet)
-        return not self.open_path if self.end is None else self.end == self.start
+        if self.end is None:
+            return not self.open_path
+        return self.end == self.start
 
     @cached_property
     def vehicles(self) -> list[Vehicle]:
-        """Those of a plan, each with its shift cut to the hours of its depots."""
+        """A plan's vehicles, each with its shift cut to the hours of its depots."""
         wanted = self.wanted
         if wanted.fleet:
             return [self._within_hours(vehicle) for vehicle in wanted.fleet]
@@ -89,7 +91,7 @@ class Task:
 
     @cached_property
     def stops(self) -> list[int]:
-        """Those that a plan serves."""
+        """The rows that a plan serves: all but the depots."""
         return [stop for stop in range(self.instance.size) if stop not in self.depots]
 
     @cached_property
@@ -133,5 +135,5 @@ class Task:
 
     @cached_property
     def usual_leg(self) -> float:
-        """By this, the searches scale their numbers."""
+        """The median cost of a leg, by which the searches scale their numbers."""
         return float(np.median(self.some_legs))

@@ -87,7 +87,8 @@ class WorkLimit(Deadline):
 
     def __init__(self, seconds: float, whole: Deadline) -> None:
         super().__init__(whole=whole.clock)
-        self._microseconds, self._counts_for = round(1e6 * seconds), whole  # whole numbers add up
+        self._microseconds = round(1e6 * seconds)  # whole numbers add up exactly
+        self._counts_for = whole
 
     @property
     def left(self) -> float:

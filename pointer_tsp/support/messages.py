@@ -23,6 +23,11 @@ def printable(name: object) -> str:
     return "".join(c if c.isprintable() else " " for c in str(name))
 
 
+def plural(noun: str, count: int) -> str:
+    """The noun, with an s if there are several."""
+    return f"{noun}s" if count > 1 else noun
+
+
 def quoted(value: object) -> str:
     """A piece of the user's input, short and on one line, for a message."""
     text = str(value)

@@ -42,7 +42,9 @@ class Checkpointing(Callback):
     def on_step_end(self, run: Run) -> None:
         self.save_best(run)
         seconds, steps = run.config.checkpoint_secs, run.config.checkpoint_steps
-        if 0 < seconds <= time.monotonic() - self.saved_at or (steps and run.step % steps == 0):
+        due_by_clock = seconds > 0 and time.monotonic() - self.saved_at >= seconds
+        due_by_steps = steps > 0 and run.step % steps == 0
+        if due_by_clock or due_by_steps:
             self.save(run)
 
     def on_epoch_end(self, run: Run) -> None:

@@ -9,6 +9,9 @@ from pointer_tsp.problem.tours import same_cycle
 from pointer_tsp.support.terminal import progress_bar
 from pointer_tsp.training.callbacks import Callback, Report, Run
 
+SHOWN = ("loss", "accuracy", "sampled_length")  # on the bar, if the objective has them
+SMOOTHING = 0.02  # a step's weight in those, so that each is a mean over about 50 steps
+
 log = logging.getLogger(__name__)
 
 
@@ -24,9 +27,11 @@ class ProgressBar(Callback):
     def on_step_end(self, run: Run) -> None:
         assert self.bar is not None
         done = run.step - self.first_step
-        for name in filter(run.metrics.__contains__, ("loss", "accuracy", "sampled_length")):
-            old = self.smoothed.get(name, 0.0)
-            self.smoothed[name] = old + max(0.02, 1 / done) * (run.metrics[name] - old)
+        weight = max(SMOOTHING, 1 / done)
+        for name in SHOWN:
+            if name in run.metrics:
+                old = self.smoothed.get(name, 0.0)
+                self.smoothed[name] = old + weight * (run.metrics[name] - old)
         speed = done * run.config.batch_size / (time.monotonic() - self.began)
         metrics = ", ".join(f"{name} {value:.3f}" for name, value in self.smoothed.items())
         self.bar.set_description_str(f"step {run.step}, {metrics}, {speed:.0f} samples/s", False)
@@ -45,23 +50,25 @@ class ConsoleReport(Callback):
     first: Report | None = None  # of the starting weights
 
     def on_step_end(self, run: Run) -> None:
-        if not (report := run.fresh_report) or self.printed == run.step:
+        report = run.fresh_report
+        if not report or self.printed == run.step:
             return
-        self.printed, self.first = run.step, self.first if run.step else report
+        self.printed = run.step
+        if run.step == 0:
+            self.first = report
         in_percent = ("gap", run.config.spec.problem.violation)
-        metrics = (
-            f"{name.replace('_', ' ')} {value:.4f}{'%' * (name in in_percent)}"
-            for name, value in report.metrics.items()
-        )
+        metrics = []
+        for name, value in report.metrics.items():
+            unit = "%" if name in in_percent else ""
+            metrics.append(f"{name.replace('_', ' ')} {value:.4f}{unit}")
         log.info("step %d, validation: %s", run.step, ", ".join(metrics))
         trimmed = run.config.spec.problem.trimmed
         for sample in report.samples[: run.config.num_log_samples]:
             log.info("  predicted %s", " ".join(map(str, trimmed(sample.predicted))))
             if sample.reference is not None:
                 match = "match" if same_cycle(sample.predicted, sample.reference) else "no match"
-                log.info(
-                    "  true      %s (%s)", " ".join(map(str, trimmed(sample.reference))), match
-                )
+                cities = " ".join(map(str, trimmed(sample.reference)))
+                log.info("  true      %s (%s)", cities, match)
 
     on_train_begin = on_step_end
 

@@ -36,19 +36,18 @@ class Devices:
         if config.batch_size < self.replicas:
             raise InputError(f"--batch_size must be at least {self.replicas}, one for each device")
         own: list[int] = []
-        self.strategy.experimental_distribute_values_from_function(
-            lambda replica: own.append(replica.replica_id_in_sync_group) or 0  # type: ignore[func-returns-value]
-        )
+
+        def note(replica: tf.distribute.experimental.ValueContext) -> int:
+            own.append(replica.replica_id_in_sync_group)
+            return 0
+
+        # TensorFlow calls `note` once for each replica on this machine.
+        self.strategy.experimental_distribute_values_from_function(note)
         self.own_replicas = range(min(own), max(own) + 1)
         self._summed = tf.function(self._sum, [tf.TensorSpec([None], tf.float64)], autograph=False)
         self._waiting_since, self._closed = math.inf, threading.Event()
         if self.clustered:
             threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
-
-    def share(self, batch: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
-        """Inside `strategy.run`: this replica's rows of a global batch that each one holds."""
-        replica = tf.distribute.get_replica_context().replica_id_in_sync_group
-        return {name: array[replica :: self.replicas] for name, array in batch.items()}
 
     def total(self, *values: float) -> list[float]:
         """The sum of each value over all machines. They all have to ask at the same point."""
@@ -58,13 +57,17 @@ class Devices:
         """Every machine's arrays. Each adds its bytes to its own stretch of a sum."""
         if not self.clustered:
             return [arrays]
-        np.savez(file := io.BytesIO(), **arrays)  # type: ignore[arg-type]
+        file = io.BytesIO()
+        np.savez(file, **arrays)  # type: ignore[arg-type]
+        # As 32-bit words, which a sum of float64 numbers holds exactly.
         words = np.frombuffer(file.getvalue() + bytes(-file.tell() % 4), np.uint32)
         local = len(self.own_replicas)
-        me = np.arange(self.replicas // local) == self.own_replicas.start // local
-        ends = self._totals(me * float(len(words))).round().astype(int).cumsum()
+        machine = self.own_replicas.start // local
+        sizes = np.zeros(self.replicas // local)
+        sizes[machine] = len(words)
+        ends = self._totals(sizes).round().astype(int).cumsum()
         spread = np.zeros(ends[-1])
-        spread[ends[me][0] - len(words) : ends[me][0]] = words
+        spread[ends[machine] - len(words) : ends[machine]] = words
         parts = np.split(self._totals(spread).round().astype(np.uint32), ends[:-1])
         return [dict(np.load(io.BytesIO(part.tobytes()))) for part in parts]
 

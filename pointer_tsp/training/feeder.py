@@ -20,15 +20,18 @@ class Feeder:
     def train(self, step: int, rate: float) -> dict[str, float]:
         """Make the update that follows `step` others, and give its metrics."""
         parts = self.ready or self._prepare(step, step - 1)
-        ahead = self.objective.prepares_ahead
-        coming = self.host.submit(self._prepare, step + 1, step - 1) if ahead else None
+        coming = None
+        if self.objective.prepares_ahead:
+            coming = self.host.submit(self._prepare, step + 1, step - 1)
         metrics, outputs = self.update.run(parts, rate)
         self.ready = coming.result() if coming else []
         self.outputs = outputs
         return metrics
 
     def _prepare(self, step: int, finished: int) -> list[Batch]:
-        outputs, self.outputs = self.outputs, []
+        """Hand the outputs of the update `finished` to the objective, and ask for a batch."""
+        outputs = self.outputs
+        self.outputs = []
         if any(outputs):
             self.objective.receive(finished, outputs)
         return self.objective.prepare(step)

@@ -17,6 +17,13 @@ from pointer_tsp.support.errors import InputError
 Tensors = Sequence[tf.Tensor]
 Weights = Sequence[tf.Variable]
 
+SGD_MOMENTUM = 0.9
+MUON_MOMENTUM = 0.95
+ADAM_STEP_SIZE = 0.2  # the usual root mean square of Adam's step, at a learning rate of 1
+# Jordan et al.'s polynomial, whose steep start lifts small singular values in few iterations.
+NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+NEWTON_SCHULZ_STEPS = 5
+
 
 @dataclass(frozen=True)
 class OptimizerConfig:
@@ -90,11 +97,11 @@ class Momentum(Optimizer):
     slots: ClassVar = {"velocities": "momentum"}
 
     def rule(self) -> keras.Optimizer:
-        return keras.optimizers.SGD(momentum=0.9)
+        return keras.optimizers.SGD(momentum=SGD_MOMENTUM)
 
     def step(self, weights: Weights, gradients: Tensors, rate: tf.Tensor) -> None:
         for weight, gradient, velocity in zip(weights, gradients, self.velocities, strict=True):
-            weight.assign_sub(rate * velocity.assign(0.9 * velocity + gradient))
+            weight.assign_sub(rate * velocity.assign(SGD_MOMENTUM * velocity + gradient))
 
 
 class Adagrad(Optimizer):
@@ -126,22 +133,23 @@ class Muon(AdamW):
         """A checkpoint may have Muon's momentum, and no second moment, for one of AdamW's."""
         for role, mean, square in zip(self._roles, self.means, self.squares, strict=True):
             if role != Role.HIDDEN and not square.numpy().any():
-                square.assign(tf.square(mean.numpy()) * (1 - 0.95**2))
-                mean.assign(mean.numpy() * (1 - 0.95))
+                square.assign(tf.square(mean.numpy()) * (1 - MUON_MOMENTUM**2))
+                mean.assign(mean.numpy() * (1 - MUON_MOMENTUM))
 
     def step(self, weights: Weights, gradients: Tensors, rate: tf.Tensor) -> None:
         alike = defaultdict(list)  # matrices of one shape share their multiplications
         rows = zip(weights, gradients, self._roles, self.means, strict=True)
         for weight, gradient, role, momentum in rows:
             if role == Role.HIDDEN:
-                ahead = gradient + 0.95 * momentum.assign(0.95 * momentum + gradient)
+                updated = momentum.assign(MUON_MOMENTUM * momentum + gradient)
+                ahead = gradient + MUON_MOMENTUM * updated  # Nesterov's look ahead
                 alike[tuple(weight.shape)].append((weight, ahead))
             else:
                 self._rule.update_step(gradient, weight, rate)
         for shape, pairs in alike.items():
             matrices, momenta = zip(*pairs, strict=True)
             # This factor gives a step the size of Adam's, so that one learning rate serves both.
-            steps = rate * 0.2 * max(shape) ** 0.5 * orthogonalised(tf.stack(momenta))
+            steps = rate * ADAM_STEP_SIZE * max(shape) ** 0.5 * orthogonalised(tf.stack(momenta))
             for matrix, step in zip(matrices, tf.unstack(steps), strict=True):
                 matrix.assign_sub(step)
 
@@ -151,9 +159,10 @@ def orthogonalised(matrices: tf.Tensor) -> tf.Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return tf.linalg.matrix_transpose(orthogonalised(tf.linalg.matrix_transpose(matrices)))
     x = matrices * tf.math.rsqrt(tf.reduce_sum(tf.square(matrices), [1, 2], keepdims=True) + 1e-20)
-    for _ in range(5):
+    a, b, c = NEWTON_SCHULZ
+    for _ in range(NEWTON_SCHULZ_STEPS):
         gram = tf.matmul(x, x, transpose_b=True)
-        x = 3.4445 * x + (-4.775 * gram + 2.0315 * gram @ gram) @ x
+        x = a * x + (b * gram + c * gram @ gram) @ x
     return x
 
 

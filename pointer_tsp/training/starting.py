@@ -68,19 +68,24 @@ def _resumed(flags: Config, checkpoint: Checkpoint) -> Start:
     flags.with_architecture(checkpoint.meta["config"], checkpoint.source)
     warn_of_other_code(checkpoint)
     given = {name: value for name, value in flags.chosen.items() if name != "load_path"}
-    kept = {k: v for k, v in before.chosen.items() if k not in LIMITS or not LIMITS & flags.given}
+    kept = before.chosen
+    if LIMITS & flags.given:  # a new limit replaces all the old ones
+        kept = {name: value for name, value in kept.items() if name not in LIMITS}
     config = Config(**kept | given)
-    old, new = (as_json(settings.as_dict()) for settings in (before, config))
+    old = as_json(before.as_dict())
+    new = as_json(config.as_dict())
     changed = [name for name in new if shapes_training(name) and new[name] != old.get(name)]
-    for name in filter(changed.__contains__, FIXED):
-        raise InputError(
-            f"{config.model_dir} was trained with --{name}={old[name]}, not {new[name]}. "
-            "To change that, start a new run from it with --load_path"
-        )
+    for name in FIXED:
+        if name in changed:
+            raise InputError(
+                f"{config.model_dir} was trained with --{name}={old[name]}, not {new[name]}. "
+                "To change that, start a new run from it with --load_path"
+            )
     warnings = []
     if flags.load_path not in ("", before.load_path):
         warnings.append(f"--load_path has no effect: {config.model_dir} has a checkpoint")
-    if finished := checkpoint.meta["step"] >= config.step_limit:
+    finished = checkpoint.meta["step"] >= config.step_limit
+    if finished:
         reason = "the run has taken its steps. Raise --max_step, or name another --model_dir"
         warnings += [f"--{name} has no effect: {reason}" for name in changed if name in given]
         others = {name: value for name, value in given.items() if not shapes_training(name)}
@@ -112,8 +117,11 @@ def _trained_with(meta: Mapping[str, Any], source: object) -> Config:
     chosen = {name: values[name] for name in named if name in values}
     while True:  # as one setting can change the default of another
         now = as_json(Config(**chosen).as_dict())
-        if not (
-            more := {k: v for k, v in values.items() if k not in chosen and now.get(k, v) != v}
-        ):
+        differing = {
+            name: value
+            for name, value in values.items()
+            if name not in chosen and now.get(name, value) != value
+        }
+        if not differing:
             return Config(**chosen)
-        chosen |= more
+        chosen |= differing

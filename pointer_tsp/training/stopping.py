@@ -30,7 +30,8 @@ class Clock:
     def progress(self, step: int) -> float:
         steps, minutes = self.config.step_limit, self.config.max_minutes
         by_clock = 0.0 if minutes is None else self.seconds / (60 * minutes)
-        return min(1.0, max(by_clock, step / steps if steps else 1.0))
+        by_steps = step / steps if steps else 1.0
+        return min(1.0, max(by_clock, by_steps))
 
 
 @contextmanager

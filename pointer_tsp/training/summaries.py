@@ -68,7 +68,8 @@ class Summaries(Callback):
                 value = values[-1] if name == "learning_rate" else np.mean(values)
                 tf.summary.scalar(TRAIN_TAGS.get(name, name), value)
         self.recent.clear()
-        if (report := run.fresh_report) and self.reported != run.step:
+        report = run.fresh_report
+        if report and self.reported != run.step:
             self.reported = run.step
             rows, columns = run.config.sample_image_grid
             pairs = [(s.points, s.predicted, s.reference) for s in report.samples[: rows * columns]]
@@ -81,9 +82,8 @@ class Summaries(Callback):
                     tf.summary.scalar(f"gap_by_size/{size}", gap)
                 for name, extra in report.pictures.items():
                     tf.summary.image(name, extra[None])
-            with atomic_write(
-                Path(run.config.sample_model_dir or run.folder, f"{run.step}.png")
-            ) as file:
+            path = Path(run.config.sample_model_dir or run.folder, f"{run.step}.png")
+            with atomic_write(path) as file:
                 iio.imwrite(file, picture, extension=".png")
         for writer in self.writers.values():
             writer.flush()

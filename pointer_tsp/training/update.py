@@ -47,12 +47,16 @@ class Update:
             )
         # The objective's own gradient has an entry for every number in the network, frozen or not.
         self.is_trained = _among(objective.network, self.weights["model"])
-        cores = tf.config.threading.get_inter_op_parallelism_threads() // THREADS_PER_CORE
-        cores = usable_cores() if objective.on_host else cores  # that needs none of those threads
+        # A batch is cut into parts: one for each core of a lone CPU, or else for each replica.
         on_cpu = config.strategy == "auto" and not devices.on_gpu
+        if objective.on_host:  # which needs none of TensorFlow's threads
+            cores = usable_cores()
+        else:
+            cores = tf.config.threading.get_inter_op_parallelism_threads() // THREADS_PER_CORE
         self.cores = min(cores, objective.most_parts()) if on_cpu else 0
-        self.share = Share(range(self.cores), self.cores)
-        if not self.cores:
+        if self.cores:
+            self.share = Share(range(self.cores), self.cores)
+        else:
             self.share = Share(devices.own_replicas, devices.replicas, devices.gather)
         self.metric_names: list[str] = []  # known once the objective has been traced
         self.compiled: Any = None
@@ -61,19 +65,19 @@ class Update:
         self.compiled_apply = graph(self.apply, jit_compile=devices.on_gpu)
         self.blas = ThreadpoolController().select(user_api="blas")
 
-    def __call__(self, batch: Batch, rate: float) -> dict[str, float]:
-        """Train on a whole batch, which is cut into parts by rows."""
-        return self.run(self.share.of(batch), rate)[0]
-
     def run(self, parts: list[Batch], rate: float) -> tuple[dict[str, float], list[Batch]]:
-        """The batch's metrics, and the objective's outputs for each of this process's parts."""
+        """Take one step. Returns the batch's metrics, and the objective's outputs for each part."""
         work = self._on_cores if self.cores else self._on_devices
         metrics, outputs = work(parts, tf.constant(rate, tf.float32))
         arrays = [{name: np.asarray(x) for name, x in part.items()} for part in outputs]
         return {name: float(value) for name, value in metrics.items()}, arrays
 
     def backward(self, part: TensorBatch) -> tuple[tf.Tensor, Tensors]:
-        """All that adds up over the parts, as one vector that is cheap to pass on; and outputs."""
+        """One part's sums, and the objective's outputs.
+
+        The sums are one vector, which is cheap to add over the parts. It holds the loss, then each
+        metric's total and count, and then the gradients.
+        """
         weights = tf.nest.flatten(self.weights)
         if tf.executing_eagerly():  # with --debug
             part = {name: tf.convert_to_tensor(x) for name, x in part.items()}
@@ -89,9 +93,6 @@ class Update:
         totals = [tf.cast(term, tf.float32) for pair in metrics.values() for term in pair]
         terms = [tf.reshape(tf.convert_to_tensor(x), [-1]) for x in (loss, *totals, *gradients)]
         return tf.concat(terms, 0), dict(outputs)
-
-    def sums(self, batch: TensorBatch) -> tf.Tensor:
-        return self.backward(batch)[0]
 
     def apply(self, parts: list[tf.Tensor], rate: tf.Tensor) -> dict[str, tf.Tensor]:
         """Sum first and clip after, so that the result does not depend on the number of parts."""
@@ -125,14 +126,13 @@ class Update:
         # Every core has a part already. NumPy's own threads would only spin, and take a third.
         with self.blas.limit(limits=1):
             sums, outputs = zip(*thread_map(len(parts), work, parts), strict=True)
-        return _in_order(self.compiled_apply, list(map(tf.convert_to_tensor, sums)), rate), list(
-            outputs
-        )
+        metrics = _in_order(self.compiled_apply, list(map(tf.convert_to_tensor, sums)), rate)
+        return metrics, list(outputs)
 
     def _on_host(
         self, backward: Callable[[Batch], tuple[Forward, np.ndarray]], part: Batch
     ) -> tuple[np.ndarray, Tensors]:
-        """What `backward` gives, from the objective's own gradient."""
+        """The same sums and outputs as `self.backward` gives, from the objective's own gradient."""
         (loss, metrics, outputs), gradient = backward(part)
         self.metric_names = list(metrics)
         totals = [float(term) for pair in metrics.values() for term in pair]

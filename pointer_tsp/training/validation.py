@@ -2,6 +2,7 @@
 
 import logging
 import math
+import operator
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class Validator(Callback):
         def greedy(group: Group) -> Ints:
             return engine.construct(group.points, True, self.search)[:, 0]
 
-        found = thread_map(usable_cores(), greedy, self.groups[::-1])[::-1]
+        found = thread_map(usable_cores(), greedy, self.groups[::-1])[::-1]  # the slowest first
         lengths, references, by_size, samples = [], [], {}, {}
         for group, tours in zip(self.groups, found, strict=True):
             lengths.append(problem.scored(group.points, tours))
@@ -61,9 +62,8 @@ class Validator(Callback):
                 references.append(problem.lengths(group.points, labels))
                 by_size[group.size] = feasible_mean(gaps(lengths[-1], references[-1]))
             for k, tour in enumerate(tours):  # sorted, these keys take the sizes in turn
-                samples[k, group.size] = Sample(
-                    group.points[k], tour, None if labels is None else labels[k]
-                )
+                label = None if labels is None else labels[k]
+                samples[k, group.size] = Sample(group.points[k], tour, label)
 
         length = np.concatenate(lengths)
         metrics = {"length": feasible_mean(length)}
@@ -80,9 +80,8 @@ class Validator(Callback):
             metrics[problem.violation] = 100 * float(np.isnan(length).mean())
             score = math.inf if math.isnan(score) else score + metrics[problem.violation]
         in_turn = [samples[key] for key in sorted(samples)]
-        return Report(
-            step, metrics, in_turn, by_size, self.objective.validation_pictures(self.groups), score
-        )
+        pictures = self.objective.validation_pictures(self.groups)
+        return Report(step, metrics, in_turn, by_size, pictures, score)
 
 
 class EarlyStopping(Callback):
@@ -90,12 +89,13 @@ class EarlyStopping(Callback):
         if not run.fresh_report:
             return
         config, metrics = run.config, run.fresh_report.metrics
-        for name, sign in ("gap", 1), ("loss", 1), ("accuracy", -1):
-            if (target := getattr(config, f"target_{name}")) is None:
+        for name, reaches in ("gap", operator.le), ("loss", operator.le), ("accuracy", operator.ge):
+            target = getattr(config, f"target_{name}")
+            if target is None:
                 continue
             if name not in metrics:
                 log.warning("--target_%s has no effect: this run reports none", name)
-            elif sign * metrics[name] <= sign * target:
+            elif reaches(metrics[name], target):
                 run.stop(f"--target_{name} is reached")
         if config.patience is not None and run.stale_reports >= config.patience:
             run.stop("--patience ran out")

@@ -40,8 +40,9 @@ def test_gradients_are_summed_in_pairs_and_equal_the_tapes(settings):
     trainer = Trainer(tiny(max_step=0, valid_num=1, **settings))
     trainer.train()
     update, batch = trainer.update, trainer.objective.batch(0)
-    sums = [op for op in operations_of(lambda: update(batch, 0.0)) if op.op.endswith("AddN")]
+    operations = operations_of(lambda: update.run(update.share.of(batch), 0.0))
+    sums = [op for op in operations if op.op.endswith("AddN")]
     assert {op.attr["N"].i for op in sums} == {2}
 
-    eager = update.sums(tf.nest.map_structure(tf.constant, batch))
+    eager, _ = update.backward(tf.nest.map_structure(tf.constant, batch))
     assert np.allclose(update.compiled(batch)[0], eager, atol=1e-5)

@@ -14,7 +14,9 @@ from pointer_tsp.problem.windows import DURATION, EARLIEST, LATEST, TOLERANCE, l
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import inner_loop, kernel
 
-HOT, COLD = 2.0, 0.15  # temperatures, in usual legs
+# The first and the last temperature, in usual legs.
+HOT = 2.0
+COLD = 0.15
 PENALTY = 20.0  # for lateness, against driving for as long
 NEAR = 12  # stops that a move may bring next to one
 LONGEST_STRING, STRETCH_TRIES = 10, 16
@@ -204,11 +206,9 @@ def _recreate(
 ) -> None:
     """`leaves` and `latest` are room for when each place is left, and by when it is due."""
     count = len(removed) - size
-    order[size], leaves[0], latest[size] = (
-        order[0],
-        timings[order[0], EARLIEST],
-        timings[order[0], LATEST],
-    )
+    order[size] = order[0]
+    leaves[0] = timings[order[0], EARLIEST]
+    latest[size] = timings[order[0], LATEST]
     _update(times, timings, mate, order, size, leaves, latest, 1, size - 1)
     for k in range(count):
         drawn = k + _draw(count - k)

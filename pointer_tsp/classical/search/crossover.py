@@ -76,12 +76,12 @@ def _try_cycle(
 
 @inner_loop
 def breed(
-    graph: Graph, tours: Tours, pairs: Ints, litter: float, cycles: ABCycles, child: Child
+    graph: Graph, tours: Tours, pairs: Ints, offspring: float, cycles: ABCycles, child: Child
 ) -> int:
     """Make A's heir for each row (A, B, seed) of `pairs`. Returns how many children were tried.
 
-    It takes the best one in `litter` of them, and any that costs no variety. No tour changes, so
-    threads can share out the pairs without changing the result.
+    A takes the best one in every `offspring` children, and any child that costs no variety. No
+    tour changes, so threads can share out the pairs without changing the result.
     """
     tried, scores = 0, cycles.scores
     for pair in pairs:
@@ -95,7 +95,7 @@ def breed(
             gain, lost = _try_cycle(graph, tours, pair, cycles, number, child)
             scores[number] = gain / lost
             go_back(child)
-        wanted = count / litter
+        wanted = count / offspring
         while wanted > 0:
             best = 0
             for number in range(count):

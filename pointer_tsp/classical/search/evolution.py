@@ -13,7 +13,8 @@ from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
 PATIENCE = 4  # generations
-FEWEST, LARGEST = 4, 600  # tours
+FEWEST = 4  # tours
+LARGEST = 600
 MAX_NODES_IN_ALL = 1e7  # of all tours; each takes 24 bytes
 FIRST_SHARE = 0.5  # of the time, at most, for the first tours
 DIRECTED_COST = 2.5  # a directed graph's first tours are poor, and evolve for longer

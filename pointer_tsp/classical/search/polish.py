@@ -29,7 +29,8 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 MAX_SMALL = 2_500  # nodes, up to which the search is of the whole, however short the time
 KICKS_PER_SWEEP = 0.5  # for each node
 NODES_PER_TOUR = 2_500  # the whole is searched if a population has a tour for every so many
-MIN_REGION, MAX_REGION = 4_000, 20_000  # nodes
+MIN_REGION = 4_000  # nodes
+MAX_REGION = 20_000
 # Tours in a region's population:
 AMPLE = 24  # more would gain less than larger regions do
 ENOUGH = 10  # with fewer, one sweep is better than two

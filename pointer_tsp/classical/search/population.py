@@ -16,7 +16,7 @@ from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.support.deadline import Deadline
 
 STALL = 0.1  # of the tours; a generation in which no more improve is stale
-LITTER = 30  # a parent takes the best one in so many children, unless time is short
+OFFSPRING = 30  # a parent takes the best one in so many children, unless time is short
 SPREADING = 5  # last generations, in which the best edges are only to reach all tours
 NODES_PER_THREAD = 5_000  # in all tours; with fewer, handing out a generation costs too much
 
@@ -64,7 +64,7 @@ class Population:
         pairs = np.column_stack([ring, np.roll(ring, 1), ring])
         for _ in range(2):
             began = time.thread_time()
-            breed(self.graph, self.tours, pairs, LITTER / 3, *self._rooms[0])
+            breed(self.graph, self.tours, pairs, OFFSPRING / 3, *self._rooms[0])
             self.tours.gains[:] = 0
         return (time.thread_time() - began) / len(ring)
 
@@ -82,14 +82,14 @@ class Population:
         gets the best tour of each generation.
         """
         count, n = self.tours.links.shape[:2]
-        stale, litter = 0, float(LITTER)
+        stale, offspring = 0, float(OFFSPRING)
         with ThreadPoolExecutor(self.workers) as pool:  # its threads start only if they are needed
             while stale < patience and (left := deadline.left):
                 ring = rng.permutation(count)
                 partners = ring[np.arange(-1, count - 1)]
                 pairs = np.column_stack([ring, partners, rng.integers(2**62, size=count)])
                 jobs = [
-                    (self.graph, self.tours, pairs[k :: self.workers].copy(), litter, *room)
+                    (self.graph, self.tours, pairs[k :: self.workers].copy(), offspring, *room)
                     for k, room in enumerate(self._rooms)
                 ]
                 others = [pool.submit(breed, *job) for job in jobs[1:]]
@@ -100,7 +100,7 @@ class Population:
                     report(self.shortest(1)[0])
                 if left < math.inf:
                     fitting = deadline.left / max(left - deadline.left, 1e-9)
-                    litter = float(min(max(fitting - SPREADING, 1), LITTER))
+                    offspring = float(min(max(fitting - SPREADING, 1), OFFSPRING))
 
 
 def useful_threads(workers: int, tours: int, nodes: int) -> int:

@@ -67,7 +67,8 @@ def get_features(observation: Observation, window: int, unit_cities: int | None 
     The unit of length comes from the `unit_cities` nearest cities: by default, the window's.
     """
     slots, xs, ys, ends, unvisited, crowds = observation
-    current, destination = ends[:, :1], ends[:, 1:]  # a GPU has no Split for int32
+    current = ends[:, :1]  # sliced, as a GPU has no Split for int32
+    destination = ends[:, 1:]
     dx, dy = xs - take(xs, current), ys - take(ys, current)
     squares = tf.where(unvisited, dx * dx + dy * dy, FAR)
     closeness, nearest = tf.math.top_k(-squares, window + HALO)
@@ -166,7 +167,8 @@ def _whole(
     spread = tf.sqrt(total(squares * share) + 0.01)
     x, y = (x - centre_x) / spread, (y - centre_y) / spread
     near = squeeze(hypot(x, y))
-    x, y, everywhere = x * near, y * near, tf.ones_like(x)
+    x, y = x * near, y * near
+    everywhere = tf.ones_like(x)
     return [
         everywhere * tf.math.log1p(tf.minimum(count, 300.0)) / 3,
         everywhere * 3 / (count + 2),

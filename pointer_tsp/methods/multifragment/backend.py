@@ -17,8 +17,8 @@ DIVERGED = "the network's output is NaN, or too large to use: its weights have d
 
 
 class Backend(ABC):
-    workers: int  # how many threads should call it at once
-    batch_cities: int  # how many cities it wants in one call
+    workers: int  # how many threads should call `run` at once
+    batch_cities: int  # how many cities one call should have
     on_gpu: bool
 
     @abstractmethod
@@ -50,19 +50,25 @@ class Backend(ABC):
 
         `advanced` is told how many edges have just been fixed.
         """
-        while states := [state for state in states if state.edges_left]:
+        while unfinished := [state for state in states if state.edges_left]:
             deadline.check()
-            for state, (graph, logits) in zip(states, self.score(states), strict=True):
+            for state, (graph, logits) in zip(unfinished, self.score(unfinished), strict=True):
                 chosen = state.choose(logits, rule, rng)
-                advanced(int(state.advance(state.ends[graph.ends[chosen]]).sum()))
+                added = state.advance(state.ends[graph.ends[chosen]])
+                advanced(int(added.sum()))
 
 
 class Step(NamedTuple):
-    """Its edges are pairs of cities."""
+    """What one decoding step saw and did. The edges are pairs of cities."""
 
     candidates: Ints  # (E, 2)
     probabilities: Floats  # (E,)
     fixed: Ints  # (k, 2)
+
+
+def log_probabilities_of(logits: Floats) -> Floats:
+    """log(sigmoid(logits)), in float64."""
+    return -np.logaddexp(0, -logits.astype(np.float64))
 
 
 def greedy_steps(backend: Backend, state: State, share: float) -> Iterator[Step]:
@@ -73,5 +79,5 @@ def greedy_steps(backend: Backend, state: State, share: float) -> Iterator[Step]
         edges = state.ends[graph.ends]
         chosen = edges[state.choose(logits, rule)]
         fixed = chosen[state.advance(chosen)]
-        probabilities = np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
+        probabilities = np.exp(log_probabilities_of(logits))
         yield Step(state.between_cities(edges), probabilities, state.between_cities(fixed))

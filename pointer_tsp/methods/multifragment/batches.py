@@ -4,6 +4,7 @@ The part is one graph, of all its steps side by side, with a label for each edge
 over the steps in turn, so that each can have the memory of the one before.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from pointer_tsp.problem.partial_tour import NONE
 EDGES_PER_END = 4.2  # about what a graph has
 SHRINKAGE = 0.75  # a step has room for this share of the ends of the step before
 PADDING = -1  # the label of an edge that is none
-# The other arrays are of edges.
+# These arrays have a row for each node. All the others have one for each edge.
 _OF_NODES = ("mates", "nodes", "instances", "positions", "node_sources", "node_memory")
 
 
@@ -75,7 +76,8 @@ class Steps:
     def packed(self, count: int, ends: int | None = None) -> Part:
         """As `count` steps, of which the last may be empty. With `ends`, each is padded for XLA."""
         steps = [self._arrays(step) for step in range(len(self.inputs))]
-        steps += [{name: x[:0] for name, x in steps[-1].items()}] * (count - len(steps))
+        empty_step = {name: array[:0] for name, array in steps[-1].items()}
+        steps += [empty_step] * (count - len(steps))
         if any(self.widths):
             steps[0] = steps[0] | self._first_memory()
         if ends is not None:
@@ -119,10 +121,11 @@ class Steps:
 def _padded(steps: list[dict[str, np.ndarray]], ends: int) -> list[dict[str, np.ndarray]]:
     """If a step is too large, all get one multiple of their room, so that there are few shapes."""
     capacities = [Capacity.of(ends, number) for number in range(len(steps))]
-    times = 1 + max(
-        max(len(step["nodes"]) // room.nodes, (len(step["edges"]) - 1) // max(1, room.edges))
-        for step, room in zip(steps, capacities, strict=True)
-    )
+    times = 1
+    for step, room in zip(steps, capacities, strict=True):
+        for_nodes = math.ceil((len(step["nodes"]) + 1) / room.nodes)  # one more is padding
+        for_edges = math.ceil(len(step["edges"]) / max(1, room.edges))
+        times = max(times, for_nodes, for_edges)
     padded: list[dict[str, np.ndarray]] = [{} for _ in steps]
     for step, room, result in zip(steps, capacities, padded, strict=True):
         nodes, edges = times * room.nodes, times * max(1, room.edges)
@@ -147,9 +150,8 @@ def steps_of(part: Mapping[str, Any], seen: Any, split: Any) -> list[StepInput]:
     """
     pieces = {}
     for name in (*seen._fields, "node_sources", "edge_sources"):
-        pieces[name] = split(
-            part[name], part["node_counts" if name in _OF_NODES else "edge_counts"]
-        )
+        counts = part["node_counts"] if name in _OF_NODES else part["edge_counts"]
+        pieces[name] = split(part[name], counts)
     memory = Memory(part["node_memory"], part["edge_memory"])
     inputs, first_node = [], 0
     for step in range(len(pieces["nodes"])):

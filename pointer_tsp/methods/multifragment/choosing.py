@@ -1,4 +1,4 @@
-"""Which edges a step tries to fix. For points, rollout.py does the same in TensorFlow."""
+"""Which edges a step tries to fix. problems/points/rollout.py does the same in TensorFlow."""
 
 import math
 
@@ -12,7 +12,10 @@ from pointer_tsp.support.kernels import kernel
 def surest_edges(
     logits: Floats, edges_left: int, share: float, certain: float, temperature: float, seed: int
 ) -> Ints:
-    """Their numbers, surest first. The three numbers are those of a `StepRule`."""
+    """The edges' numbers, surest first. `StepRule` explains `share`, `certain` and `temperature`.
+
+    The loops write every edge, and count only those to keep. That is quicker than a branch.
+    """
     priorities = np.empty(len(logits))
     likely = 0
     for edge in range(len(logits)):

@@ -6,7 +6,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from pointer_tsp.methods.multifragment.backend import Backend, Step, greedy_steps
+from pointer_tsp.methods.multifragment.backend import (
+    Backend,
+    Step,
+    greedy_steps,
+    log_probabilities_of,
+)
 from pointer_tsp.methods.multifragment.repeats import Places
 from pointer_tsp.methods.multifragment.search.beam import beam_search
 from pointer_tsp.methods.multifragment.search.heatmap import heatmap
@@ -68,12 +73,15 @@ class FragmentEngine:
         deadline: Deadline | None = None,
         advanced: Callable[[float], object] = lambda _: None,
     ) -> Ints:
-        (count, size), width, backend = points.shape[:2], search.width, self.backend
+        count, size = points.shape[:2]
+        width = search.width
+        backend = self.backend
         rule = StepRule.of(self.share, search.temperature).for_size(size)
         stop = Deadline(whole=deadline)
         tours = np.empty((count * width, self.problem.steps(size)), np.int64)
-        # Each task has its own random numbers, so the number of cores cannot change a result.
+        # A task fills so many rows of `tours`: one instance's beams, or a batch of rollouts.
         rows = width if search.beam else max(1, max(backend.batch_cities, TASK_CITIES) // size)
+        # Each task has its own random numbers, so the number of cores cannot change a result.
         seed = int((rng or np.random.default_rng(0)).integers(2**62))
 
         def roll_out(row: int) -> None:
@@ -114,7 +122,9 @@ class FragmentEngine:
         reconstruction = self.reconstruction(rng)
         all_places = [self._places(instance, closed) for instance in points]
         for places, order in zip(all_places, orders, strict=True):
-            lengths = self.constraints.lengths and places.measured_by(self.constraints.lengths)
+            lengths = None
+            if self.constraints.lengths:
+                lengths = places.measured_by(self.constraints.lengths)
             reconstruction.add(
                 places.points, places.order_of_places(order), places.fixed_edges, lengths
             )
@@ -135,7 +145,7 @@ class FragmentEngine:
         return state.between_cities(state.ends[graph.ends]), logits
 
     def steps(self, points: Floats, closed: bool = True) -> Iterator[Step]:
-        """Those of the greedy tour of one instance."""
+        """The steps that make the greedy tour of one instance."""
         places = self._places(points, closed)
         state = self.state_class.of(places.points, places.fixed_edges)
         for candidates, probabilities, fixed in greedy_steps(self.backend, state, self.share):
@@ -149,7 +159,7 @@ class FragmentEngine:
                 near = near[np.argsort(-probabilities[near])[:OPTIONS]]
                 spare = (0, OPTIONS - len(near))
                 moves.append((end, partner))
-                options.append(np.pad(edges[near].sum(axis=1) - end, spare))
+                options.append(np.pad(_other_ends(edges[near], end), spare))
                 chances.append(np.pad(probabilities[near], spare))
         return Moves(
             self.construct(points[None], closed, GREEDY)[0, 0],
@@ -163,9 +173,12 @@ class FragmentEngine:
         result = np.full(points.shape[:2], -np.inf)
         for row, cities, path in zip(result, points, visited, strict=True):
             edges, logits = self.first_logits(cities, np.column_stack([path[:-1], path[1:]]))
-            mine = (edges[:, : 1 if self.problem.directed else 2] == path[-1]).any(axis=1)
-            scores = -np.logaddexp(0, -logits[mine].astype(np.float64))
-            row[edges[mine].sum(axis=1) - path[-1]] = scores - np.logaddexp.reduce(scores)
+            last = path[-1]
+            leaving = edges[:, 0] == last
+            if not self.problem.directed:
+                leaving |= edges[:, 1] == last
+            scores = log_probabilities_of(logits[leaving])
+            row[_other_ends(edges[leaving], last)] = scores - np.logaddexp.reduce(scores)
         return result
 
     def reconstruction(self, rng: np.random.Generator) -> Reconstruction:
@@ -175,13 +188,20 @@ class FragmentEngine:
         """One instance as the network decodes it."""
         if self.constraints.on_globe:
             points = stereographic(points)
-        edges = [*([] if closed else [(len(points) - 1, 0)]), *self.constraints.fixed_edges]
+        edges = list(self.constraints.fixed_edges)
+        if not closed:
+            edges.insert(0, (len(points) - 1, 0))
         fixed_edges = np.array(edges, np.int64).reshape(-1, 2)
         return Places(points, fixed_edges, self.state_class.merges_repeats)
 
 
+def _other_ends(edges: Ints, city: int) -> Ints:
+    """Where these edges (k, 2) lead. Each has `city` as one of its ends."""
+    return edges.sum(axis=1) - city
+
+
 def _orders(tours: Ints, closed: bool) -> Ints:
-    """From city 0, and for a path away from the last city."""
+    """The tours, begun at city 0. A path is turned so that it ends at the last city."""
     tours = from_city_zero(tours)
     if not closed:
         backwards = tours[:, -1] != tours.shape[1] - 1

@@ -13,6 +13,11 @@ from pointer_tsp.methods.multifragment.state import NO_EDGES, State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE, PartialTour
 
+# Labels are slow to make, so a labelled instance may also give one small area to train on.
+AREA_CHANCE = 0.5
+FEWEST_FOR_AREA = 30  # cities in the instance
+AREA_CITIES = (10, 120)  # the fewest and the most, but under half of the instance
+
 
 class FragmentState(State):
     """A `partial` tour of `points`. Its label is a cycle of its open ends."""
@@ -56,7 +61,7 @@ class FragmentState(State):
         return self.ends[None, ::-1] if len(self.points) > 1 else NO_EDGES
 
     def drop_inner_nodes(self) -> None:
-        """After a change to `partial`."""
+        """Find the open ends again. Call this after a change to `partial`."""
         self.ends = self._open_ends()
         self._fragments = int(np.count_nonzero(self.partial.mate[self.ends] >= self.ends))
 
@@ -143,5 +148,8 @@ class Areas(ABC):
 
 
 def area_size(size: int, rng: np.random.Generator) -> int:
-    """Half of the larger instances also teach an area of so many cities; the others give 0."""
-    return int(rng.integers(10, min(size // 2, 120))) if size >= 30 and rng.random() < 0.5 else 0
+    """The cities in a training area of an instance of this size, or 0 if it gives none."""
+    if size < FEWEST_FOR_AREA or rng.random() >= AREA_CHANCE:
+        return 0
+    fewest, most = AREA_CITIES
+    return int(rng.integers(fewest, min(size // 2, most)))

@@ -39,6 +39,7 @@ POOL_BATCHES = 8  # so many batches' worth of examples wait, so that neighbourin
 EXAMPLES_PER_CORE = 8  # fewer are not worth a thread
 ROOM_FOR = 1_000  # cities that a part always has room for. A larger instance is a part by itself
 INSTANCES_PER_PART = 4  # that are labelled at once, so that the cores end at about the same time
+OPEN_SHARE = 0.7  # of an instance's cities, that are open ends in an average example
 BLOCK = 1024  # instances between two uses of a label
 LABELS_AHEAD = 4  # instances that each further worker labels before they are needed
 
@@ -73,7 +74,8 @@ class EdgeImitation(EdgeObjective):
         self._coming: deque[Callable[[], list[Example]]] = deque()
         repeats_anyway = flags.train_data or flags.train_num <= BLOCK
         self.label_uses = 1 if repeats_anyway else self.state_class.label_uses
-        self._labels: dict[int, tuple[int, Ints]] = {}  # a block's, each with its instance's number
+        # For each place in the block, the number of the instance that is there, and its label.
+        self._labels: dict[int, tuple[int, Ints]] = {}
 
     def _check_labels(self, flags: PoolConfig) -> None:
         problem = self.settings.problem
@@ -109,8 +111,8 @@ class EdgeImitation(EdgeObjective):
 
     @property
     def part_ends(self) -> int:
-        """Of one part's first step. On average an example has the open ends of 0.7 instances."""
-        cities = self.batch_size * math.ceil(0.7 * self.loader.mean_size) // self.share.total
+        """How many open ends the first step of one part has room for."""
+        cities = self.batch_size * math.ceil(OPEN_SHARE * self.loader.mean_size) // self.share.total
         return max(cities, min(self.loader.max_size, ROOM_FOR)) * self.state_class.nodes_per_city
 
     def prepare(self, step: int) -> list[Batch]:
@@ -134,16 +136,20 @@ class EdgeImitation(EdgeObjective):
     def _unrolled(
         self, new_runner: Callable[[], Runner], examples: list[Example]
     ) -> tuple[Batch, list[Example]]:
-        """The part in which these examples take their next steps, and those that are not done."""
+        """The part in which these examples take their next steps, and the unfinished examples."""
         runner, steps = new_runner(), Steps(self.settings.memory_widths)
         active = dict(enumerate(examples))
         unfinished = []
         for step in range(1, self.unroll + 1):
-            inputs = {k: x.state.recall(x.graph) for k, x in active.items()}
-            whole = steps.add(inputs, {k: self._targets(x) for k, x in active.items()})
-            outputs = separated(runner.step(whole), [x.graph for x in active.values()])
+            # Run the network, and let its scores take each example a step further.
+            inputs = {k: example.state.recall(example.graph) for k, example in active.items()}
+            targets = {k: self._targets(example) for k, example in active.items()}
+            output = runner.step(steps.add(inputs, targets))
+            outputs = separated(output, [example.graph for example in active.values()])
             moved = zip(active, self._advanced(list(active.values()), outputs), strict=True)
             going_on = {k: example for k, example in moved if not example.finished}
+
+            # The examples that the next step has no room for go back to the pool.
             fits = fitting(list(going_on.values()), Capacity.of(self.part_ends, step))
             active = dict(compress(going_on.items(), fits)) if step < self.unroll else {}
             unfinished += [example for k, example in going_on.items() if k not in active]
@@ -154,7 +160,10 @@ class EdgeImitation(EdgeObjective):
         return part, unfinished
 
     def _targets(self, example: Example) -> np.ndarray:
-        """A teacher also says which other edges are nearly as good. It is given no memory."""
+        """The labels; or their mean with a teacher's probabilities, which rate other edges too.
+
+        The teacher is given no memory.
+        """
         if self.teacher is None:
             return example.labels
         (logits,) = cast(FragmentEngine, self.teacher).backend.logits([example.graph])
@@ -174,11 +183,11 @@ class EdgeImitation(EdgeObjective):
         return [example for task in tasks for example in task()]
 
     def own_number(self, count: int) -> int:
-        """Machines take turns at a sequence. This is where this one is after so many."""
+        """Machines take turns along a sequence. This is the place of this one's turn `count`."""
         return count * self.share.workers + self.share.worker
 
     def more_examples(self) -> list[Example]:
-        """Those of the next few instances."""
+        """The examples of the next few instances."""
         count = INSTANCES_PER_PART * len(self.share.parts)
         while len(self._coming) < count + LABELS_AHEAD * (self.workers.count - 1):
             self._coming.append(self._submit(self.pool.started + len(self._coming)))
@@ -188,7 +197,7 @@ class EdgeImitation(EdgeObjective):
         return [example for examples in made for example in examples]
 
     def _submit(self, draw: int) -> Callable[[], list[Example]]:
-        """What waits for the examples of this machine's `draw`th instance.
+        """Start on this machine's `draw`th instance. The result waits for its examples.
 
         Labels are slow to make. So the instances come in blocks, and each block comes several
         times, with the labels that it got the first time.

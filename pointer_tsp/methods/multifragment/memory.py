@@ -91,15 +91,24 @@ def shifted(sources: Ints, rows: int) -> Ints:
 
 def joined(inputs: Sequence[StepInput], widths: tuple[int, int]) -> StepInput:
     """The inputs of several instances as one. `widths` are those of the network's `Memory`."""
-    tables, sources = [], []
-    for kind, width in enumerate(widths):  # the nodes, and then the edges
-        states: list[Floats] = [each.memory[kind] for each in inputs]
-        firsts = np.cumsum([0, *map(len, states[:-1])])
-        own = (each.sources[kind] for each in inputs)
-        sources.append(np.concatenate(list(map(shifted, own, firsts))))
-        tables.append(np.concatenate([np.empty((0, width), np.float32), *filter(len, states)]))
-    graph = side_by_side([each.graph for each in inputs])
-    return StepInput(graph, Memory(*tables), Sources(*sources))
+    node_width, edge_width = widths
+    nodes, node_sources = _stacked([(x.memory.nodes, x.sources.nodes) for x in inputs], node_width)
+    edges, edge_sources = _stacked([(x.memory.edges, x.sources.edges) for x in inputs], edge_width)
+    graph = side_by_side([given.graph for given in inputs])
+    return StepInput(graph, Memory(nodes, edges), Sources(node_sources, edge_sources))
+
+
+def _stacked(memories: Sequence[tuple[Floats, Ints]], width: int) -> tuple[Floats, Ints]:
+    """From each instance's states and sources to one table of states, and the sources in it."""
+    tables: list[Floats] = [np.empty((0, width), np.float32)]
+    all_sources = []
+    first_row = 0
+    for states, sources in memories:
+        all_sources.append(shifted(sources, first_row))
+        first_row += len(states)
+        if len(states):  # a blank memory does not have the width
+            tables.append(states)
+    return np.concatenate(tables), np.concatenate(all_sources)
 
 
 def separated(output: StepOutput, graphs: Sequence[Observation]) -> list[StepOutput]:

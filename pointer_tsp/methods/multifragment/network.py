@@ -1,10 +1,11 @@
 """A gated graph network (Bresson and Laurent) that scores the candidate edges of a partial tour.
 
 To try another network, subclass it. An edit to this file also takes effect: the Numba engine in
-cpu/, which is a copy of it, then stands aside. Shapes: M open ends, E edges.
+cpu/ is a copy of this code, so TensorFlow then runs the network. Shapes: M open ends, E edges.
 """
 
 import logging
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
@@ -18,20 +19,29 @@ from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH, MultiFragmentConfig
 from pointer_tsp.methods.networks import in_mode
 
+# Stored weights depend on these four numbers.
+LOGIT_SCALE = 3  # lets small weights give confident logits
+LOGIT_SHIFT = 1.5  # an untrained edge gets sigmoid(-1.5) = 0.18, as few candidates are in the tour
+GATE_SHIFT = 1  # an untrained gate is sigmoid(-1) = 0.27, so an end's 8 or so gates add up to 2
+DEGREE_FLOOR = 0.3  # keeps the mean of an end's messages small where all its gates are shut
+
 log = logging.getLogger(__name__)
 
 
 class MultiFragment(tf.Module):
     def __init__(self, settings: MultiFragmentConfig, rng: np.random.Generator) -> None:
         self.settings = settings
-        width, seen = settings.hidden_dim, settings.observation
-        self.embed_nodes = FeedForward(rng, len(seen.node_features), width, width)
-        self.embed_edges = FeedForward(rng, len(seen.edge_features), EDGE_WIDTH, EDGE_WIDTH)
+        width = settings.hidden_dim
+        node_features = len(settings.observation.node_features)
+        edge_features = len(settings.observation.edge_features)
+        self.embed_nodes = FeedForward(rng, node_features, width, width)
+        self.embed_edges = FeedForward(rng, edge_features, EDGE_WIDTH, EDGE_WIDTH)
         self.layers = [self.make_layer(rng, width) for _ in range(settings.num_layers)]
         self.point_nodes = Linear(rng, width, EDGE_WIDTH, gain=0.5)
         self.point_edges = Linear(rng, EDGE_WIDTH, EDGE_WIDTH, bias=True)
         self.point = Linear(rng, EDGE_WIDTH, 1, gain=0.3, role=Role.PROJECTION)
-        self.embed_nodes.expand.kernel.role = self.embed_edges.expand.kernel.role = Role.PROJECTION
+        self.embed_nodes.expand.kernel.role = Role.PROJECTION
+        self.embed_edges.expand.kernel.role = Role.PROJECTION
         if settings.memory:
             self.carry_nodes = Linear(rng, width, width, gain=0.5)
             self.carry_edges = Linear(rng, EDGE_WIDTH, EDGE_WIDTH, gain=0.5)
@@ -54,10 +64,12 @@ class MultiFragment(tf.Module):
 
     def recall(self, nodes: tf.Tensor, edges: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Add what each end and each edge remembers of the last step. A new edge adds nothing."""
-        if not (handover := _current_handover()):
+        handover = _current_handover()
+        if not handover:
             return nodes, edges
-        carried = handover.carried
-        return nodes + self.carry_nodes(carried.nodes), edges + self.carry_edges(carried.edges)
+        nodes += self.carry_nodes(handover.carried.nodes)
+        edges += self.carry_edges(handover.carried.edges)
+        return nodes, edges
 
     def remember(self, nodes: tf.Tensor, edges: tf.Tensor) -> None:
         """Leave these states for the next step."""
@@ -65,9 +77,10 @@ class MultiFragment(tf.Module):
             handover.kept = Memory(normalise(nodes), normalise(edges))
 
     def logits(self, nodes: tf.Tensor, edges: tf.Tensor, graph: Observation) -> tf.Tensor:
+        """The pointer: a small network scores each edge from its state and its two ends' states."""
         first, second = at_ends(self.point_nodes(normalise(nodes)), graph)
         hidden = tf.nn.relu(self.point_edges(normalise(edges)) + first + second)
-        return 3 * self.point(hidden)[:, 0] - 1.5
+        return LOGIT_SCALE * self.point(hidden)[:, 0] - LOGIT_SHIFT
 
     def warm_up(self) -> None:
         """Score one edge, so that layers which make their variables when first called have them."""
@@ -85,10 +98,15 @@ class MultiFragment(tf.Module):
 
 
 class GraphLayer(tf.Module):
-    """Each edge hears its two ends. Then each end attends to its neighbours, and hears its mate."""
+    """One round of message passing: it updates the edges, and then the nodes.
+
+    An edge is updated from its two ends, `a` and `b`. A node is updated from its own state, that
+    of its mate, and the gated mean of its neighbours' messages.
+    """
 
     def __init__(self, rng: np.random.Generator, width: int) -> None:
         self.send = Linear(rng, width, 2 * EDGE_WIDTH, gain=0.7)
+        # The matrix of the direction embedding. Checkpoints store it under this name.
         self.compass = weight(rng, (2, EDGE_WIDTH), 0.5)
         self.edge_in = Linear(rng, EDGE_WIDTH, EDGE_WIDTH, bias=True)
         self.edge_out = Linear(rng, EDGE_WIDTH, EDGE_WIDTH, gain=0.4)
@@ -98,25 +116,35 @@ class GraphLayer(tf.Module):
         self, nodes: tf.Tensor, edges: tf.Tensor, graph: Observation
     ) -> tuple[tf.Tensor, tf.Tensor]:
         own = normalise(nodes)
-        (key_a, value_a), (key_b, value_b) = (
-            tf.split(sent, 2, 1) for sent in at_ends(self.send(own), graph)
-        )
-        bearing = graph.directions @ self.compass  # changes its sign with the edge's direction
-        from_a, from_b = value_a - bearing, value_b + bearing
-        context = key_a + key_b + from_a * from_b
+        sent_by_a, sent_by_b = at_ends(self.send(own), graph)
+        key_a, value_a = tf.split(sent_by_a, 2, 1)
+        key_b, value_b = tf.split(sent_by_b, 2, 1)
+
+        # Seen from the other end, an edge has the opposite direction. So it does not matter which
+        # end is called `a`.
+        direction_embedding = graph.directions @ self.compass
+        message_from_a = value_a - direction_embedding
+        message_from_b = value_b + direction_embedding
+
+        context = key_a + key_b + message_from_a * message_from_b
         edges += self.edge_out(tf.nn.relu(self.edge_in(normalise(edges)) + context))
 
+        # Each node sums its gated messages. It also sums the gates, which gives a soft degree.
         gate = self.gates(edges)
-        to_a = tf.concat([gate * from_b, gate], 1)
-        to_b = tf.concat([gate * from_a, gate], 1)
-        heard, degree = tf.split(at_nodes(to_a, to_b, graph), 2, 1)
+        to_a = tf.concat([gate * message_from_b, gate], 1)
+        to_b = tf.concat([gate * message_from_a, gate], 1)
+        messages, degree = tf.split(at_nodes(to_a, to_b, graph), 2, 1)
+
+        # The feature is 1 or -1, so this gives zeros for a free city, which has no mate.
         mate = of_mates(own, graph) * (graph.feature("is_fragment_end")[:, None] + 1) / 2
-        news = tf.concat([own, mate, heard / (degree + 0.3), degree / 2 - 1], 1)
-        return nodes + self.node_update(news), edges
+        mean_message = messages / (degree + DEGREE_FLOOR)
+        centred_degree = degree / 2 - 1  # a degree is about 2
+        update_input = tf.concat([own, mate, mean_message, centred_degree], 1)
+        return nodes + self.node_update(update_input), edges
 
     def gates(self, edges: tf.Tensor) -> tf.Tensor:
-        """(E, EDGE_WIDTH): how much an end hears along each edge that this layer has updated."""
-        return tf.sigmoid(edges - 1)
+        """(E, EDGE_WIDTH): the weights of the messages along each edge, from its updated state."""
+        return tf.sigmoid(edges - GATE_SHIFT)
 
 
 # The memory passes beside the call, and not through its arguments and result. So a subclass's
@@ -146,21 +174,24 @@ def take_step(network: MultiFragment, given: StepInput, training: bool = False) 
         _handover.reset(outer)
     if handover.kept is None:
         _warn_of_no_memory(type(network).__name__)
-        states = tf.shape(given.graph.mates)[0], tf.shape(logits)[0]
-        widths = network.settings.memory_widths
-        return StepOutput(logits, Memory(*map(tf.zeros, zip(states, widths, strict=True))))
+        node_width, edge_width = network.settings.memory_widths
+        nodes = tf.zeros([tf.shape(given.graph.mates)[0], node_width])
+        edges = tf.zeros([tf.shape(logits)[0], edge_width])
+        return StepOutput(logits, Memory(nodes, edges))
     return StepOutput(logits, handover.kept)
 
 
 def _rows_at(states: tf.Tensor, sources: tf.Tensor) -> tf.Tensor:
-    """Zeros for a source that is NONE, or -1."""
+    """The rows of `states` at these sources. A source that is NONE, or -1, gets zeros."""
     return tf.gather(tf.pad(states, [[1, 0], [0, 0]]), sources + 1)
 
 
 def _current_handover() -> _Handover | None:
     """None inside a tf.function of the network's own, whose one trace serves every step."""
     handover = _handover.get()
-    return handover if handover and handover.traced_in is tf.compat.v1.get_default_graph() else None
+    if handover and handover.traced_in is tf.compat.v1.get_default_graph():
+        return handover
+    return None
 
 
 @cache
@@ -178,16 +209,27 @@ def _warn_of_no_memory(name: str) -> None:
 
 def at_ends(x: tf.Tensor, graph: Observation) -> list[tf.Tensor]:
     """From (M, C) to the values (E, C) at the first and at the second end of each edge."""
-    return tf.custom_gradient(lambda x: (_gather(x, graph), lambda a, b: _sum(a, b, graph)))(x)
+
+    @tf.custom_gradient
+    def gathered(x: tf.Tensor) -> tuple[list[tf.Tensor], Callable[..., tf.Tensor]]:
+        return _gather(x, graph), lambda d_first, d_second: _sum(d_first, d_second, graph)
+
+    return gathered(x)
 
 
 def at_nodes(first: tf.Tensor, second: tf.Tensor, graph: Observation) -> tf.Tensor:
     """(M, C): the sum of what the edges send to their first and to their second ends."""
-    summed = tf.custom_gradient(lambda a, b: (_sum(a, b, graph), lambda g: _gather(g, graph)))
+
+    @tf.custom_gradient
+    def summed(first: tf.Tensor, second: tf.Tensor) -> tuple[tf.Tensor, Callable[..., tf.Tensor]]:
+        return _sum(first, second, graph), lambda d_sums: _gather(d_sums, graph)
+
     return summed(first, second)
 
 
 def of_mates(x: tf.Tensor, graph: Observation) -> tf.Tensor:
+    """(M, C): the row of each node's mate. Mates are mutual, so this is its own gradient."""
+
     def swap(x: tf.Tensor) -> tf.Tensor:
         return tf.gather(x, graph.mates)
 

@@ -1,5 +1,6 @@
 """What this network's objectives share: a loss of the logits, on either engine, and validation."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -38,18 +39,19 @@ from pointer_tsp.problem.groups import Group, as_rows
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.parts import imported
 
-SCORED_INSTANCES, PICTURES = 256, 4
+SCORED_INSTANCES = 256  # of the validation set, for its loss and accuracy
+PICTURES = 4  # heatmaps in a report, at most
 
 
 class Runner(Protocol):
     """Runs the network over the steps of one part."""
 
     def step(self, given: StepInput) -> StepOutput:
-        """After the first step, it takes the memory of its last output in place of the given."""
+        """From the second step on, the memory is that of the last output, and not `given`'s."""
 
 
 class _PlainRunner:
-    """It keeps nothing for the gradient, so TensorFlow runs these steps again for that."""
+    """A runner that records nothing. TensorFlow runs the same steps again for the gradient."""
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
@@ -98,7 +100,7 @@ class EdgeObjective(Objective):
         return [StepInput(self.graph_of(part), BLANK, NO_SOURCES)]
 
     def runners(self) -> Callable[[], Runner]:
-        """What makes a `Runner` of the weights as they are now."""
+        """A function that makes a new `Runner`, of the weights as they are now."""
         if not self.on_host:
             return partial(_PlainRunner, self.engine().backend)
         gradient, weights = self._numba
@@ -152,9 +154,8 @@ class EdgeObjective(Objective):
         """From logits and a part to their `Forward`, and its loss's gradient by them."""
 
         def slopes(logits: tf.Tensor, part: TensorBatch) -> tuple[Forward, tf.Tensor]:
-            logits, part = tf.nest.map_structure(
-                tf.convert_to_tensor, (logits, part)
-            )  # for --debug
+            # With --debug this runs eagerly, and gets arrays.
+            logits, part = tf.nest.map_structure(tf.convert_to_tensor, (logits, part))
             with tf.GradientTape() as tape:
                 tape.watch(logits)
                 forward = self.terms(logits, self.graph_of(part), part)
@@ -166,12 +167,14 @@ class EdgeObjective(Objective):
 
     @cached_property
     def _numba(self) -> tuple[NumbaGradient, Callable[[], tf.Tensor]]:
+        """Numba's gradient, and a function that gives the weights as one vector."""
         variables = dict(named_variables(self.network))
-        gradient = NumbaGradient({name: tuple(v.shape) for name, v in variables.items()})
-        return gradient, tf.function(
-            lambda: tf.concat([tf.reshape(v, [-1]) for v in variables.values()], 0),
-            autograph=False,
-        )
+        shapes = {name: tuple(variable.shape) for name, variable in variables.items()}
+
+        def weights() -> tf.Tensor:
+            return tf.concat([tf.reshape(variable, [-1]) for variable in variables.values()], 0)
+
+        return NumbaGradient(shapes), tf.function(weights, autograph=False)
 
     def host_backward(self) -> Callable[[Batch], tuple[Forward, np.ndarray]]:
         gradient, _ = self._numba
@@ -199,7 +202,7 @@ class EdgeObjective(Objective):
         return partial(compile_gradient, shapes, self.state_class, row.points)
 
     def validation_losses(self, groups: list[Group], tours: list[Ints]) -> dict[str, float]:
-        """Of each instance's first step. The loss is the plain cross-entropy, for any objective."""
+        """Measured on first steps. The loss is the plain cross-entropy, for any objective."""
         backend, totals = self.engine().backend, np.zeros(3)
         for points, tour in as_rows(groups)[:SCORED_INSTANCES]:
             state = self.state_class.of(points)
@@ -208,11 +211,13 @@ class EdgeObjective(Objective):
             labels = example.labels.astype(np.float32)
             loss = tf.reduce_sum(tf.nn.sigmoid_cross_entropy_with_logits(labels, logits))
             totals += [loss, *ends_right(logits, labels, example.graph)]
-        return {"loss": float(totals[0] / totals[2]), "accuracy": float(totals[1] / totals[2])}
+        total_loss, right, ends = totals
+        return {"loss": float(total_loss / ends), "accuracy": float(right / ends)}
 
     def validation_pictures(self, groups: list[Group]) -> dict[str, np.ndarray]:
         engine = self.engine()
-        shown = [group.points[0] for group in groups[:: -(-len(groups) // PICTURES)]]
+        stride = math.ceil(len(groups) / PICTURES)
+        shown = [group.points[0] for group in groups[::stride]]
         heatmaps = [(points, engine.heatmap(points, NO_EDGES).toarray()) for points in shown]
         return {"edge_probabilities": heatmaps_picture(engine.problem, heatmaps)}
 
@@ -221,10 +226,15 @@ def ends_right(
     logits: tf.Tensor, labels: tf.Tensor, graph: Observation
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """How many ends point at a partner that they have in the label, and how many there are."""
-    scores, count = tf.stop_gradient(tf.stack([logits, logits], 1)), tf.shape(graph.mates)[0]
-    best, best_right = (
-        tf.math.unsorted_segment_max(tf.where(among[:, None], scores, MASKED), graph.ends, count)
-        for among in (labels != PADDING, labels > 0.5)
-    )
+    scores = tf.stop_gradient(tf.stack([logits, logits], 1))  # once for each end of an edge
+    count = tf.shape(graph.mates)[0]
+
+    def best_score(among: tf.Tensor) -> tf.Tensor:
+        """For each end, the highest score among these edges."""
+        masked = tf.where(among[:, None], scores, MASKED)
+        return tf.math.unsorted_segment_max(masked, graph.ends, count)
+
+    best = best_score(labels != PADDING)
+    best_right = best_score(labels > 0.5)
     ends = tf.cast(best > MASKED, tf.float32)  # not the padding
     return tf.reduce_sum(ends * tf.cast(best_right >= best, tf.float32)), tf.reduce_sum(ends)

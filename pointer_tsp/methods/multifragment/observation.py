@@ -84,11 +84,9 @@ class Observation(_Arrays):
     def without(self, *names: str) -> Self:
         """The same graph, with these features at zero."""
         self._check(names)
-        nodes, edges = (
-            np.array([name not in names for name in features], np.float32)
-            for features in (self.node_features, self.edge_features)
-        )
-        return self._replace(nodes=self.nodes * nodes, edges=self.edges * edges)
+        node_mask = np.array([name not in names for name in self.node_features], np.float32)
+        edge_mask = np.array([name not in names for name in self.edge_features], np.float32)
+        return self._replace(nodes=self.nodes * node_mask, edges=self.edges * edge_mask)
 
     def with_node_features(self, **features: Any) -> "Observation":
         """For a `State`: the same graph of arrays, with more features of each node."""
@@ -171,9 +169,8 @@ def side_by_side(graphs: Sequence[Observation]) -> Observation:
     for graph in graphs:
         instances = graph.instances + first_instance
         ends = graph.ends + first_node
-        shifted.append(
-            graph._replace(ends=ends, mates=graph.mates + first_node, instances=instances)
-        )
+        mates = graph.mates + first_node
+        shifted.append(graph._replace(ends=ends, mates=mates, instances=instances))
         first_node += len(graph.mates)
         first_instance = instances[-1] + 1
     return type(graphs[0])(*map(np.concatenate, zip(*shifted, strict=True)))

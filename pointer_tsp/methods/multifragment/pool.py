@@ -50,21 +50,22 @@ class Example:
         return self.state.decided
 
     def observed(self) -> "Example":
-        """With its graph and labels made now, by the worker that has it."""
+        """This example, with its graph and labels computed now, so that a worker does that."""
         _ = self.labels
         return self
 
     def advance(self, logits: Floats, own_states: bool) -> None:
-        """Fix the surest edges: any, in its own states, and otherwise those of the label."""
+        """Fix the surest edges. Without `own_states`, only edges of the label are fixed."""
         state, right = self.state, self.labels
         edges = state.ends[self.graph.ends]
         if own_states:
             chosen = state.choose(logits, StepRule.of(self.share))
-            strayed = not right[chosen[state.advance(edges[chosen])]].all()
+            added = state.advance(edges[chosen])
+            strayed = not right[chosen[added]].all()
         else:
             self._follow_label(edges[right], logits[right])
             strayed = False
-        del self.graph, self.labels
+        del self.graph, self.labels  # so that they are computed again when next used
         self.tour = state.remaining(self.tour)
         if strayed and not self.finished:
             self.tour = state.best_completion(self.tour)
@@ -101,7 +102,7 @@ def advanced(
 
 
 def fitting(examples: Sequence[Example], capacity: Capacity) -> list[bool]:
-    """Which of them a batch takes: the first, and each later one that still has room."""
+    """Which examples a batch takes: the first, and each later one that there is room for."""
     nodes, edges = capacity.nodes - 1, capacity.edges
     taken: list[bool] = []
     for example in examples:
@@ -135,7 +136,8 @@ class Pool:
 
     def as_arrays(self) -> dict[str, np.ndarray]:
         """For a checkpoint. After `restore`, the examples behave alike."""
-        if not (examples := self.waiting):
+        examples = self.waiting
+        if not examples:
             return {}
         states = [example.state for example in examples]
         arrays = self.state_class.to_arrays(states) | {

@@ -31,15 +31,17 @@ def score_function(logits: Floats, drawn: Ints) -> Floats:
     logits = logits.astype(np.float64)
     turns = np.full(len(logits), len(drawn) - 1)  # the last draw that each edge takes part in
     turns[drawn] = np.arange(len(drawn))
-    others = np.logaddexp.reduce(np.delete(logits, drawn))
-    log_totals = np.logaddexp.accumulate(np.append(others, logits[drawn][::-1]))[:0:-1]
+    # Each draw's softmax is over the edges that are never drawn, and those not yet drawn.
+    never_drawn = np.logaddexp.reduce(np.delete(logits, drawn))
+    log_totals = np.logaddexp.accumulate(np.append(never_drawn, logits[drawn][::-1]))[:0:-1]
+    # An edge loses its probability in each draw that it takes part in, and gains 1 if it is drawn.
     gradient = -np.exp(logits + np.logaddexp.accumulate(-log_totals)[turns])
     gradient[drawn] += 1
     return gradient
 
 
 def entropy_of(logits: Floats) -> tuple[float, Floats]:
-    """That of a step's first draw, and its gradient by the logits."""
+    """The entropy of a step's first draw, and its gradient by the logits."""
     log_probabilities = logits - np.logaddexp.reduce(logits)
     probabilities = np.exp(log_probabilities)
     entropy = -float(probabilities @ log_probabilities)
@@ -73,7 +75,7 @@ class EdgeReinforce(EdgeObjective):
 
     @property
     def instances(self) -> int:
-        """In each part."""
+        """How many instances each part has."""
         return max(1, self.config.batch_size // (SAMPLES * self.share.total))
 
     def prepare(self, step: int) -> list[Batch]:

@@ -17,7 +17,8 @@ class Places:
         firsts = np.arange(len(points))
         if merge:
             order = np.lexsort((points[:, 1], points[:, 0]))
-            order = order[~np.isin(order, fixed_edges)] if len(fixed_edges) else order
+            if len(fixed_edges):
+                order = order[~np.isin(order, fixed_edges)]
             repeats = (points[order[1:]] == points[order[:-1]]).all(axis=1)
             if repeats.any():
                 starts = np.concatenate([[True], ~repeats])
@@ -29,7 +30,7 @@ class Places:
         self.fixed_edges = self._place_of[fixed_edges]
 
     def cities(self, places: Ints) -> Ints:
-        """The first city of each."""
+        """The first city of each of these places."""
         return self._cities[places]
 
     def measured_by(self, lengths: EdgeLengths) -> EdgeLengths:

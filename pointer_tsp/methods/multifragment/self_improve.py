@@ -20,7 +20,7 @@ from pointer_tsp.support.threads import thread_map
 
 ROUNDS = 5  # of reconstruction, for one label
 CITIES_PER_ROUND = 10  # and one more for every so many cities
-USES = 4  # labels are dear, so each is taught in so many views
+USES = 4  # labels are slow to make, so each gives training states in so many views
 
 
 class EdgeSelfImprovement(EdgeImitation):
@@ -57,10 +57,11 @@ class EdgeSelfImprovement(EdgeImitation):
         rounds = np.array([ROUNDS + len(row.points) // CITIES_PER_ROUND for row in rows])
         for number in range(rounds.max()):
             reconstruction.round(np.flatnonzero(rounds > number), rng, Deadline())
-        return [
-            example
-            for row, tour in zip(rows, reconstruction.tours(), strict=True)
-            if engine.problem.feasible(row.points, tour)
-            for _ in range(USES)
-            for example in new_examples(self.state_class, Row(row.points, tour), rng)[1]
-        ]
+        examples = []
+        for row, tour in zip(rows, reconstruction.tours(), strict=True):
+            if not engine.problem.feasible(row.points, tour):
+                continue
+            for _ in range(USES):
+                _tour, made = new_examples(self.state_class, Row(row.points, tour), rng)
+                examples += made
+        return examples

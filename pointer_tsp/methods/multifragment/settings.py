@@ -13,7 +13,9 @@ from pointer_tsp.support.parts import Part
 
 EDGE_WIDTH = 32  # stored weights depend on it
 FAST_SHARE = 0.4  # the faster setting of `fix_share`
-CAREFUL_BELOW = 100  # cities
+CAREFUL_BELOW = 100  # cities; see `StepRule.for_size`
+DOUBT_PER_SHARE = 0.25  # at a share of 0.08, an edge is certain if its probability is above 0.98
+LEAST_DOUBT = 1e-9  # keeps that threshold's logit finite at a share of 0
 
 
 @dataclass(frozen=True)
@@ -57,25 +59,25 @@ class MultiFragmentConfig:
 
     @property
     def memory_widths(self) -> tuple[int, int]:
-        """Of what a node and an edge carry to the next step."""
+        """The widths of the states that a node and an edge carry to the next step."""
         return (self.hidden_dim, EDGE_WIDTH) if self.memory else (0, 0)
 
 
 class StepRule(NamedTuple):
     """Which edges a step tries to fix."""
 
-    share: Any  # the surest this share of those still needed, and at least one
-    certain: Any  # and any whose logit is above this
+    share: Any  # it tries this share of the missing edges, the surest first, and at least one
+    certain: Any  # it also tries every edge whose logit is above this
     temperature: Any = 0.0  # of the Gumbel noise on the logits, which makes the step a sample
 
     @classmethod
     def of(cls, share: float, temperature: float = 0.0) -> "StepRule":
         """The more a step is to fix, the less it takes for an edge to count as certain."""
-        doubt = share / 4 + 1e-9
+        doubt = DOUBT_PER_SHARE * share + LEAST_DOUBT
         return cls(share, math.log((1 - doubt) / doubt), temperature)
 
     def for_size(self, cities: int) -> "StepRule":
-        """A small instance would be done in two steps. More cost little, so it is to be surer."""
+        """Ask for more certainty in a small instance, which would otherwise take only two steps."""
         return self._replace(certain=self.certain + max(0.0, math.log(CAREFUL_BELOW / cities)))
 
 

@@ -124,7 +124,10 @@ class State(ABC):
 
     def fix(self, edges: Ints) -> np.ndarray:
         """Add each of the `edges` (k, 2) in turn, if the mask allows it. Returns which."""
-        added = np.array([not self.finished and self.add(a, b) for a, b in edges.tolist()], bool)
+        added = np.zeros(len(edges), bool)
+        for k, (a, b) in enumerate(edges.tolist()):
+            if not self.finished:
+                added[k] = self.add(a, b)
         self.fixed = np.concatenate([self.fixed, edges[added]])
         return added
 
@@ -222,7 +225,7 @@ class State(ABC):
         return np.column_stack(np.divmod(np.fromiter(missing, np.int64), len(self.points)))
 
     def in_label(self, graph: Observation, label: Ints) -> np.ndarray:
-        """Whether each edge of the graph is one of those."""
+        """Whether each edge of the graph is one of the label's missing edges."""
         offered = self._numbers(self.ends[graph.ends])
         return np.isin(offered, self._numbers(self.missing_edges(label)))
 

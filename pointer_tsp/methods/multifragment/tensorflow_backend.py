@@ -26,7 +26,9 @@ from pointer_tsp.methods.multifragment.settings import MultiFragmentConfig
 from pointer_tsp.methods.protocols import Workload
 from pointer_tsp.support.errors import RunError
 
-CPU_CITIES, GPU_CITIES = 2_000, 100_000  # in one call; a city takes about 20 kB
+# The cities in one call. Each takes about 20 kB.
+CPU_CITIES = 2_000
+GPU_CITIES = 100_000
 
 
 def signature_of(seen: type[Observation]) -> Observation:
@@ -76,8 +78,8 @@ class TensorFlowBackend(Backend):
         self.on_gpu = not on_cpu and bool(tf.config.list_logical_devices("GPU"))
         self.device = "/GPU:0" if self.on_gpu else "/CPU:0"
         self.batch_cities = GPU_CITIES if self.on_gpu else CPU_CITIES
-        self.widths = widths = settings.memory_widths
-        memory = Memory(*(tf.TensorSpec([None, width]) for width in widths))
+        self.widths = settings.memory_widths
+        memory = Memory(*(tf.TensorSpec([None, width]) for width in self.widths))
         sources = Sources(tf.TensorSpec([None], tf.int32), tf.TensorSpec([None], tf.int32))
         self._step = traced(
             lambda given: take_step(network, given),

@@ -4,6 +4,8 @@ A city is a fragment from the start, with one end for arriving and one for leavi
 the nodes 2f and 2f + 1, and every edge leads from a leaving end to an arriving one. What any tour
 must pay at an end says nothing of which edge is best, so most features are of the reduced cost:
 what is left without a price for each end. Shapes: F fragments.
+
+The bare numbers in a feature's formula clip it, and bring its usual values near the range -1 to 1.
 """
 
 import math
@@ -16,8 +18,11 @@ from pointer_tsp.problems.matrix import Edge, MatrixObservation, Node
 from pointer_tsp.support.kernels import inner_loop
 
 # Stored weights depend on these.
-CHEAPEST, DIRECTIONS = 5, 4  # an end's partners: by reduced cost, and in different directions
+CHEAPEST = 5  # partners of an end that are chosen by reduced cost
+DIRECTIONS = 4  # and further ones that lie in different directions
 ROUNDS = 4  # of raising prices
+LEAST_SPREAD = 0.05  # of the mean spread, so that an end whose edges all tie has a spacing
+TIE = 1e-6  # costs that differ by less than this share of the spacing have the same rank
 
 inner = inner_loop(error_model="numpy")
 
@@ -29,24 +34,26 @@ def observe_costs(costs: Floats) -> MatrixObservation:
     _reduce(reduced, np.empty((4, count)))
     pointers, values = np.full((2 * count, CHEAPEST), NONE), np.full((2 * count, CHEAPEST), np.inf)
     joined = np.zeros((2, count, count), np.bool_)
-    for leaving, tables in enumerate([(costs.T.copy(), reduced.T.copy()), (costs, reduced)]):
-        _point(*tables, leaving, pointers, values, joined[leaving], np.empty(count))
-    ends = (2 * np.argwhere(joined[1] | joined[0].T) + [1, 0]).astype(np.int32, order="C")
+    _point(costs.T.copy(), reduced.T.copy(), 0, pointers, values, joined[0], np.empty(count))
+    _point(costs, reduced, 1, pointers, values, joined[1], np.empty(count))
+    fragment_pairs = np.argwhere(joined[1] | joined[0].T)
+    ends = (2 * fragment_pairs + [1, 0]).astype(np.int32, order="C")
 
+    # An end's spread is how much more its other partners cost than its cheapest. The mean of that
+    # over the end and its partners is the spacing: the local unit of cost.
     values = np.maximum.accumulate(np.where(pointers == NONE, -np.inf, values), axis=1)
     spread = values[:, 2:].mean(axis=1) - values[:, 0]
     unit = spread.mean() or np.ptp(costs) or 1.0
-    spread += 0.05 * unit
+    spread += LEAST_SPREAD * unit
     partners = np.where(pointers == NONE, pointers[:, :1], pointers) * 2
-    partners += 1 - np.arange(2 * count)[:, None] % 2
+    partners += 1 - np.arange(2 * count)[:, None] % 2  # an arriving end's partners are leaving ends
     spacing = (spread + spread[partners].sum(axis=1)) / (1 + CHEAPEST)
     span = np.maximum(costs.diagonal(), 0).repeat(2)
     nodes = np.ones((2 * count, len(Node)), np.float32)
     nodes[::2, Node.is_leaving] = -1
     nodes[:, Node.has_span] = np.where(span > 0, 1, -1)
-    nodes[:, Node.cheapest : Node.third_cheapest + 1] = 2 * np.clip(
-        values[:, :3] / spacing[:, None], -4, 4
-    )
+    cheapest = values[:, :3] / spacing[:, None]
+    nodes[:, Node.cheapest : Node.third_cheapest + 1] = 2 * np.clip(cheapest, -4, 4)
     nodes[:, Node.span] = np.minimum(np.log1p(span / spacing), 6)
     nodes[:, Node.fragments_left] = 16 / (count + 8)
     nodes[:, Node.spread] = 2 * np.maximum(np.log(spread / spacing), -2)
@@ -63,7 +70,10 @@ def observe_costs(costs: Floats) -> MatrixObservation:
 
 @inner
 def _reduce(reduced: Floats, least: Floats) -> None:
-    """Again and again, take off each row and column half the mean of its two least entries."""
+    """Again and again, take off each row and column half the mean of its two least entries.
+
+    `least` (4, F) is room for the least and second least of each row, and then of each column.
+    """
     count = len(reduced)
     for _ in range(ROUNDS):
         least[:] = np.inf
@@ -71,7 +81,8 @@ def _reduce(reduced: Floats, least: Floats) -> None:
             first = second = np.inf
             for g in range(count):
                 value = reduced[f, g]
-                first, second = min(first, value), min(second, max(first, value))
+                second = min(second, max(first, value))
+                first = min(first, value)
                 least[3, g] = min(least[3, g], max(least[2, g], value))
                 least[2, g] = min(least[2, g], value)
             least[0, f], least[1, f] = first, second
@@ -141,12 +152,13 @@ def _describe_edges(
 ) -> None:
     for e in range(len(ends)):
         a, b = np.int64(ends[e, 0]), np.int64(ends[e, 1])
-        f, g, scale = a // 2, b // 2, (spacing[a] + spacing[b]) / 2
+        f, g = a // 2, b // 2
+        scale = (spacing[a] + spacing[b]) / 2
         extra, rank_a, rank_b = reduced[f, g], 0, 0
         detour = loop = np.inf  # the cheapest way through a third fragment, there and back
         for slot in range(CHEAPEST):
-            rank_a += values[a, slot] < extra - 1e-6 * scale
-            rank_b += values[b, slot] < extra - 1e-6 * scale
+            rank_a += values[a, slot] < extra - TIE * scale
+            rank_b += values[b, slot] < extra - TIE * scale
             for h in (pointers[a, slot], pointers[b, slot]):
                 if h != NONE:
                     detour = min(detour, reduced[f, h] + reduced[h, g])

@@ -10,9 +10,14 @@ from pointer_tsp.classical.search.assignment import patched_assignment
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import as_nodes
 
+# The population of the search begins at so many tours, and grows with the instance.
+LABEL_TOURS = 16
+COMPLETION_TOURS = 4  # fewer, as the old label is known
+CITIES_PER_TOUR = 6
+
 
 def label(costs: Floats, effort: int = 1) -> Ints:
-    return directed_label(costs, effort * (16 + len(costs) // 6))
+    return directed_label(costs, effort * (LABEL_TOURS + len(costs) // CITIES_PER_TOUR))
 
 
 def complete(costs: Floats, mate: Ints, ends: Ints) -> Ints:
@@ -23,7 +28,8 @@ def complete(costs: Floats, mate: Ints, ends: Ints) -> Ints:
         return nodes
     among = costs[nodes[1::2, None] // 2, arriving // 2]
     known = np.searchsorted(arriving, ends[ends % 2 == 0])
-    return nodes[as_nodes(directed_label(among, 4 + len(arriving) // 6, known))]
+    tours = COMPLETION_TOURS + len(arriving) // CITIES_PER_TOUR
+    return nodes[as_nodes(directed_label(among, tours, known))]
 
 
 LABELLER = Labeller(

@@ -8,6 +8,8 @@ from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.problems.matrix.generators import MATRICES, roads, standard_matrices
 from pointer_tsp.support.errors import InputError
 
+VIEW_NOISE = 0.02  # the share by which a view's costs are wrong, as a standard deviation
+
 
 class Matrix(Problem):
     name = "matrix"
@@ -43,7 +45,8 @@ class Matrix(Problem):
     def view(self, points: Floats, number: int, count: int) -> View:
         """Odd views travel backwards. All but the first two see slightly wrong costs."""
         if number > 1:
-            points = points * np.random.default_rng(number).lognormal(0, 0.02, points.shape[1:])
+            rng = np.random.default_rng(number)
+            points = points * rng.lognormal(0, VIEW_NOISE, points.shape[1:])
         if number % 2 == 0:
             return View(points)
         last = points.shape[1] - 1
@@ -58,7 +61,8 @@ class Matrix(Problem):
     def check(self, points: Floats, rows: Ints) -> None:
         cities = np.arange(points.shape[1])
         points[:, cities, cities] = 0  # no tour uses the diagonal
-        if not (usable := (points >= 0) & np.isfinite(points)).all():
+        usable = (points >= 0) & np.isfinite(points)
+        if not usable.all():
             row, a, b = np.argwhere(~usable)[0]
             raise InputError(
                 f"row {rows[row]}, from city {a} to {b} (from 0): found {points[row, a, b]}; "

@@ -34,7 +34,7 @@ class MatrixState(FragmentState):
 
     @property
     def costs(self) -> Floats:
-        """Between the fragments."""
+        """The costs from each fragment's last city to each fragment's first."""
         return self.points[self.ends[1::2, None] // 2, self.ends[::2] // 2]
 
     def observe(self) -> Observation:
@@ -63,7 +63,9 @@ class MatrixState(FragmentState):
         if cities := area_size(size, rng):
             centre = rng.integers(size)
             inside = np.argsort(points[centre, tour] + points[tour, centre])[:cities]
-            areas.append(cut(cycle, 2 * np.union1d(inside, (inside - 1) % size) + 1)[0])
+            before_cuts = np.union1d(inside, (inside - 1) % size)
+            ends, _ = cut(cycle, 2 * before_cuts + 1)
+            areas.append(ends)
         for ends in areas:
             among = _among_fragments(points, ends, rng)[0]
             order = rng.permutation(len(among))  # so that ties give nothing of the label away
@@ -103,7 +105,7 @@ class MatrixAreas(Areas):
 
 
 def _among_fragments(costs: Floats, ends: Ints, rng: np.random.Generator) -> tuple[Floats, Ints]:
-    """Costs among the fragments whose open `ends` are in tour order, and the nodes of those."""
+    """The costs among the fragments whose open `ends` are in tour order, and their nodes."""
     nodes = ends[::-1] if ends[0] % 2 else ends
     among = costs[nodes[1::2, None] // 2, nodes[::2] // 2]
     np.fill_diagonal(among, np.where(nodes[1::2] == nodes[::2] + 1, 0, among.diagonal()))

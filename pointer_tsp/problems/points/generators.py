@@ -159,6 +159,8 @@ def _shares(rng: np.random.Generator, size: int, parts: int) -> list[int]:
 
 GENERATORS: dict[str, Distribution] = {
     place.__name__: place
-    for place in (uniform, clustered, stretched, drilled, lattice, lines, nested, repeated)
-} | {"towns": towns, "boards": boards, "mixed": mixed, "varied": varied}
-GENERATORS |= {"explosion": explosion, "implosion": implosion, "rotation": rotation}
+    for place in (
+        uniform, clustered, stretched, drilled, lattice, lines, nested, repeated, towns, boards,
+        mixed, varied, explosion, implosion, rotation,
+    )
+}  # fmt: skip

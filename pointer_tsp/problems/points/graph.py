@@ -5,7 +5,9 @@ clusters, and to the next end along a space-filling curve, which keeps the graph
 never joined to its mate. Neighbours are sought in a window along each of a few shifted curves, so
 the cost is linear in the ends; two close points are close on at least one curve (Chan 2002).
 
-Lengths are in units of the local spacing, so that scale and density need no learning.
+Lengths are in units of the local spacing, so that scale and density need no learning. The bare
+numbers in a feature's formula clip it, and bring its usual values near the range -1 to 1.
+
 A change here must be made in numba_graph.py too, which is what training sees on any engine.
 Shapes: M open ends of any number of instances, side by side; E edges; C candidates.
 """
@@ -19,6 +21,8 @@ from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problems.points.constants import (
     CURVES,
     GRID,
+    LEAST_LENGTH,
+    NEARER,
     NEAREST,
     POINTERS,
     QUADRANTS,
@@ -26,7 +30,7 @@ from pointer_tsp.problems.points.constants import (
 )
 from pointer_tsp.problems.points.indices import places_in, row_count, row_numbers
 
-FAR = 1e30
+FAR = 1e30  # the distance to a neighbour that is missing
 STEPS = np.array([step * side for step in range(1, WINDOW + 1) for side in (1, -1)], np.int64)
 
 
@@ -58,17 +62,20 @@ def observe(
     def instance_sum(x: tf.Tensor) -> tf.Tensor:
         return tf.gather(tf.math.unsorted_segment_sum(x, owners, owners[-1] + 1), owners)
 
-    # Where there are too few ends, the farthest stands in for the missing ones.
-    lengths, near, present = (
-        distance(own[:, None], pointers),
-        pointers[:, :NEAREST],
-        found[:, :NEAREST],
-    )
-    radii, count = lengths[:, :NEAREST], tf.reduce_sum(number(present), 1)
-    apart = tf.reduce_min(tf.where(found, lengths, FAR)[:, NEAREST:-1], 1)  # never of a duplicate
+    lengths = distance(own[:, None], pointers)
+    near = pointers[:, :NEAREST]
+    present = found[:, :NEAREST]
+    radii = lengths[:, :NEAREST]
+    count = tf.reduce_sum(number(present), 1)
+
+    # An end's `crowding` is its mean distance to its nearest ends. That could be 0 where cities
+    # repeat, so it is at least half the way to the nearest other place, which a quadrant has.
+    # Its `spacing` is the mean crowding of it and those ends. `unit` is the instance's spacing.
+    apart = tf.reduce_min(tf.where(found, lengths, FAR)[:, NEAREST:-1], 1)
     crowding = tf.maximum(tf.reduce_sum(radii, 1) / count, tf.where(apart < FAR, apart / 2, 1))
     around = tf.reduce_sum(tf.gather(crowding, near) * number(present), 1)
     spacing = (crowding + around) / (1 + count)
+    # Where there are too few ends, the farthest stands in for the missing ones.
     radii = tf.where(present, radii, tf.reduce_max(radii, 1, keepdims=True))
     size = instance_sum(tf.ones_like(spacing))
     unit = tf.exp(instance_sum(tf.math.log(spacing)) / size)
@@ -93,15 +100,16 @@ def observe(
     # Half of what an end must expect to pay for its edge: an edge is cheap if it costs less.
     potential = (radii[:, 1] + tf.where(free, radii[:, 2], radii[:, 0])) / 4
     length, spacings = distance(ends[:, 0], ends[:, 1]), tf.gather(spacing, ends)
-    scale, their_radii = tf.reduce_mean(spacings, 1), tf.gather(radii, ends)  # (E, 2, NEAREST)
-    ranks = tf.reduce_sum(number(their_radii < 0.999 * length[:, None, None]), 2)
+    scale = tf.reduce_mean(spacings, 1)
+    their_radii = tf.gather(radii, ends)  # (E, 2, NEAREST)
+    ranks = tf.reduce_sum(number(their_radii < NEARER * length[:, None, None]), 2)
     third, other = tf.gather(near, ends), ends[:, ::-1, None]
     usable = tf.gather(present, ends) & (third != other)
     detour = tf.reduce_min(tf.where(usable, their_radii + distance(third, other), FAR), [1, 2])
     reduced = length - tf.reduce_sum(tf.gather(potential, ends), 1)
     edges = {
         Edge.length: 2 * tf.minimum(length / scale, 5) - 2.4,
-        Edge.log_length: tf.minimum(tf.math.log(length / scale + 0.05), 6),
+        Edge.log_length: tf.minimum(tf.math.log(length / scale + LEAST_LENGTH), 6),
         Edge.reduced_length: 2 * tf.minimum(reduced / scale, 4) - 0.5,
         Edge.global_length: 1.5 * tf.minimum(length / tf.gather(unit, ends[:, 0]), 6) - 2,
         Edge.low_rank: (tf.reduce_min(ranks, 1) - 2) / 2,
@@ -139,7 +147,8 @@ def _pointers(
             new &= abs(tf.gather(earlier, others) - earlier[:, None]) > WINDOW
         seen.append(others)
         usable.append(new & (others != mates[:, None]))
-    others, allowed = tf.concat(seen, 1), tf.concat(usable, 1)  # (M, C)
+    others = tf.concat(seen, 1)  # (M, C)
+    allowed = tf.concat(usable, 1)
     dx, dy = (tf.gather(points[:, axis], others) - points[:, axis, None] for axis in (0, 1))
     squares = (dx * dx + dy * dy) * tf.gather(points[:, 2], others) ** 2
 

@@ -19,14 +19,16 @@ from pointer_tsp.support.kernels import inner_loop, kernel
 CANDIDATES = 8  # for each open end
 MOST_IN_MATRIX = 800  # open ends. With more, a triangulation is made sooner than all distances
 ROUNDS = 3  # of kicks, each near the changes so far
-KICKS, KICKS_PER_CHANGE = 2, 0.4  # in a round
+KICKS = 2  # in a round
+KICKS_PER_CHANGE = 0.4  # and so many more for each city that has new neighbours
 
 
 def complete(points: Floats, mate: Ints, ends: Ints) -> Ints:
-    """The old order of the `ends` was the best before the last edges were fixed."""
+    """The best order of the open `ends`. They come in the order that was best one step ago."""
     count = len(ends)
     numbers = np.empty(len(mate), np.int64)
-    numbers[ends] = own = np.arange(count)
+    own = np.arange(count)
+    numbers[ends] = own
     mates = numbers[mate[ends]]
     fixed = np.full((count, 2), NONE)
     fixed[:, 0] = np.where(mates == own, NONE, mates)

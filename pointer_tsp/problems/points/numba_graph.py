@@ -11,6 +11,8 @@ from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problems.points.constants import (
     CURVES,
     GRID,
+    LEAST_LENGTH,
+    NEARER,
     NEAREST,
     POINTERS,
     QUADRANTS,
@@ -111,7 +113,8 @@ def _neighbours(points: Floats, mates: Ints, curves: Ints, places: Ints) -> tupl
         found = _scan(keys, best, a, points, mates, places, along, elsewhere)
         least = -1
         for slot in range(NEAREST):
-            least = best[slot] = _least_above(keys, found, least)
+            least = _least_above(keys, found, least)
+            best[slot] = least
         for slot in range(NEAREST + QUADRANTS):
             pointers[a, slot], lengths[a, slot] = NONE, np.inf
             if best[slot] != NO_KEY:
@@ -129,13 +132,16 @@ def _scan(
     along: Floats, elsewhere: Ints,
 ) -> int:  # fmt: skip
     """Fill `keys` with those of a's candidates, and count them. `best` gets each quadrant's."""
-    x, y, mate, count = points[a, 0], points[a, 1], np.int64(mates[a]), len(mates)
+    x, y = points[a, 0], points[a, 1]
+    mate = np.int64(mates[a])
+    count = len(mates)
     east = north = west = south = NO_KEY
     found = 0
     for curve in range(1 if count <= WINDOW + 1 else CURVES):
         here = places[curve, a]
         first, last = max(0, here - WINDOW), min(count, here + WINDOW + 1)
-        xs, ys, scales = along[curve, 0, first:], along[curve, 1, first:], along[curve, 2, first:]
+        xs, ys = along[curve, 0, first:], along[curve, 1, first:]
+        scales = along[curve, 2, first:]
         nodes, seconds = elsewhere[curve, 0, first:], elsewhere[curve, 1, first:]
         # What is this near on an earlier curve has been seen there. On the first, that is a itself.
         seen_on_first, seen_on_second = WINDOW if curve else 0, WINDOW if curve == 2 else -1
@@ -147,7 +153,8 @@ def _scan(
             turn = curve * SEEN + 2 * abs(step) - (step > 0)
             new = (abs(nodes[k] - a) > seen_on_first) & (abs(seconds[k] - second) > seen_on_second)
             key = (square.view(np.int64) & -TURNS) | turn
-            key = out[k] = key if new & (nodes[k] != mate) else NO_KEY
+            key = key if new & (nodes[k] != mate) else NO_KEY
+            out[k] = key
             east = min(east, key if (dx > 0) & (dy >= 0) else NO_KEY)
             north = min(north, key if (dx <= 0) & (dy > 0) else NO_KEY)
             west = min(west, key if (dx < 0) & (dy <= 0) else NO_KEY)
@@ -259,15 +266,15 @@ def describe_edges(
         rank_a = rank_b = 0
         detour = np.inf
         for slot in range(NEAREST):
-            rank_a += lengths[a, slot] < 0.999 * length
-            rank_b += lengths[b, slot] < 0.999 * length
+            rank_a += lengths[a, slot] < NEARER * length
+            rank_b += lengths[b, slot] < NEARER * length
             c, d = pointers[a, slot], pointers[b, slot]
             if c != NONE and c != b:
                 detour = min(detour, lengths[a, slot] + _distance(points, c, b))
             if d != NONE and d != a:
                 detour = min(detour, lengths[b, slot] + _distance(points, d, a))
         edges[e, Edge.length.value] = 2 * min(length / spacing, 5.0) - 2.4
-        edges[e, Edge.log_length.value] = min(math.log(length / spacing + 0.05), 6.0)
+        edges[e, Edge.log_length.value] = min(math.log(length / spacing + LEAST_LENGTH), 6.0)
         reduced = length - spacings[2, a] - spacings[2, b]
         edges[e, Edge.reduced_length.value] = 2 * min(reduced / spacing, 4.0) - 0.5
         edges[e, Edge.global_length.value] = 1.5 * min(length / unit, 6.0) - 2

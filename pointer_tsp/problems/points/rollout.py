@@ -19,6 +19,7 @@ from pointer_tsp.problems.points.graph import observe
 from pointer_tsp.problems.points.indices import argsort, places_in, row_count, row_numbers
 
 MOST_CITIES = 2**26  # in a batch, so that a float64 holds a pair of their numbers exactly
+OPEN_INTERVAL = (1e-20, 1 - 1e-7)  # for Gumbel noise, which is infinite at 0 and at 1
 
 
 class OpenEnds(NamedTuple):
@@ -85,6 +86,7 @@ def step(
 ) -> tuple[Progress, tf.Tensor]:
     """Fix the surest edges of each instance. Returns what is left, and the edges (K, 2)."""
     ends, last = progress
+    # Score the candidate edges, with the memory of the last step.
     graph = ends.observe()
     candidates = tf.cast(graph.ends, tf.int64)
     node_keys = tf.cast(ends.cities, tf.float64)
@@ -93,9 +95,10 @@ def step(
     sources = Sources(_places(node_keys, last.node_keys), _places(edge_keys, last.edge_keys))
     logits, memory = take_step(network, StepInput(graph, last.memory, sources))
     logits = tf.debugging.check_numerics(tf.ensure_shape(logits, [None]), "the network's output")
-    uniform = tf.random.stateless_uniform(tf.shape(logits), seed, 1e-20, 1 - 1e-7)
+    uniform = tf.random.stateless_uniform(tf.shape(logits), seed, *OPEN_INTERVAL)
     priorities = logits - rule.temperature * tf.math.log(-tf.math.log(uniform))
 
+    # Rank the edges within each instance, and try those that the rule asks for.
     owners = tf.gather(ends.owners, candidates[:, 0])
     ranking = argsort(-priorities)
     ranking = tf.gather(ranking, argsort(tf.gather(owners, ranking)))
@@ -230,11 +233,12 @@ def _turns(edges: tf.Tensor, visited: tf.Tensor, count: tf.Tensor, size: tf.Tens
     sums = tf.where(degrees == 0, 2 * cities, sums + tf.where(is_end, other_end, 0))
     lowest = tf.where(degrees == 0, cities, tf.where(is_end, tf.minimum(lowest, other_end), lowest))
     first = tf.range(count) * size
-    reached, _ = tf.scan(
-        lambda pair, _: (pair[1], tf.gather(sums, pair[1]) - pair[0]),
-        tf.range(size),
-        (tf.gather(sums - lowest, first), first),
-    )
+
+    def walk_on(pair: tuple[tf.Tensor, tf.Tensor], _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        before, city = pair
+        return city, tf.gather(sums, city) - before
+
+    reached, _ = tf.scan(walk_on, tf.range(size), (tf.gather(sums - lowest, first), first))
     # Where places repeat, the walk goes round more than once.
     steps = tf.broadcast_to(tf.range(size)[:, None], [size, count])
     return tf.math.unsorted_segment_min(steps, reached, count * size)

@@ -17,6 +17,8 @@ from pointer_tsp.problems.points.numba_graph import along_curves, observe, still
 from pointer_tsp.problems.points.problem import POINTS
 
 SCATTERED = 0.25  # the chance that an area is several patches, at the ends of long edges
+STRETCH = 500  # consecutive edges of the tour, among which the long ones are drawn
+MOST_LONG_EDGES = 4
 
 
 class PointsState(FragmentState):
@@ -83,11 +85,16 @@ class PointsAreas(Areas):
         centres = tree.data[rng.integers(tree.n, size=1)]
         if rng.random() < SCATTERED:
             first = rng.integers(tree.n)
-            some = tree.data[cycle[np.arange(first, first + min(tree.n, 500) + 1) % tree.n]]
-            squares = np.square(np.diff(some, axis=0)).sum(axis=1)
-            picks = np.argsort(-squares / rng.exponential(size=len(squares)))[: rng.integers(1, 5)]
-            centres = np.concatenate([some[picks], some[picks + 1]])
-        return tree.query(centres, min(tree.n, max(2, size // len(centres))))[1].ravel()
+            positions = np.arange(first, first + min(tree.n, STRETCH) + 1) % tree.n
+            stretch = tree.data[cycle[positions]]
+            squares = np.square(np.diff(stretch, axis=0)).sum(axis=1)
+            # This draws the edges in turn, each with a chance in proportion to its square.
+            drawn = np.argsort(-squares / rng.exponential(size=len(squares)))
+            picks = drawn[: rng.integers(1, MOST_LONG_EDGES + 1)]
+            centres = np.concatenate([stretch[picks], stretch[picks + 1]])
+        per_centre = min(tree.n, max(2, size // len(centres)))
+        _, cities = tree.query(centres, per_centre)
+        return cities.ravel()
 
     def state(
         self, ends: Ints, partial: PartialTour, rng: np.random.Generator

@@ -66,8 +66,10 @@ def choose(
         return Columns({}, labels, others)
 
     roles = {role: given[role] for role in options.placing}
-    if any(list(roles.values()).count(k) > 1 + (k in text) for k in roles.values()):
-        raise InputError("--columns gives one column for two coordinates")
+    for k in roles.values():
+        most_roles = 2 if k in text else 1  # a cell of text may hold a pair of numbers
+        if list(roles.values()).count(k) > most_roles:
+            raise InputError("--columns gives one column for two coordinates")
     if not roles and kind in ("auto", "strokes"):
         roles = dict(zip(STROKE, headings.named_stroke(header), strict=False))
     if not roles and kind != "strokes":

@@ -86,7 +86,8 @@ def _from_file(file: IO[bytes], path: Path, options: ReadOptions) -> Instance | 
         kinds = ["matrix"] if options.matrix else []
         options.allow("a TSPLIB file, which names its metric", *kinds)
         return tsplib.read_tsplib(text, options.zeros)
-    instance = read_sheet(sheet := Sheet(wkt.as_lines(text).split("\n")), options)
+    sheet = Sheet(wkt.as_lines(text).split("\n"))
+    instance = read_sheet(sheet, options)
     separator = "" if path.suffix.lower() == ".tsv" else sheet.separator.strip(" ")
     mark = instance.dialect.decimal_mark
     return replace(instance, dialect=dialect._replace(separator=separator, decimal_mark=mark))

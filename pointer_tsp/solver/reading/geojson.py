@@ -42,7 +42,8 @@ def properties_of_points(features: list[Any]) -> list[dict[str, str]]:
 def _add_geometry(features: MapPoints, number: int, shape: Any, properties: dict[str, str]) -> None:
     waiting = [shape]
     while waiting:
-        match shape := waiting.pop():
+        shape = waiting.pop()
+        match shape:
             case {"type": "Point", "coordinates": [east, north, *height]}:
                 altitude = {"altitude": as_cell(height[0])} if height and height[0] else {}
                 features.add(number, as_cell(east), as_cell(north), properties | altitude)

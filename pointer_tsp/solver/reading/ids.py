@@ -21,9 +21,17 @@ def identify(
 
     The `others` have no heading that says that they name the cities.
     """
-    filled = {k: labels for k in named if any(labels := column(k))}
-    spare = {k: labels for k in others if k not in filled and are_distinct(labels := column(k))}
-    spare = {k: labels for k, labels in spare.items() if not re.search(r"\d:\d\d", labels[0])}
+    filled = {}
+    for k in named:
+        labels = column(k)
+        if any(labels):
+            filled[k] = labels
+    spare = {}
+    for k in others:
+        if k not in filled:
+            labels = column(k)
+            if are_distinct(labels) and not re.search(r"\d:\d\d", labels[0]):  # no clock times
+                spare[k] = labels
     distinct = [k for k, labels in filled.items() if are_distinct(labels)]
     worded = [k for k, labels in spare.items() if any(map(str.isalpha, labels[0]))]
     ranked = list(dict.fromkeys([*(distinct or worded), *filled, *spare]))

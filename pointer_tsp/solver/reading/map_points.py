@@ -40,7 +40,8 @@ class MapPoints:
         reasons = [skip.reason for skip in self.skipped if skip.reason != ROUTE]
         others = listed(sorted(set(reasons)), str)
         if not self.points:
-            raise InputError(f"there are no points{', only ' * bool(others)}{others}")
+            only = f", only {others}" if others else ""
+            raise InputError(f"there are no points{only}")
         axes, step = (("latitude", "longitude"), -1) if kind == "latlon" else (PLANE, 1)
         keys = list(dict.fromkeys(k for point in self.points for k in point[3] if k not in axes))
         if len(keys) * len(self.points) > _MAX_CELLS:

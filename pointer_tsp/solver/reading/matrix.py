@@ -239,7 +239,8 @@ def _by_shape(sheet: Sheet) -> Layout | None:
     side, width = [name for name, _ in rows], max((count for _, count in rows), default=0) - margin
     size, names_beside = len(side), any(side) and not any(map(is_number, side))
     if width == size - 1 > 0 and len(set(sheet.head[start].cells)) == width and not start:
-        start, size = 1, width  # numbers above the columns
+        start = 1  # numbers stand above the columns
+        size = width
     elif not rows or width not in (size, size + 1):
         return None
     if width == size and names_beside:

@@ -73,7 +73,8 @@ def could_be_degrees(points: Floats) -> bool:
 def notation_of(cells: Sequence[str], separator: str, degrees: bool = False) -> Notation:
     """The unit is the first one that is written. A cell with another is then no number."""
     unit = next((m[1] for m in map(_UNIT.search, cells[:1000]) if m and not degrees), "")
-    unit = unit or "s" * any(map(_DURATION.fullmatch, cells[:10]))
+    if not unit and any(map(_DURATION.fullmatch, cells[:10])):
+        unit = "s"
     cells = [_UNIT.sub("", cell) for cell in cells] if unit else cells
     return Notation(_decimal_mark(cells, separator, degrees), unit)
 

@@ -29,13 +29,21 @@ def refuse_oversize(file: IO[bytes], size: int, options: ReadOptions) -> None:
         keys = list(dict.fromkeys(re.findall(r'"([^"]{1,50})"\s*:', top[:20_000])))
         places = headings.coordinates_in(keys)
         strokes = strokes or bool(headings.named_stroke(keys))
-        mark = '"Point"' if '"Point"' in top else "[" * (not places)
-        mark = mark or f'"{keys[places[0]]}"' * (not headings.names_pairs(keys))
+        if '"Point"' in top:
+            mark = '"Point"'
+        elif not places:
+            mark = "["
+        elif headings.names_pairs(keys):
+            mark = ""
+        else:
+            mark = f'"{keys[places[0]]}"'
         spare = top.count("[", 0, top.find("]")) - 1 if mark == "[" else 0
         if (row := re.search(r"\[\s*\[([^\[\]{]*)", top)) and row[1].count(",") > 3:
             checks.check_size(row[1].count(",") + 1, matrix=True)
     elif is_tsplib(top):
-        mark, things, spare = "\n" * (not tsplib.check_dimension(top)), "lines", 100
+        mark = "" if tsplib.check_dimension(top) else "\n"
+        things = "lines"
+        spare = 100
     else:
         sheet = Sheet(re.split("\r\n?|\n", top)[:-1][:500] or [top])
         things = "rows of cities"
@@ -49,12 +57,16 @@ def refuse_oversize(file: IO[bytes], size: int, options: ReadOptions) -> None:
         width = max((len(row.cells) for row in sheet.head), default=0)
         if width > MAX_MATRIX_CITIES:
             things, limit = "rows in a matrix", MAX_MATRIX_CITIES
-            spare += not (spare or top[0].isdigit())  # numbers as names along its top
-    things, limit = ("strokes", limit // 2) if strokes else (things, limit)
+            if not spare and not top[0].isdigit():
+                spare = 1  # numbers as names along its top
+    if strokes:
+        things = "strokes"
+        limit //= 2
     file.seek(0)
     count, sought, block = -spare, mark.encode(), b""
     while mark and (more := file.read(_BLOCK)):
         block = block[len(block) + 1 - len(sought) :] + more  # a mark may lie across the border
-        if (count := count + block.count(sought)) > limit:
+        count += block.count(sought)
+        if count > limit:
             raise InputError(f"found over {limit:,} {things}, which is the limit")
     file.seek(0)

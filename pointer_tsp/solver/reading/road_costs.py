@@ -16,7 +16,8 @@ from pointer_tsp.solver.reading.options import ReadOptions
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.messages import about, listed, quoted
 
-_SNAPPING_KM, _ELSEWHERE_KM = 0.5, 50  # a server moves a stop to the nearest road, but not so far
+_SNAPPING_KM = 0.5  # a server moves a stop to the nearest road
+_ELSEWHERE_KM = 50  # but not so far
 _MUCH_NEARER = 3  # times
 
 

@@ -55,7 +55,9 @@ def read_reply(reply: Reply | list[Any], options: ReadOptions) -> Instance | Non
             raise InputError(f"the diagonal is not zero, so rows and columns differ: {_ALL_TO_ALL}")
         negative = (costs < 0) & (costs > -1)
         costs[negative] = np.finfo(float).tiny  # so that it is no zero to doubt
-        zeros = options.zeros or "cost" * (isinstance(reply, list) or "rows" in reply)
+        zeros = options.zeros
+        if not zeros and (isinstance(reply, list) or "rows" in reply):
+            zeros = "cost"
         ignored = [other for other in tables if other != key]
         raw = raw.reporting(format="routing server's reply", columns={"cost": key}, ignored=ignored)
         if key.casefold().endswith(_TIMES):  # every server gives them in seconds
@@ -69,7 +71,8 @@ def read_reply(reply: Reply | list[Any], options: ReadOptions) -> Instance | Non
     if isinstance(reply, dict) and (estimates := reply.get("fallback_speed_cells")):
         notes.append(f"The server found no road for {len(estimates):,} legs, and estimated them.")
     names = [as_cell(stop.get("name") if isinstance(stop, dict) else stop) for stop in stops]
-    instance = replace(instance, locations=_locations(stops), aliases=(names,) * any(names))
+    aliases = (names,) if any(names) else ()
+    instance = replace(instance, locations=_locations(stops), aliases=aliases)
     return instance.reporting(warnings=tuple(warnings), notes=(*notes, *instance.report.notes))
 
 
@@ -142,7 +145,10 @@ def _stops(reply: Reply) -> list[Any]:
     """The reply's list of its stops, if it has one."""
     sides = [reply[key] for key in _SIDES if isinstance(reply.get(key), list)]
     sides = [side[0] if len(side) == 1 and isinstance(side[0], list) else side for side in sides]
-    places = [side if (found := _locations(side)) is None else found.tolist() for side in sides]
+    places = []
+    for side in sides:
+        found = _locations(side)
+        places.append(side if found is None else found.tolist())
     if any(other != places[0] for other in places):
         raise InputError(f"the sources are not the destinations: {_ALL_TO_ALL}")
     return sides[0] if sides else []

@@ -28,7 +28,8 @@ from pointer_tsp.support.errors import InputError
 HEAD_ROWS = 60  # the layout is judged from this many rows
 _HEAD_CELLS = 40  # and from this many cells of each
 
-SPACE, _GAP = " ", "  "  # any white space; two spaces or more, as between aligned columns
+SPACE = " "  # any white space
+_GAP = "  "  # two spaces or more, as between aligned columns
 _SEPARATORS = ("\t", ";", "|", ",", SPACE, _GAP)
 _PANDAS_HEADER = ("", "0", "1")  # of an array of points saved with to_csv
 _MARKUP = re.compile(
@@ -66,11 +67,11 @@ class Sheet:
         self._lines, self._separator, self._hidden = lines, separator, hidden
         while self._lines and _is_blank(self._lines[-1]):
             self._lines.pop()
-        self._marks = {
-            position: _REASONS[str(match.lastgroup)]
-            for position, line in enumerate(self._lines)
-            if (match := _MARKUP.match(line)) and not (hashes and _count_numbers(_words(line)) > 1)
-        }
+        self._marks: dict[int, str] = {}
+        for position, line in enumerate(self._lines):
+            match = _MARKUP.match(line)
+            if match and not (hashes and _count_numbers(_words(line)) > 1):
+                self._marks[position] = _REASONS[str(match.lastgroup)]
         self._marks |= {number - 1: _HIDDEN for number in hidden}
         self._uncomment_header()
         self.line_count = len(self._lines) - len(self._marks) - sum(map(_is_blank, self._lines))

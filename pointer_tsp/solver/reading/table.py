@@ -73,7 +73,8 @@ def from_rows(
 
     def locate(row: int, axis: int) -> str:
         position = positions[min(axis, len(positions) - 1)]
-        found = quoted(cell) if (cell := cell_at(cells[row], position)) else "nothing"
+        cell = cell_at(cells[row], position)
+        found = quoted(cell) if cell else "nothing"
         where = f"row {rows[row][0]}, column {quoted(names[position])}"
         if report.format != "table":
             name = dict(zip(names, cells[row], strict=True)).get("name")
@@ -153,7 +154,8 @@ def _cities(
     sheet: Sheet, header: Header, roles: Roles, skipped: list[Skipped], warnings: list[str]
 ) -> Rows:
     """The rows below the header. One that fits the table is a city, whatever it begins with."""
-    width = max(len(row.cells) for row in sheet.head[max(0, header.start - bool(header.cells)) :])
+    top = max(0, header.start - 1) if header.cells else header.start
+    width = max(len(row.cells) for row in sheet.head[top:])
 
     def fits(cells: Cells) -> bool:
         holds = wkt.is_geometry if "geometry" in roles else numerals.is_number

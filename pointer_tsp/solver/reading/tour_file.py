@@ -78,7 +78,8 @@ def _composed(label: str) -> str:
 
 def parse_result(text: str) -> Any:
     """JSON, unless a later version of this program wrote it."""
-    match document := parse_json(text):
+    document = parse_json(text)
+    match document:
         case {"format_version": int(version)} if version > FORMAT_VERSION:
             raise InputError(f"found format_version {version}; wanted up to {FORMAT_VERSION}")
     return document

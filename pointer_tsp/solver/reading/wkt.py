@@ -45,7 +45,11 @@ def read_points(cells: Sequence[str], kind: str) -> tuple[Floats, str]:
     """The points, NaN for a cell that has none, and whether they are "latlon" or "points"."""
     points, systems = np.full((len(cells), 3), np.nan), set()
     for row, cell in enumerate(cells):
-        if (match := _POINT.fullmatch(cell)) and 2 <= len(words := match["numbers"].split()) <= 4:
+        match = _POINT.fullmatch(cell)
+        if not match:
+            continue
+        words = match["numbers"].split()
+        if 2 <= len(words) <= 4:
             words = words[: 2 if match["more"].upper() == "M" else 3]
             systems.add(match["srid"] or "none")
             with suppress(ValueError):

@@ -85,4 +85,5 @@ def _properties(placemark: Element) -> dict[str, str]:
 
 def _texts_in(element: Element) -> dict[str, str]:
     """The text of each child that has some, by its tag."""
-    return {child.tag: text for child in element if (text := (child.text or "").strip())}
+    texts = [(child.tag, (child.text or "").strip()) for child in element]
+    return {tag: text for tag, text in texts if text}

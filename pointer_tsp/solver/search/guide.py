@@ -40,4 +40,5 @@ def guide_for(circuit: Circuit, network: EdgeScorer) -> Guide:
         return np.argsort(nodes)[2 * edges + np.array([1, 0])], logits
 
     logits = in_matrix if circuit.plane is None else in_plane
-    return Guide(logits, lambda nodes: network.seconds_to_score(nodes // (1 + circuit.directed)))
+    nodes_per_city = 2 if circuit.directed else 1
+    return Guide(logits, lambda nodes: network.seconds_to_score(nodes // nodes_per_city))

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
 
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
@@ -127,9 +128,8 @@ def _unservable(task: Task) -> dict[int, str]:
 def _refuse_clashes(task: Task) -> None:
     wanted = task.wanted
     (vehicle,) = task.vehicles
-    costs = task.costs.copy()
-    for k in range(len(costs)):
-        np.minimum(costs, costs[:, k, None] + costs[k], out=costs)
+    # Given a dense matrix, SciPy would take a cost of 0 for a missing road.
+    costs = floyd_warshall(csgraph_from_dense(task.costs, null_value=np.inf))
     times = costs * wanted.time_per_cost
     start = wanted.first_moment(vehicle)
     ready = np.maximum(start + times[vehicle.start], wanted.opens) + wanted.service

@@ -43,7 +43,8 @@ def _fault(route: Route) -> str:
         ("left", roads.any(axis=1), route.end),
     ):
         stranded = [c for c in np.flatnonzero(~served).tolist() if route.closed or c != exempt]
-        if len(stranded) > (not route.closed and exempt is None):  # a free end may take one
+        allowed = 1 if not route.closed and exempt is None else 0  # a free end may take one
+        if len(stranded) > allowed:
             faults.append(f"{names(stranded)} cannot be {verb}")
     if faults:
         return "; ".join(faults)

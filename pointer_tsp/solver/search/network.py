@@ -25,7 +25,9 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.errors import InputError
 
 GRAPH_STEP_SECONDS = 0.01  # the most for a TensorFlow step without XLA, which is slow to compile
-SMALL, USUAL = 31, 127  # cities: all sizes up to one of these share an engine
+# All instances of up to so many cities share an engine.
+SMALL = 31
+USUAL = 127
 KEPT_ENGINES = 8
 
 log = logging.getLogger(__name__)

@@ -85,7 +85,8 @@ def run_network(network: Network, search: TourSearch, deadline: Deadline) -> Non
     try:
         for method, path in network.paths(seen, closed, deadline.clock.part(seconds)):
             check_tours(path[None])
-            search.add(method, order := route.cut(rows[path]))
+            order = route.cut(rows[path])
+            search.add(method, order)
             moved = not route.allows(order)
             if first_only:
                 break

@@ -39,7 +39,7 @@ class Route:
         self.closed = end is None and not open_path
         self.has_both_ends = start is not None and end is not None
         self._joint = instance.size
-        self._size = instance.size + (not self.closed)
+        self._size = instance.size if self.closed else instance.size + 1
         ends = [
             (self._joint, city) for city in (start, end) if city is not None and not self.closed
         ]

@@ -20,7 +20,9 @@ class StrokeRoute(Route):
         if open_path and instance.size == 2 and start == end:  # a lone stroke is first and last
             end = None
         first = None if start is None else 2 * start
-        last = None if end is None else 2 * end + (end != start)
+        last = None
+        if end is not None:
+            last = 2 * end if end == start else 2 * end + 1
         super().__init__(instance, first, last, open_path)
 
     def allows(self, order: Ints) -> bool:

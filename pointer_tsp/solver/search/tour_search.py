@@ -126,7 +126,9 @@ class TourSearch:
         part = deadline.part(min(seconds, deadline.left - closing))
         guide = self._guide
         polish(self.incumbent, part, self._rng, self._workers, kicks, self._tree, guide)
-        method = "edge assembly" + SEEDED * bool(guide and guide.seeded)
+        method = "edge assembly"
+        if guide and guide.seeded:
+            method += SEEDED
         self._end(f"classical: {'Lin-Kernighan' if kicks else method}")
         if guide and guide.failed:
             self.log.notes.append(UNSEEDED)

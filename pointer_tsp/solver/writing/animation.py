@@ -14,8 +14,11 @@ from pointer_tsp.support.files import atomic_write
 
 MAX_FRAMES = 100
 _ZOOM = 2  # frames are drawn larger and then reduced, which smooths their lines
-_SIDE, _MARGIN, _CAPTION = 560 * _ZOOM, 30 * _ZOOM, 24 * _ZOOM  # pixels
-_MIN_SHOWN, _MIN_LABELLED = 0.005, 0.05  # probabilities
+_SIDE = 560 * _ZOOM  # pixels, as are the next two
+_MARGIN = 30 * _ZOOM
+_CAPTION = 24 * _ZOOM
+_MIN_SHOWN = 0.005  # the least probability that is drawn
+_MIN_LABELLED = 0.05  # and the least that is written out
 _PLAY_MS, _MAX_FRAME_MS, _LAST_FRAME_MS = 12_000, 500, 2_500
 
 

@@ -6,7 +6,8 @@ from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 
-_EQUATOR_METRES, _TILED_LATITUDE = 6_378_137, 85.05  # the radius, and where the tiles end
+_EQUATOR_METRES = 6_378_137  # the radius
+_TILED_LATITUDE = 85.05  # where the tiles end
 _POLAR_LATITUDE = 60  # places beyond it that surround the pole are drawn as seen from above it
 
 

@@ -11,7 +11,7 @@ from pointer_tsp.solver.result import Solution, Trip
 from pointer_tsp.solver.settings import SolveSettings
 from pointer_tsp.solver.writing.captions import gap_in_words
 from pointer_tsp.solver.writing.json_result import format_json
-from pointer_tsp.support.messages import listed, printable, quoted
+from pointer_tsp.support.messages import listed, plural, printable, quoted
 
 MAX_PRINTED = 2_000  # cities of a tour that also goes to --output
 _KINDS = {
@@ -77,7 +77,8 @@ def _trip(trip: Trip) -> list[str]:
     title = f"{printable(trip.name)}, {_length(trip.length, trip.instance)}{loads}"
     if "arrival" not in trip.timetable:
         return [f"{title}: {' -> '.join(names)}"]
-    names += [printable(trip.tour[0])] * trip.closed
+    if trip.closed:
+        names.append(printable(trip.tour[0]))
     columns = [[name, *cells] for name, cells in trip.timetable.items()]
     texts = [[cell if isinstance(cell, str) else f"{cell:.7g}" for cell in c] for c in columns]
     widths = [max(map(len, cells)) + 2 for cells in texts]
@@ -97,7 +98,9 @@ def _reading(instance: Instance) -> list[str]:
         what += f", {instance.metric.name.lower()}"
     sheet = "" if report.sheet is None else f", sheet {quoted(report.sheet)}"
     columns = ", ".join(f"{role}={quoted(name)}" for role, name in report.columns.items())
-    lines = [f"read as {what} ({report.format}{sheet}){': ' * bool(columns)}{columns}"]
+    lines = [f"read as {what} ({report.format}{sheet})"]
+    if columns:
+        lines[0] += f": {columns}"
     if report.ignored:
         lines.append(f"ignored: {listed(report.ignored, most=20)}")
     by_reason = defaultdict(list)
@@ -105,7 +108,7 @@ def _reading(instance: Instance) -> list[str]:
         by_reason[skip.reason].append(skip.row)
     unit = "feature" if report.format in ("GeoJSON", "GPX", "KML") else "row"
     for reason, rows in by_reason.items():
-        lines.append(f"skipped {unit}{'s' * (len(rows) > 1)} {listed(rows, str, 20)}: {reason}")
+        lines.append(f"skipped {plural(unit, len(rows))} {listed(rows, str, 20)}: {reason}")
     return lines
 
 

@@ -66,7 +66,8 @@ class DAgger(RoundObjective):
         edge = path_lengths(in_order(problems, best)) / (size - 1) + 1e-9
         regrets = np.clip(np.pad(regrets, [(0, 0), (0, 0), (1, 0)]) / edge[:, None, None], -3, 4)
         regrets -= regrets.min(axis=-1, keepdims=True)  # an option may beat the plan
-        expected = (chances * np.minimum(regrets[..., 1:], 2) * (options != NO_CITY)).sum(axis=-1)
+        weighted = chances * np.minimum(regrets[..., 1:], 2)
+        expected = np.where(options == NO_CITY, 0, weighted).sum(axis=-1)
         return label_paths(
             problems,
             paths,

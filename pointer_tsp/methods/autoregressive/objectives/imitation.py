@@ -60,7 +60,7 @@ class SelfImprovement(RoundObjective):
         points = group.points.astype(np.float64)
         for _ in range(SWEEPS):
             reconstruction.sweep(self.runner, points, tours, rng, rows=len(tours))
-        # These labels are dear, and each start city turns one into new states.
+        # These labels are slow to make, and each start city turns one into new training states.
         return join_batches(
             [label_tours(points, tours, self.network.reversible, rng) for _ in range(4)]
         )

@@ -1,5 +1,7 @@
 """Reconstruction: decode stretches of finished tours again, and keep what comes out shorter."""
 
+import math
+
 import numpy as np
 
 from pointer_tsp.methods.autoregressive.rollouts.runner import RolloutRunner
@@ -9,7 +11,8 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import kernel
 
-SHORTEST, LONGEST = 16, 128  # cities in a stretch
+SHORTEST = 16  # cities in a stretch
+LONGEST = 128
 USEFUL = 48  # where the tour has room: shorter stretches are soon as good as they get
 LONGER = {512: 0.02, 256: 0.01}  # with the seconds for each city from which they pay
 GPU_STRETCHES = 256  # more of one tour would only overlap
@@ -19,7 +22,7 @@ SEARCH = Search(temperature=0.4)  # a little variety; at 1 and above, most stret
 def stretch_count(runner: RolloutRunner, tours: int) -> int:
     """How many stretches one sweep decodes: enough to fill every core, and one for each tour."""
     full = min(runner.states, GPU_STRETCHES) * runner.workers
-    return full * -(-tours // full)
+    return full * math.ceil(tours / full)
 
 
 def longest_stretch(size: int, seconds: float) -> int:

@@ -23,7 +23,6 @@ from pointer_tsp.methods.autoregressive.rollouts.steps import (
 from pointer_tsp.methods.protocols import GREEDY, Search
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline
-from pointer_tsp.support.errors import RunError
 from pointer_tsp.support.threads import thread_map, usable_cores
 
 CPU_STATES = 32  # states in one call: more would leave a core's cache
@@ -115,10 +114,7 @@ class RolloutRunner:
             return self._batch(start, problems[part], seeds[part], search, stop, advanced)
 
         firsts = range(0, count, rows)
-        try:
-            parts = thread_map(min(self.workers, len(firsts)), batch, firsts, on_error=stop.cancel)
-        except (MemoryError, tf.errors.ResourceExhaustedError) as error:
-            raise RunError("out of memory while decoding; lower --width") from error
+        parts = thread_map(min(self.workers, len(firsts)), batch, firsts, on_error=stop.cancel)
         return Rollouts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _graph_for(self, count: int, size: int, search: Search) -> tuple[Start, int]:
@@ -127,7 +123,8 @@ class RolloutRunner:
             self._graph.start, temperature=search.temperature, beam=search.beam, shape=(rows, slots)
         )
         with self._lock:
-            if (shape := (rows, slots, search.width, search.beam)) not in self._ready:
+            shape = (rows, slots, search.width, search.beam)
+            if shape not in self._ready:
                 self._batch(start, TINY_PROBLEM, 0, search, Deadline(), lambda _: None)
                 self._ready.add(shape)
         return start, rows

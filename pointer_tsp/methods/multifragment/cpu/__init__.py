@@ -35,15 +35,12 @@ def source_digest() -> str:
 
 def reason_against(network: Any) -> str:
     """Why this engine does not implement a network, its class or the name of that; or ""."""
-    live = (
-        not isinstance(network, str)
-        and not inspect.isroutine(network)
-        and not inspect.isclass(network)
-    )
-    if live:
-        parts = {name_of(type(part)) for part in _callables(network)}
+    if isinstance(network, str):
+        parts = {network}
+    elif inspect.isroutine(network) or inspect.isclass(network):
+        parts = {name_of(network)}
     else:
-        parts = {network if isinstance(network, str) else name_of(network)}
+        parts = {name_of(type(part)) for part in _callables(network)}
     if foreign := parts - _CLASSES:
         name = min(foreign).partition(":")[2]
         return f"it is a copy of the stock network, and does not know {name}"
@@ -66,5 +63,6 @@ def _callables(value: Any) -> Iterator[Any]:
 
 
 def _patched() -> bool:
+    """Whether a method of the stock classes was replaced by one from outside the package."""
     members = [member for name in _CLASSES for member in vars(imported(name)).values()]
     return any(not x.__module__.startswith("pointer_tsp.") for x in filter(callable, members))

@@ -19,6 +19,10 @@ from pointer_tsp.methods.multifragment.cpu.lanes import (
 )
 from pointer_tsp.methods.multifragment.cpu.operations import (
     CHUNK,
+    DEGREE_FLOOR,
+    GATE_SHIFT,
+    LOGIT_SCALE,
+    NORM_EPSILON,
     clear,
     embed,
     exp,
@@ -65,7 +69,9 @@ def _point_back(
     sums: Weights, d_nodes: Floats, d_edges: Floats, d_kept: Memory, d_logits: Floats,
     tape: Tape, weights: Weights, transposed: Weights, graph: Graph,
 ) -> None:  # fmt: skip
-    count, no, yes = len(graph.nodes), np.bool_(False), np.bool_(True)
+    """Through the pointer and `remember`, to `d_nodes` and `d_edges` after the last layer."""
+    count = len(graph.nodes)
+    no, yes = np.bool_(False), np.bool_(True)
     d_sent = _zeros(len(d_nodes), d_edges.shape[1])
     d_hidden = _zeros(np.int64(CHUNK), d_edges.shape[1])
     d_point = _zeros(np.int64(CHUNK), weights.point.shape[1])
@@ -73,7 +79,7 @@ def _point_back(
         rows = min(CHUNK, len(graph.edges) - first)
         pointer_hidden(tape, weights, graph, first, rows)
         for i in range(rows):
-            d_point[i, 0] = 3 * d_logits[first + i]
+            d_point[i, 0] = LOGIT_SCALE * d_logits[first + i]
         _linear_back(d_hidden, sums.point, tape.scratch, d_point, transposed.point, rows, no)
         _relu_back(d_hidden, tape.scratch, rows)
         d_scaled = d_kept.edges[first:]
@@ -96,15 +102,20 @@ def _layers_back(
     weights: Weights, transposed: Weights, graph: Graph,
 ) -> None:  # fmt: skip
     """Take `d_nodes` and `d_edges` from after the last layer to before the first."""
-    count, no, yes = len(graph.nodes), np.bool_(False), np.bool_(True)
+    count = len(graph.nodes)
+    no, yes = np.bool_(False), np.bool_(True)
     chunk, width, edge_width = np.int64(CHUNK), d_nodes.shape[1], d_edges.shape[1]
-    d_news, d_node_hidden = _zeros(chunk, tape.news.shape[2]), _zeros(chunk, width)
+    d_input, d_node_hidden = _zeros(chunk, tape.update_input.shape[2]), _zeros(chunk, width)
     d_scaled, d_hidden = _zeros(chunk, edge_width), _zeros(chunk, edge_width)
     d_own = _zeros(len(d_nodes), width)
-    d_heard, d_sent = _zeros(len(d_nodes), 2 * edge_width), _zeros(len(d_nodes), 2 * edge_width)
+    d_messages, d_sent = _zeros(len(d_nodes), 2 * edge_width), _zeros(len(d_nodes), 2 * edge_width)
     gates, scaled = tape.scratch, tape.scaled
     for k in range(len(weights.send) - 1, -1, -1):
-        sent, news, compass = tape.sent[k], tape.news[k], weights.compass[k]
+        sent, update_input, embedding = (
+            tape.sent[k],
+            tape.update_input[k],
+            weights.direction_embedding[k],
+        )
         clear(d_own)
         clear(d_sent)
 
@@ -116,16 +127,16 @@ def _layers_back(
             )  # fmt: skip
             _relu_back(d_node_hidden, hidden, rows)
             _linear_back(
-                d_news, sums.node_in[k], news[first:], d_node_hidden,
+                d_input, sums.node_in[k], update_input[first:], d_node_hidden,
                 transposed.node_in[k], rows, no,
             )  # fmt: skip
-            _news_back(d_own, d_heard, d_news, news, graph.mates, first, rows)
+            _update_input_back(d_own, d_messages, d_input, update_input, graph.mates, first, rows)
 
         for first in range(0, len(graph.edges), CHUNK):
             rows, hidden = min(CHUNK, len(graph.edges) - first), tape.edge_hidden[k, first:]
             ends, directions = graph.ends[first:], graph.directions[first:]
             old, new, d_some = tape.edges[k, first:], tape.edges[k + 1, first:], d_edges[first:]
-            _gates_back(d_some, gates, new, d_heard, sent, ends, directions, compass, rows)
+            _gates_back(d_some, gates, new, d_messages, sent, ends, directions, embedding, rows)
             _linear_back(
                 d_hidden, sums.edge_out[k], hidden, d_some, transposed.edge_out[k], rows, no
             )
@@ -136,14 +147,20 @@ def _layers_back(
             )
             _normalise_back(d_some, d_scaled, old, rows)
             _ends_back(
-                d_sent, sums.compass[k], d_hidden, d_heard, gates, sent,
-                ends, directions, compass, rows,
+                d_sent, sums.direction_embedding[k], d_hidden, d_messages, gates, sent,
+                ends, directions, embedding, rows,
             )  # fmt: skip
 
         for first in range(0, count, CHUNK):
             rows, d_some = min(CHUNK, count - first), d_own[first:]
             _linear_back(
-                d_some, sums.send[k], news[first:], d_sent[first:], transposed.send[k], rows, yes
+                d_some,
+                sums.send[k],
+                update_input[first:],
+                d_sent[first:],
+                transposed.send[k],
+                rows,
+                yes,
             )
             _normalise_back(d_nodes[first:], d_some, tape.nodes[k, first:], rows)
 
@@ -218,72 +235,78 @@ def _normalise_back(d_x: Floats, d_y: Floats, x: Floats, rows: int) -> None:
         for j in range(0, x.shape[1], LANES):
             squares = squares + load(x, (i, j)) * load(x, (i, j))
             products = products + load(x, (i, j)) * load(d_y, (i, j))
-        scale = np.float32(1) / np.sqrt(total(squares) * mean + np.float32(1e-5))
+        scale = np.float32(1) / np.sqrt(total(squares) * mean + np.float32(NORM_EPSILON))
         along = total(products) * mean * scale * scale
         for j in range(0, x.shape[1], LANES):
             _add(d_x, i, j, scale * (load(d_y, (i, j)) - along * load(x, (i, j))))
 
 
 @helper
-def _news_back(
-    d_own: Floats, d_heard: Floats, d_news: Floats, news: Floats, mates: Ints, first: int, rows: int
+def _update_input_back(
+    d_own: Floats,
+    d_messages: Floats,
+    d_input: Floats,
+    update_input: Floats,
+    mates: Ints,
+    first: int,
+    rows: int,
 ) -> None:
     width = d_own.shape[1]
     for i in range(rows):
         a, mate = first + i, np.int64(mates[first + i])
         for j in range(0, width, LANES):
-            _add(d_own, a, j, load(d_news, (i, j)))
-            _add(d_own, mate, j, np.float32(mate != a) * load(d_news, (i, width + j)))
+            _add(d_own, a, j, load(d_input, (i, j)))
+            _add(d_own, mate, j, np.float32(mate != a) * load(d_input, (i, width + j)))
         for j in range(0, EDGE_WIDTH, LANES):
             mean, degree = 2 * width + j, 2 * width + EDGE_WIDTH + j
-            d_sum = load(d_news, (i, mean)) / (2 * load(news, (a, degree)) + 2.3)
-            d_degree = 0.5 * load(d_news, (i, degree)) - d_sum * load(news, (a, mean))
-            store(d_heard, (a, j), d_sum)
-            store(d_heard, (a, EDGE_WIDTH + j), d_degree)
+            # The update input holds degree / 2 - 1, from which this is degree + DEGREE_FLOOR.
+            divisor = 2 * load(update_input, (a, degree)) + (2 + DEGREE_FLOOR)
+            d_sum = load(d_input, (i, mean)) / divisor
+            d_degree = 0.5 * load(d_input, (i, degree)) - d_sum * load(update_input, (a, mean))
+            store(d_messages, (a, j), d_sum)
+            store(d_messages, (a, EDGE_WIDTH + j), d_degree)
 
 
 @helper
 def _gates_back(
-    d_edges: Floats, gates: Floats, edges: Floats, d_heard: Floats, sent: Floats,
-    ends: Ints, directions: Floats, compass: Floats, rows: int,
+    d_edges: Floats, gates: Floats, edges: Floats, d_messages: Floats, sent: Floats,
+    ends: Ints, directions: Floats, embedding: Floats, rows: int,
 ) -> None:  # fmt: skip
     for i in range(rows):
-        a, b, x, y = ends[i, 0], ends[i, 1], directions[i, 0], directions[i, 1]
+        a, b = ends[i, 0], ends[i, 1]
+        x, y = directions[i, 0], directions[i, 1]
         for j in range(0, EDGE_WIDTH, LANES):
-            k, gate = EDGE_WIDTH + j, 1 / (1 + exp(1 - load(edges, (i, j))))
-            bearing = x * load(compass, (0, j)) + y * load(compass, (1, j))
-            d_gate = load(d_heard, (a, k)) + load(d_heard, (b, k))
-            d_gate = d_gate + load(d_heard, (a, j)) * (load(sent, (b, k)) + bearing)
-            d_gate = d_gate + load(d_heard, (b, j)) * (load(sent, (a, k)) - bearing)
+            k = EDGE_WIDTH + j
+            gate = 1 / (1 + exp(GATE_SHIFT - load(edges, (i, j))))
+            direction = x * load(embedding, (0, j)) + y * load(embedding, (1, j))
+            d_gate = load(d_messages, (a, k)) + load(d_messages, (b, k))
+            d_gate = d_gate + load(d_messages, (a, j)) * (load(sent, (b, k)) + direction)
+            d_gate = d_gate + load(d_messages, (b, j)) * (load(sent, (a, k)) - direction)
             store(gates, (i, j), gate)
             _add(d_edges, i, j, d_gate * gate * (1 - gate))
 
 
 @helper
 def _ends_back(
-    d_sent: Floats, d_compass: Floats, d_context: Floats, d_heard: Floats, gates: Floats,
-    sent: Floats, ends: Ints, directions: Floats, compass: Floats, rows: int,
+    d_sent: Floats, d_embedding: Floats, d_context: Floats, d_messages: Floats, gates: Floats,
+    sent: Floats, ends: Ints, directions: Floats, embedding: Floats, rows: int,
 ) -> None:  # fmt: skip
     for j in range(0, EDGE_WIDTH, LANES):
-        k, d_east, d_north = EDGE_WIDTH + j, spread(0.0), spread(0.0)
+        k, d_x_row, d_y_row = EDGE_WIDTH + j, spread(0.0), spread(0.0)
         for i in range(rows):
-            a, b, x, y = (
-                np.int64(ends[i, 0]),
-                np.int64(ends[i, 1]),
-                directions[i, 0],
-                directions[i, 1],
-            )
+            a, b = np.int64(ends[i, 0]), np.int64(ends[i, 1])
+            x, y = directions[i, 0], directions[i, 1]
             d, gate = load(d_context, (i, j)), load(gates, (i, j))
-            bearing = x * load(compass, (0, j)) + y * load(compass, (1, j))
-            d_from_a = d * (load(sent, (b, k)) + bearing) + gate * load(d_heard, (b, j))
-            d_from_b = d * (load(sent, (a, k)) - bearing) + gate * load(d_heard, (a, j))
+            direction = x * load(embedding, (0, j)) + y * load(embedding, (1, j))
+            d_from_a = d * (load(sent, (b, k)) + direction) + gate * load(d_messages, (b, j))
+            d_from_b = d * (load(sent, (a, k)) - direction) + gate * load(d_messages, (a, j))
             _add(d_sent, a, j, d)
             _add(d_sent, b, j, d)
             _add(d_sent, a, k, d_from_a)
             _add(d_sent, b, k, d_from_b)
-            d_east, d_north = (
-                d_east + x * (d_from_b - d_from_a),
-                d_north + y * (d_from_b - d_from_a),
+            d_x_row, d_y_row = (
+                d_x_row + x * (d_from_b - d_from_a),
+                d_y_row + y * (d_from_b - d_from_a),
             )
-        _add(d_compass, np.int64(0), j, d_east)
-        _add(d_compass, np.int64(1), j, d_north)
+        _add(d_embedding, np.int64(0), j, d_x_row)
+        _add(d_embedding, np.int64(1), j, d_y_row)

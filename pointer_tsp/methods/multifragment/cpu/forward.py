@@ -19,14 +19,16 @@ from pointer_tsp.methods.multifragment.cpu.lanes import (
 )
 from pointer_tsp.methods.multifragment.cpu.operations import (
     CHUNK,
-    attend,
+    LOGIT_SCALE,
+    LOGIT_SHIFT,
     clear,
-    collect_news,
+    collect_update_input,
     copy_rows,
+    edge_context,
     embed,
     gather,
-    hear_ends,
     normalise,
+    sum_messages,
 )
 from pointer_tsp.methods.multifragment.cpu.products import LINEAR, RELU, ROWS, product
 from pointer_tsp.methods.multifragment.cpu.weights import Weights
@@ -59,12 +61,12 @@ class Tape(NamedTuple):
 
     nodes: Floats  # as they enter each layer, and as they leave the last
     edges: Floats
-    sent: Floats
-    news: Floats  # the input of the nodes' update
+    sent: Floats  # each node's key and value
+    update_input: Floats  # of the nodes
     node_hidden: Floats
     edge_hidden: Floats
     own: Floats  # the nodes, normalised
-    heard: Floats
+    messages: Floats  # each node's sum of gated messages, and then its sum of gates
     scratch: Floats  # a chunk of edges, twice
     scaled: Floats
 
@@ -92,15 +94,15 @@ def new_tape(room: Floats, weights: Weights, graph: Graph, keep: bool) -> Tape:
     node_states, room = _cut(room, kept + 1, nodes, width)
     edge_states, room = _cut(room, kept + 1, edges, edge_width)
     sent, room = _cut(room, layers, nodes, 2 * EDGE_WIDTH)
-    news, room = _cut(room, layers, passing_nodes, 2 * width + 2 * EDGE_WIDTH)
+    update_input, room = _cut(room, layers, passing_nodes, 2 * width + 2 * EDGE_WIDTH)
     node_hidden, room = _cut(room, layers, passing_nodes, width)
     edge_hidden, room = _cut(room, layers, passing_edges, edge_width)
     own, room = _cut(room, np.int64(1), nodes, width)
-    heard, room = _cut(room, np.int64(1), nodes, 2 * EDGE_WIDTH)
+    messages, room = _cut(room, np.int64(1), nodes, 2 * EDGE_WIDTH)
     chunks, room = _cut(room, np.int64(2), np.int64(CHUNK), edge_width)
     return Tape(
-        node_states, edge_states, sent, news, node_hidden, edge_hidden,
-        own[0], heard[0], chunks[0], chunks[1],
+        node_states, edge_states, sent, update_input, node_hidden, edge_hidden,
+        own[0], messages[0], chunks[0], chunks[1],
     )  # fmt: skip
 
 
@@ -153,13 +155,14 @@ def forward(
     """Fill the `logits`, the memory that is `kept`, and the `tape`."""
     _begin(
         tape.nodes[0], graph.nodes, weights.nodes_in, weights.nodes_out,
-        memory.nodes, sources.nodes, weights.carry_nodes, tape.news[0], tape.node_hidden[0],
+        memory.nodes, sources.nodes, weights.carry_nodes,
+        tape.update_input[0], tape.node_hidden[0],
     )  # fmt: skip
     _begin(
         tape.edges[0], graph.edges, weights.edges_in, weights.edges_out,
         memory.edges, sources.edges, weights.carry_edges, tape.scaled, tape.scratch,
     )  # fmt: skip
-    clear(tape.heard)
+    clear(tape.messages)
     for layer in range(len(weights.send)):
         _layer(tape, weights, width, graph, layer)
     _point(logits, kept, tape, weights, width, graph)
@@ -182,11 +185,12 @@ def _begin(
 
 @helper
 def _layer(tape: Tape, weights: Weights, width: int, graph: Graph, layer: int) -> None:
+    # Numba compiles a function anew for each literal argument, and only once for these.
     no, yes = np.bool_(False), np.bool_(True)
     keep = int(len(tape.nodes) > 1)  # 0 sends every layer, and every chunk, to the same place
     k = keep * layer
-    own, heard, scaled, sent = tape.own, tape.heard, tape.scaled, tape.sent[k]
-    compass = weights.compass[layer]
+    own, messages, scaled, sent = tape.own, tape.messages, tape.scaled, tape.sent[k]
+    embedding = weights.direction_embedding[layer]
 
     for first in range(0, len(graph.nodes), CHUNK):
         rows = min(CHUNK, len(graph.nodes) - first)
@@ -198,18 +202,21 @@ def _layer(tape: Tape, weights: Weights, width: int, graph: Graph, layer: int) -
         ends, directions = graph.ends[first:], graph.directions[first:]
         old, new = tape.edges[k, first:], tape.edges[k + keep, first:]
         hidden = tape.edge_hidden[k, keep * first :]
-        hear_ends(hidden, scaled, old, sent, ends, directions, compass, rows)
+        edge_context(hidden, scaled, old, sent, ends, directions, embedding, rows)
         product(hidden, scaled, weights.edge_in[layer], rows, yes, RELU)
         copy_rows(new, old, keep * rows)
         product(new, hidden, weights.edge_out[layer], rows, yes, LINEAR)
-        attend(heard, new, sent, ends, directions, compass, rows)
+        sum_messages(messages, new, sent, ends, directions, embedding, rows)
 
     for first in range(0, len(graph.nodes), CHUNK):
         rows = min(CHUNK, len(graph.nodes) - first)
         old, new = tape.nodes[k, first:], tape.nodes[k + keep, first:]
-        news, hidden = tape.news[k, keep * first :], tape.node_hidden[k, keep * first :]
-        collect_news(news, own, heard, graph.mates, first, rows)
-        product(hidden, news, weights.node_in[layer], rows, no, RELU)
+        update_input, hidden = (
+            tape.update_input[k, keep * first :],
+            tape.node_hidden[k, keep * first :],
+        )
+        collect_update_input(update_input, own, messages, graph.mates, first, rows)
+        product(hidden, update_input, weights.node_in[layer], rows, no, RELU)
         copy_rows(new, old, keep * rows)
         product(new, hidden, weights.node_out[layer], rows, yes, LINEAR)
 
@@ -218,8 +225,8 @@ def _layer(tape: Tape, weights: Weights, width: int, graph: Graph, layer: int) -
 def _point(
     logits: Floats, kept: Memory, tape: Tape, weights: Weights, width: int, graph: Graph
 ) -> None:
-    """`remember` and `logits`. What the ends send to the pointer stays in `tape.heard`."""
-    count, own, sent = len(graph.nodes), tape.own, tape.heard
+    """`remember` and `logits`. What the ends send to the pointer stays in `tape.messages`."""
+    count, own, sent = len(graph.nodes), tape.own, tape.messages
     normalise(own, tape.nodes[-1], count, width)
     product(sent, own, weights.point_nodes, count, np.bool_(False), LINEAR)
     copy_rows(kept.nodes, own, count)
@@ -229,13 +236,13 @@ def _point(
         copy_rows(kept.edges[first:], tape.scaled, rows)
         product(tape.scaled, tape.scratch, weights.point, rows, np.bool_(False), LINEAR)
         for i in range(rows):
-            logits[first + i] = 3 * tape.scaled[i, 0] - 1.5
+            logits[first + i] = LOGIT_SCALE * tape.scaled[i, 0] - LOGIT_SHIFT
 
 
 @helper
 def pointer_hidden(tape: Tape, weights: Weights, graph: Graph, first: int, rows: int) -> None:
     """For a chunk of edges: normalise them into `tape.scaled`, and fill `tape.scratch`."""
-    hidden, sent = tape.scratch, tape.heard
+    hidden, sent = tape.scratch, tape.messages
     normalise(tape.scaled, tape.edges[-1, first:], rows, np.int64(EDGE_WIDTH))
     for i in range(rows):
         a, b = graph.ends[first + i, 0], graph.ends[first + i, 1]

@@ -44,7 +44,8 @@ class NumbaGradient:
         self.places = [part.astype(np.intp) for part in laid_out(places)]
         self.transposed_places = list(map(_transposed, self.places))
         self.width = node_width(places)
-        self.rooms: list[Floats] = []  # for tapes. New pages would cost as much as the work on them
+        # Memory for tapes is used again, as new pages would cost as much as the work on them.
+        self.rooms: list[Floats] = []
 
     def load(self, vector: Floats) -> None:
         vector = np.concatenate([np.zeros(1, np.float32), vector])
@@ -71,7 +72,7 @@ class NumbaGradient:
         return gradient[1:]
 
     def room_for(self, size: int) -> Floats:
-        """One that no other pass has."""
+        """Memory for a tape of this size, which no other pass is using."""
         try:
             room = self.rooms.pop()
         except IndexError:
@@ -112,7 +113,7 @@ class Recording:
         return output
 
     def logits(self) -> Floats:
-        """Of all its steps."""
+        """The logits of all the recorded steps, one step after another."""
         return np.concatenate([done.output.logits for done in self.passes])
 
 

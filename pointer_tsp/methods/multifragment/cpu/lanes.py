@@ -19,7 +19,9 @@ from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.support.kernels import inner_loop, kernel
 
 LANES = 16
-ROUNDER = 1.5 * 2**23  # float32 numbers of this size are all whole
+MANTISSA_BITS = 23  # of a float32
+EXPONENT_BIAS = 127
+ROUNDER = 1.5 * 2**MANTISSA_BITS  # float32 numbers of this size are all whole
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 INDEX = ir.IntType(32)
 FUSED = ("contract",)  # a product and a sum may become one instruction
@@ -106,8 +108,8 @@ def power_of_two(_: Any, a: Any) -> Any:
 
     def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         whole = ir.VectorType(INDEX, LANES)
-        exponent = builder.add(builder.bitcast(values[0], whole), whole([127] * LANES))
-        return builder.bitcast(builder.shl(exponent, whole([23] * LANES)), VECTOR)
+        exponent = builder.add(builder.bitcast(values[0], whole), whole([EXPONENT_BIAS] * LANES))
+        return builder.bitcast(builder.shl(exponent, whole([MANTISSA_BITS] * LANES)), VECTOR)
 
     return lanes(a), build
 
@@ -128,8 +130,10 @@ def _across_lanes(instruction: Callable[..., Any]) -> Any:
     @intrinsic
     def apply(_: Any, a: Any) -> Any:
         def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            vector, half = values[0], LANES
-            while half := half // 2:
+            vector = values[0]
+            half = LANES
+            while half > 1:
+                half //= 2
                 other = _shuffled(builder, vector, [lane ^ half for lane in range(LANES)])
                 vector = instruction(builder, vector, other)
             return builder.extract_element(vector, INDEX(0))

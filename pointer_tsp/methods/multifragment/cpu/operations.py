@@ -25,7 +25,17 @@ from pointer_tsp.methods.multifragment.cpu.products import RELU, ROWS, product
 from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
 from pointer_tsp.problem.arrays import Floats, Ints
 
-CHUNK = 8 * ROWS
+CHUNK = 8 * ROWS  # nodes or edges that go through a layer together
+
+# Copies of the constants of network.py and layers.py, which give the reasons. Importing those
+# files would load TensorFlow.
+LOGIT_SCALE = 3
+LOGIT_SHIFT = 1.5
+GATE_SHIFT = 1
+DEGREE_FLOOR = 0.3
+NORM_EPSILON = 1e-5
+
+LARGEST_EXPONENT = 40.0  # of 2, in `exp`. A gate is 0 or 1 long before that
 
 
 @helper
@@ -69,88 +79,77 @@ def normalise(out: Floats, x: Floats, rows: int, width: int) -> None:
         squares = spread(0.0)
         for j in range(0, width, LANES):
             squares = squares + load(x, (i, j)) * load(x, (i, j))
-        scale = np.float32(1) / np.sqrt(total(squares) * mean + np.float32(1e-5))
+        scale = np.float32(1) / np.sqrt(total(squares) * mean + np.float32(NORM_EPSILON))
         for j in range(0, width, LANES):
             store(out, (i, j), scale * load(x, (i, j)))
 
 
 @helper
-def hear_ends(
-    context: Floats,
-    scaled: Floats,
-    edges: Floats,
-    sent: Floats,
-    ends: Ints,
-    directions: Floats,
-    compass: Floats,
-    rows: int,
-) -> None:
+def edge_context(
+    context: Floats, scaled: Floats, edges: Floats, sent: Floats,
+    ends: Ints, directions: Floats, embedding: Floats, rows: int,
+) -> None:  # fmt: skip
+    """What an edge's update gets from its two ends. Also normalises the `edges` into `scaled`.
+
+    A row of `sent` is a node's key and then its value. `embedding` is that of the directions.
+    """
     normalise(scaled, edges, rows, np.int64(EDGE_WIDTH))
     for i in range(rows):
-        a, b, x, y = (
-            np.uint32(ends[i, 0]),
-            np.uint32(ends[i, 1]),
-            directions[i, 0],
-            directions[i, 1],
-        )
+        a, b = np.uint32(ends[i, 0]), np.uint32(ends[i, 1])
+        x, y = directions[i, 0], directions[i, 1]
         for j in range(0, EDGE_WIDTH, LANES):
-            bearing = x * load(compass, (0, j)) + y * load(compass, (1, j))
-            from_a = load(sent, (a, EDGE_WIDTH + j)) - bearing
-            from_b = load(sent, (b, EDGE_WIDTH + j)) + bearing
+            direction = x * load(embedding, (0, j)) + y * load(embedding, (1, j))
+            from_a = load(sent, (a, EDGE_WIDTH + j)) - direction
+            from_b = load(sent, (b, EDGE_WIDTH + j)) + direction
             store(context, (i, j), load(sent, (a, j)) + load(sent, (b, j)) + from_a * from_b)
 
 
 @helper
-def attend(
-    heard: Floats,
-    edges: Floats,
-    sent: Floats,
-    ends: Ints,
-    directions: Floats,
-    compass: Floats,
-    rows: int,
-) -> None:
-    """Add each edge's messages, and after them its gates, to what its two ends have heard."""
+def sum_messages(
+    messages: Floats, edges: Floats, sent: Floats,
+    ends: Ints, directions: Floats, embedding: Floats, rows: int,
+) -> None:  # fmt: skip
+    """Add each edge's gated messages to the rows of its two ends, and after them its gates."""
     for i in range(rows):
-        a, b, x, y = (
-            np.uint32(ends[i, 0]),
-            np.uint32(ends[i, 1]),
-            directions[i, 0],
-            directions[i, 1],
-        )
+        a, b = np.uint32(ends[i, 0]), np.uint32(ends[i, 1])
+        x, y = directions[i, 0], directions[i, 1]
         for j in range(0, EDGE_WIDTH, LANES):
-            k, gate = EDGE_WIDTH + j, 1 / (1 + exp(1 - load(edges, (i, j))))
-            bearing = x * load(compass, (0, j)) + y * load(compass, (1, j))
-            store(heard, (a, j), load(heard, (a, j)) + gate * (load(sent, (b, k)) + bearing))
-            store(heard, (b, j), load(heard, (b, j)) + gate * (load(sent, (a, k)) - bearing))
-            store(heard, (a, k), load(heard, (a, k)) + gate)
-            store(heard, (b, k), load(heard, (b, k)) + gate)
+            k = EDGE_WIDTH + j
+            gate = 1 / (1 + exp(GATE_SHIFT - load(edges, (i, j))))
+            direction = x * load(embedding, (0, j)) + y * load(embedding, (1, j))
+            from_b = load(sent, (b, k)) + direction
+            store(messages, (a, j), load(messages, (a, j)) + gate * from_b)
+            from_a = load(sent, (a, k)) - direction
+            store(messages, (b, j), load(messages, (b, j)) + gate * from_a)
+            store(messages, (a, k), load(messages, (a, k)) + gate)
+            store(messages, (b, k), load(messages, (b, k)) + gate)
 
 
 @helper
-def collect_news(
-    news: Floats, own: Floats, heard: Floats, mates: Ints, first: int, rows: int
+def collect_update_input(
+    update_input: Floats, own: Floats, messages: Floats, mates: Ints, first: int, rows: int
 ) -> None:
-    """The input of a node's update. Also clears `heard` for the next layer."""
+    """The input of a node's update. Also clears `messages` for the next layer."""
     width = own.shape[1]
     for i in range(rows):
         a = first + i
         paired = np.float32(mates[a] != a)
         for j in range(0, width, LANES):
-            store(news, (i, j), load(own, (a, j)))
-            store(news, (i, width + j), paired * load(own, (mates[a], j)))
+            store(update_input, (i, j), load(own, (a, j)))
+            store(update_input, (i, width + j), paired * load(own, (mates[a], j)))
         for j in range(0, EDGE_WIDTH, LANES):
-            degree = load(heard, (a, EDGE_WIDTH + j))
-            store(news, (i, 2 * width + j), load(heard, (a, j)) / (degree + 0.3))
-            store(news, (i, 2 * width + EDGE_WIDTH + j), degree * 0.5 - 1)
-            store(heard, (a, j), 0.0)
-            store(heard, (a, EDGE_WIDTH + j), 0.0)
+            degree = load(messages, (a, EDGE_WIDTH + j))
+            mean_message = load(messages, (a, j)) / (degree + DEGREE_FLOOR)
+            store(update_input, (i, 2 * width + j), mean_message)
+            store(update_input, (i, 2 * width + EDGE_WIDTH + j), degree * 0.5 - 1)
+            store(messages, (a, j), 0.0)
+            store(messages, (a, EDGE_WIDTH + j), 0.0)
 
 
 @helper
 def exp(x: Any) -> Any:
     """To within 4e-6: a power of two, times a polynomial for 2 ** rest, with rest up to 1/2."""
-    x = minimum(maximum(x * (1 / math.log(2)), -40.0), 40.0)
+    x = minimum(maximum(x * (1 / math.log(2)), -LARGEST_EXPONENT), LARGEST_EXPONENT)
     whole = x + ROUNDER
     rest = x - (whole - ROUNDER)
     series = 0.69312420 + rest * (0.24022349 + rest * (0.05590643 + rest * 0.00967101))

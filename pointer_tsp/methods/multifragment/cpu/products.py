@@ -28,7 +28,9 @@ ROWS = 6  # of a tile
 GRADIENT_ROWS = 4  # of a tile of a matrix's gradient. This divides every matrix's inputs
 # A tile's most vectors in a row. It then fills 24 of AVX-512's 32 registers, or 12 of AVX2's 16.
 WIDEST = 4 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 1  # type: ignore[attr-defined]
-RELU, LINEAR = 0.0, -math.inf  # the least value that a product may give
+# An activation is given as the least value that a product may have.
+RELU = 0.0
+LINEAR = -math.inf
 
 
 def _tile(height: int, width: int, backward: bool) -> Any:
@@ -114,7 +116,7 @@ def product(out: Floats, x: Floats, matrix: Floats, rows: int, add: bool, least:
 
 @helper
 def add_gradient(d_matrix: Floats, x: Floats, d_out: Floats, rows: int) -> None:
-    """That of a `product`'s matrix and bias, from that of its result."""
+    """Add the gradient by a `product`'s matrix and bias, given the gradient by its result."""
     inputs = len(d_matrix) - 1
     _backward(d_matrix, x, d_out, inputs, rows, inputs > 0, LINEAR)
     for j in range(0, d_matrix.shape[1], LANES):

@@ -26,7 +26,7 @@ class Weights(NamedTuple):
     point_edges: Floats
     point: Floats
     send: Floats
-    compass: Floats  # (layers, 2, EDGE_WIDTH), as it is stored
+    direction_embedding: Floats  # (layers, 2, EDGE_WIDTH), with no bias. It is stored as `compass`
     edge_in: Floats
     edge_out: Floats
     node_in: Floats

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment.backend import Backend
+from pointer_tsp.methods.multifragment.backend import Backend, log_probabilities_of
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.deadline import Deadline
 
-RIVALS = 3
+RIVALS = 3  # branches of each beam, beside its greedy step
 
 
 class _Branch(NamedTuple):
@@ -59,7 +59,7 @@ def _branches(
 ) -> Iterator[_Branch]:
     """The greedy step, and that step with each of a few rivals in place of its last edge."""
     edges = state.ends[graph.ends]
-    log_probabilities = -np.logaddexp(0, -logits.astype(np.float64))
+    log_probabilities = log_probabilities_of(logits)
     chosen = state.choose(logits, rule)
     greedy = state.copy()
     chosen = chosen[greedy.advance(edges[chosen])]

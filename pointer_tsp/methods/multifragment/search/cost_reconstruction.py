@@ -31,7 +31,7 @@ class _Search:
         self._lock = threading.Lock()
 
     def edges_outside_an_area(self, size: int, rng: np.random.Generator) -> Ints:
-        """Those of the current tour that touch none of so many cities round one that it visits."""
+        """The current tour's edges, but for those at the `size` cities round a random stop."""
         edges = legs_of(self.current)
         centre = self.positions[rng.choice(edges[:, 0])]
         inside = np.argsort(np.linalg.norm(self.positions - centre, axis=1))[:size]
@@ -49,7 +49,7 @@ class _Search:
                 self.best, self.best_cost = tour, cost
 
     def _cost_of(self, tour: Ints) -> float:
-        """Infinite if it is not feasible."""
+        """The cost is infinite if the tour is not feasible."""
         cost = float(self.problem.scored(self.points, tour))
         return np.inf if np.isnan(cost) else cost
 

@@ -14,7 +14,8 @@ from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.threads import thread_map
 
-VIEWS, OF = (0, 2, 4), 24  # even ones keep the cities' numbers; in a plane, 30 degrees apart
+VIEWS = (0, 2, 4)  # even views keep the cities' numbers
+VIEW_COUNT = 24  # so that in a plane these three are 30 degrees apart
 
 
 def heatmap(
@@ -24,7 +25,8 @@ def heatmap(
     problem, size = state_class.problem, len(points)
 
     def from_view(view: int) -> tuple[Ints, Floats]:
-        state = state_class.of(problem.view(points[None], view, OF).points[0], fixed_edges)
+        """The edges that this view offers, each as the key i * size + j, and their probability."""
+        state = state_class.of(problem.view(points[None], view, VIEW_COUNT).points[0], fixed_edges)
         steps = list(greedy_steps(backend, state, FAST_SHARE))
         closing = state.between_cities(state.closing_edges())
         edges = np.concatenate([fixed_edges, *(step.candidates for step in steps), closing])

@@ -38,7 +38,9 @@ class BestTour:
         self._become(np.ascontiguousarray(order, np.int64))
 
     def _become(self, order: Ints) -> None:
-        self.order, self._places = order, np.empty_like(order)  # replaced whole, never changed
+        """The order is replaced whole and never changed, as other threads may be reading it."""
+        self.order = order
+        self._places = np.empty_like(order)
         self._places[order] = np.arange(len(order))
 
     def edges_at(self, cities: Ints) -> tuple[Ints, Ints]:
@@ -61,7 +63,11 @@ class BestTour:
         if not any(part.gain > 0 for part in parts):
             return
         with self._lock:
-            left = {k: part for k, part in enumerate(parts) if not self._apply([part])}
+            # Try each part alone, then those left in pairs, and then all that are left.
+            left = {}
+            for k, part in enumerate(parts):
+                if not self._apply([part]):
+                    left[k] = part
             for j, k in combinations(list(left), 2):
                 if j in left and k in left and self._apply([left[j], left[k]]):
                     del left[j], left[k]
@@ -83,7 +89,7 @@ class BestTour:
         return parts
 
     def _apply(self, parts: list[_Change]) -> bool:
-        """Unless there is no gain, or the tour has moved on, or it would fall apart."""
+        """Make these changes, if they gain, still fit the tour, and leave it in one piece."""
         if sum(part.gain for part in parts) <= 0:
             return False
         removed = np.concatenate([part.removed for part in parts])

@@ -19,6 +19,7 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from pointer_tsp.support.threads import thread_map
 
 SECONDS_PER_END = 1e-4  # of one core, about
+MOST_OVERLAP = 4  # a round's areas cover the tours at most so often, as they undo each other's work
 
 
 class Reconstruction(ABC):
@@ -36,7 +37,7 @@ class Reconstruction(ABC):
         self.rng = rng
         self.sizes: list[int] = []  # the cities of each instance
         self._deadline: Deadline | None = None  # of the first run
-        self._seconds = 0.0  # that it had left then
+        self._seconds = 0.0  # from the start of the first run to that deadline
 
     def add(
         self, points: Floats, tour: Ints, fixed: Ints = NO_EDGES, lengths: EdgeLengths | None = None
@@ -74,13 +75,15 @@ class Reconstruction(ABC):
             self._seconds = deadline.left
         stop = Deadline(whole=deadline.clock)
         workers = 1 if isinstance(deadline, WorkLimit) else self.backend.workers
-        batch = 1 + min(self.backend.batch_cities, 4 * sum(self.sizes)) // self.area[1]
+        cities = min(self.backend.batch_cities, MOST_OVERLAP * sum(self.sizes))
+        batch = 1 + cities // self.area[1]
 
         def work(rng: np.random.Generator) -> None:
             with suppress(OutOfTime):
                 while not (stop.passed or pause.passed):
                     owners = rng.integers(len(self.sizes), size=batch)
-                    pause.spend(SECONDS_PER_END * (1 + self.round(owners, rng, stop)))
+                    ends = self.round(owners, rng, stop)
+                    pause.spend(SECONDS_PER_END * (1 + ends))
 
         thread_map(workers, work, self.rng.spawn(workers), on_error=stop.cancel)
 

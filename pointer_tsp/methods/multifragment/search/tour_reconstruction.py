@@ -20,7 +20,10 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE, PartialTour, cut
 from pointer_tsp.support.deadline import Deadline
 
-SMALL, LARGE = 360, 900  # cities; between these, areas grow with the instance
+# Between these numbers of cities, areas grow with the instance.
+SMALL = 360
+LARGE = 900
+CITIES_PER_MERGE = 25  # a merge reads the whole tour, so it waits one more round for each so many
 
 
 @dataclass
@@ -54,7 +57,8 @@ class TourReconstruction(Reconstruction):
         areas = self.state_class.areas(points.astype(np.float64))
         cycle = self.state_class.cycle_of(tour)
         partial = PartialTour.directed if self.state_class.problem.directed else PartialTour.of
-        lengths = lengths if lengths and len(cycle) == len(tour) else areas.lengths
+        if lengths is None or len(cycle) != len(tour):  # the given one measures cities, not nodes
+            lengths = areas.lengths
         best = BestTour(cycle, lengths, partial(len(points), fixed).links)
         self.instances.append(_Instance(areas, best, best.copy()))
 
@@ -68,14 +72,17 @@ class TourReconstruction(Reconstruction):
 
     def round(self, owners: Ints, rng: np.random.Generator, deadline: Deadline) -> int:
         jobs = []
-        for instance in map(self.instances.__getitem__, owners):
+        for owner in owners:
+            instance = self.instances[owner]
             cities = len(instance.current.order) // self.state_class.nodes_per_city
             growth = min(max(cities, SMALL), LARGE) / SMALL
             size = round(growth * self.area_size(rng))
             inside = instance.areas.pick(instance.current.order, size, rng)
             cycle, positions = instance.current.edges_at(inside)
             if len(positions) > self.state_class.nodes_per_city:  # or there is no choice
-                jobs.append((instance, *instance.areas.state(*cut(cycle, positions), rng)))
+                open_ends, partial = cut(cycle, positions)
+                state, ends = instance.areas.state(open_ends, partial, rng)
+                jobs.append((instance, state, ends))
         if states := [state for _, state, _ in jobs]:
             self.begin(states, rng)
             self.complete(states, rng, deadline)
@@ -83,6 +90,6 @@ class TourReconstruction(Reconstruction):
             best, current = instance.best, instance.current
             current.merge(ends, ends[state.partial.tour()], self.slack * rng.exponential())
             instance.rounds += 1
-            if instance.rounds % (1 + len(best.order) // 25) == 0:
+            if instance.rounds % (1 + len(best.order) // CITIES_PER_MERGE) == 0:
                 best.merge(best.order, current.order)
         return sum(len(ends) for *_, ends in jobs)
