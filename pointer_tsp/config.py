@@ -28,8 +28,14 @@ MAX_SET_POINTS = 100_000_000  # cities in a whole generated set
 FINE_TUNING = 0.05  # of the usual learning rate, where training starts from stored weights
 
 # The commands that a setting applies to. Training ends with an evaluation, so it takes those too.
-TRAIN, EVALUATE, SOLVE, GENERATE, EXPORT = "train", "evaluate", "solve", "generate", "export"
-COMPARE, TABLE, HEATMAP = "compare", "table", "heatmap"
+TRAIN = "train"
+EVALUATE = "evaluate"
+SOLVE = "solve"
+GENERATE = "generate"
+EXPORT = "export"
+COMPARE = "compare"
+TABLE = "table"
+HEATMAP = "heatmap"
 ONE_MODEL = (TRAIN, EVALUATE)
 ONE_SET = (*ONE_MODEL, COMPARE)
 TESTING = (*ONE_SET, TABLE)
@@ -404,9 +410,11 @@ def check_problem(config: Config, problem: Problem, source: object) -> None:
 
 def declare(settings: Any, heading: str) -> None:
     """Make a flag and a `Config` argument of each field of a dataclass that has none yet."""
-    types, defaults = get_type_hints(settings), settings()
+    types = get_type_hints(settings)
+    defaults = settings()
     for item in dataclasses.fields(settings):
-        name, default = item.name, getattr(defaults, item.name)
+        name = item.name
+        default = getattr(defaults, item.name)
         if name in _FIELDS and OPTIONS[name].group != "Model":
             raise InputError(f"a setting cannot be called {name!r}: --{name} has another meaning")
         if name in _FIELDS or (TYPES.get(name) == types[name] and not item.metadata.get("help")):
@@ -418,7 +426,8 @@ def declare(settings: Any, heading: str) -> None:
         text = item.metadata.get("help") or "A registered setting."
         rules = {"least": -math.inf, "most": math.inf} | item.metadata.get("rules", {})
         commands = NETWORK if heading == "Model" else (TRAIN,)
-        OPTIONS[name], TYPES[name] = Option(heading, default, text, commands, **rules), types[name]
+        OPTIONS[name] = Option(heading, default, text, commands, **rules)
+        TYPES[name] = types[name]
 
 
 for _spec in MODELS.values():
@@ -530,10 +539,8 @@ def _check_fit(config: Config) -> None:
                 model for model, spec in MODELS.items() if objective_of(spec, config.objective)
             ]
         else:
-            flag, takers = (
-                f"--{name}",
-                [model for model, spec in MODELS.items() if spec.takes(name)],
-            )
+            flag = f"--{name}"
+            takers = [model for model, spec in MODELS.items() if spec.takes(name)]
         if takers and config.model not in takers:
             raise InputError(
                 f"{flag} does not work with --model={config.model}; it needs "

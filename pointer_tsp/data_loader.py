@@ -58,7 +58,8 @@ class TSPDataLoader:
     """
 
     def __init__(self, config: Config) -> None:
-        self.config, self.seed = config, config.random_seed
+        self.config = config
+        self.seed = config.random_seed
         self.problem = config.spec.problem
         self.references = True  # whether the validation set has tours
         self.writes = True  # whether to fill the cache; in a cluster, only the chief does
@@ -79,7 +80,8 @@ class TSPDataLoader:
             )
             sizes = [self._size(run) for run in range(SAMPLED_RUNS)]
         self.train_num = len(self.own_rows) if self.own_rows else config.train_num
-        self.mean_size, self.max_size = float(np.mean(sizes)), max(sizes)
+        self.mean_size = float(np.mean(sizes))
+        self.max_size = max(sizes)
 
     def train(self, first: int, count: int, labelled: bool = True) -> list[Group]:
         """Instances `first` to `first + count` of the sequence, in groups of one size."""
@@ -146,13 +148,15 @@ class TSPDataLoader:
         return int(np.clip(size, low, high))
 
     def _make_shard(self, stream: Stream, shard: int, labelled: bool) -> list[Row]:
-        config, first = self.config, shard * SHARD
+        config = self.config
+        first = shard * SHARD
         seed = self.seed if stream == Stream.TRAIN else VALID_SEED
         total = config.train_num if stream == Stream.TRAIN else config.valid_num
         sizes = [self._size(number // RUN) for number in range(first, min(first + SHARD, total))]
 
         def make() -> list[Row]:
-            rng, place = generator(seed, stream, shard), DISTRIBUTIONS[config.distribution]
+            rng = generator(seed, stream, shard)
+            place = DISTRIBUTIONS[config.distribution]
             return [Row(place(rng, size).astype(np.float32), None) for size in sizes]
 
         if not labelled:
@@ -186,7 +190,8 @@ class TSPDataLoader:
 
     def _shuffled(self, epoch: int) -> Ints:
         """The first epoch goes shard by shard, so that missing labels are made as training goes."""
-        rng, numbers = generator(self.seed, Stream.ORDER, epoch), np.arange(self.train_num)
+        rng = generator(self.seed, Stream.ORDER, epoch)
+        numbers = np.arange(self.train_num)
         shards = rng.permutation(self.train_num // SHARD + 1)[numbers // SHARD]
         return np.argsort(rng.random(self.train_num) + (shards if epoch == 0 else 0))
 
@@ -197,7 +202,8 @@ class TSPDataLoader:
         return as_rows(without_placeholders(groups, path, training=True))
 
     def _own_training_rows(self) -> list[Row]:
-        config, rows = self.config, self._read(self.config.train_data)
+        config = self.config
+        rows = self._read(self.config.train_data)
         if self._valid is None:
             most = len(rows) if "valid_num" in config.given else max(1, len(rows) // HELD_OUT)
             self._valid = rows[-min(config.valid_num, most) :]

@@ -18,7 +18,9 @@ INTERRUPTED = 128 + signal.SIGINT
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    began, status, debug = time.monotonic(), 0, False
+    began = time.monotonic()
+    status = 0
+    debug = False
     arguments = sys.argv[1:] if arguments is None else arguments
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed, as by >&-

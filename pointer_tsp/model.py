@@ -168,7 +168,8 @@ class Model(tf.Module):
             raise InputError(f"the samples may hold up to {MAX_TOUR_CITIES:,} cities in all")
         long = cities >= LONG_STEPS or config.decode != "greedy"
         decoder = Decoder(self._engine(config, groups[-1].size, long), config.part(DecoderConfig))
-        tours, lengths = [], []
+        tours = []
+        lengths = []
         for group in groups:
             blocks = []
             count = math.ceil(len(group.rows) / decoder.block(group.size, BLOCK_CITIES))

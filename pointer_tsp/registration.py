@@ -82,7 +82,8 @@ def register_objective(name: str, build: Callable[..., Any], **defaults: Any) ->
     """
     _check_new("--objective", name, _BUILT_IN_OBJECTIVES)
     declare(_as_dataclass(_own(defaults)), "Training")
-    variant_of, method = getattr(build, "variant_of", "imitation"), getattr(build, "method", "")
+    variant_of = getattr(build, "variant_of", "imitation")
+    method = getattr(build, "method", "")
     OBJECTIVES[name] = ObjectiveSpec(defaults, build, variant_of, method)
 
 

@@ -116,7 +116,8 @@ class Trainer:
         return self.flags
 
     def _loop(self) -> None:
-        schedule, run = self.config.part(ScheduleConfig), self.run
+        schedule = self.config.part(ScheduleConfig)
+        run = self.run
         self._call("on_train_begin")
         in_epoch = False
         while self._goes_on():
@@ -133,7 +134,8 @@ class Trainer:
                     f"the loss or the weights became NaN or infinite at step {run.step + 1}. The "
                     "last checkpoint is intact; try a lower --lr_start"
                 )
-            run.step, run.metrics = run.step + 1, {**metrics, "learning_rate": rate}
+            run.step += 1
+            run.metrics = {**metrics, "learning_rate": rate}
             run.progress = self.clock.progress(run.step)
             self._call("on_step_end")
 
@@ -157,7 +159,8 @@ class Trainer:
 
     def _goes_on(self) -> bool:
         """Whether to go on. In a cluster, the chief's clock counts, and anyone's stop."""
-        run, chief = self.run, self.devices.is_chief
+        run = self.run
+        chief = self.devices.is_chief
         progress = self.clock.progress(run.step) if chief else 0.0
         run.progress, stops, signals = self.devices.total(
             progress, bool(run.stop_reason), bool(run.signal)
@@ -175,11 +178,13 @@ class Trainer:
         check_folders(self.config)
         self.devices = Devices(self.config)  # a cluster has to form before any other operation
         stack.callback(self.devices.close)
-        chief, existed = self.devices.is_chief, bool(self.folder and self.folder.path.exists())
+        chief = self.devices.is_chief
+        existed = bool(self.folder and self.folder.path.exists())
         if self.folder and existed and chief:
             stack.enter_context(self.folder.claimed())
         start = starting_point(self.flags)
-        self.config, self.clock = start.config, Clock(start.config, began)
+        self.config = start.config
+        self.clock = Clock(start.config, began)
         for warning in start.warnings:
             log.warning("%s", warning)
         if self.config.export_dir:
@@ -293,7 +298,8 @@ class Trainer:
         return Checkpoint(meta, to_arrays(self._state()) | self.feeder.state())
 
     def _resume(self, checkpoint: Checkpoint) -> None:
-        run, meta = self.run, checkpoint.meta
+        run = self.run
+        meta = checkpoint.meta
         for name, module in self._state().items():
             restore(module, checkpoint.part(name), checkpoint.source)
         for optimizer in self.update.optimizers.values():
@@ -308,7 +314,8 @@ class Trainer:
             self.feeder.restore(checkpoint.arrays)
         self.clock.resume(meta["seconds"], meta["ended"])
         run.step = meta["step"]
-        run.epoch, run.progress = self._epochs_done(), self.clock.progress(run.step)
+        run.epoch = self._epochs_done()
+        run.progress = self.clock.progress(run.step)
         if meta["validation"]["key"] == self.valid_key:
             run.best_score = meta["validation"]["best_gap"]
             run.stale_reports = meta["validation"]["stale"]

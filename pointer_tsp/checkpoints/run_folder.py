@@ -35,7 +35,8 @@ log = logging.getLogger(__name__)
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.best, self.settings = path / "best.npz", path / "config.json"
+        self.best = path / "best.npz"
+        self.settings = path / "config.json"
 
     @classmethod
     def new(cls, config: Config) -> "RunFolder":

@@ -30,7 +30,8 @@ log = logging.getLogger(__name__)
 class GreedyDecoder(tf.Module):
     def __init__(self, engine: Any) -> None:
         """Of the engine it keeps the network alone, or the engine's own graphs would be saved."""
-        self.network, self._serve = engine.network, engine.serve
+        self.network = engine.network
+        self._serve = engine.serve
         self.format_version = tf.Variable(FORMAT_VERSION, trainable=False)
 
     def tours(self, points: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -73,7 +74,8 @@ def export(config: Config, path: Path) -> None:
     checkpoint = find_checkpoint(config)
     config = config.with_architecture(checkpoint.meta["config"], checkpoint.source)
     check_export(config, path)
-    weights, config = checkpoint.part("model"), config.replace(engine="tensorflow")
+    weights = checkpoint.part("model")
+    config = config.replace(engine="tensorflow")
     decoder = GreedyDecoder(open_engine(config, weights, checkpoint.source, Workload(largest=1)))
     serve = decoder.traced()
     path = path.resolve()

@@ -55,7 +55,8 @@ def _own_sources(network: Any) -> list[str]:
 
     The rest of the user's file does not count, so adding another model to it changes nothing.
     """
-    sources, seen = [], set()
+    sources = []
+    seen = set()
     waiting = [("network", network)]
     while waiting:
         name, value = waiting.pop()

@@ -105,7 +105,8 @@ class Circuit:
 
     def _table(self, ends: Ints, others: Ints, out: Floats | None = None) -> Floats:
         out = np.empty((len(ends), others.shape[1])) if out is None else out
-        ends, others = np.ascontiguousarray(ends, np.int64), np.ascontiguousarray(others, np.int64)
+        ends = np.ascontiguousarray(ends, np.int64)
+        others = np.ascontiguousarray(others, np.int64)
         _fill(int(self.metric), self.data, self.directed, ends, others, out)
         if self.paired:
             out[ends[:, None] ^ 1 == others] = 0.0

@@ -31,7 +31,9 @@ WORK_PER_CITY = 3e-4  # seconds, for more cities than that
 def _best_of_restarts(points: Floats, restarts: int, kicks: int) -> Ints:
     n = len(points)
     graph = planar_graph(points, CANDIDATES)
-    best, shortest, state = np.arange(n), np.inf, 1
+    best = np.arange(n)
+    shortest = np.inf
+    state = 1
     for restart in range(restarts):
         order = np.arange(n)
         for i in range(1, n):  # a shuffle that shares no random state with other threads
@@ -41,23 +43,27 @@ def _best_of_restarts(points: Floats, restarts: int, kicks: int) -> Ints:
         improve(graph, order, kicks, restart)
         length = length_of(graph, order)
         if length < shortest:
-            best, shortest = order, length
+            best = order
+            shortest = length
     return best
 
 
 def label(points: Floats, effort: int = 1) -> Ints:
     """A near-optimal tour of points, from city 0. It is always the same one."""
-    n, points = len(points), np.ascontiguousarray(points, dtype=np.float64)
+    n = len(points)
+    points = np.ascontiguousarray(points, dtype=np.float64)
     if n <= 3:
         return np.arange(n)
     if n <= MAX_TINY:
         return from_city_zero(_best_of_restarts(points, 2 * effort, n // 3))
-    circuit, rng = Circuit.planar(points), np.random.default_rng(0)
+    circuit = Circuit.planar(points)
+    rng = np.random.default_rng(0)
     if n > MAX_MATRIX_SIZE:
         incumbent = Incumbent(circuit, greedy_edge_tour(points))
         polish(incumbent, WorkLimit(effort * n * WORK_PER_CITY, Deadline()), rng)
         return from_city_zero(incumbent.tour)
-    nodes, size = np.arange(n), effort * min(6 + n // 12, 16)
+    nodes = np.arange(n)
+    size = effort * min(6 + n // 12, 16)
     graph = nearest_graph(circuit, nodes, circuit.block(nodes, nodes), circuit.fixed)
     return from_city_zero(_best_of(graph, size, [], effort))
 
@@ -88,7 +94,8 @@ def label_all(
     advanced: Callable[[int], object] = lambda _: None,
 ) -> list[Ints]:
     """One tour for each instance, made on all cores."""
-    workers, stop = usable_cores(), Deadline()
+    workers = usable_cores()
+    stop = Deadline()
     stride = max(1, min(32, len(instances) // (4 * workers)))
 
     def some(first: int) -> list[Ints]:

@@ -13,7 +13,8 @@ from pointer_tsp.problem.tours import gaps
 
 SAMPLE_CITIES = 1_000  # about so many are solved to find out
 # In percent above our own tours. The published labels of Pointer Networks reach about 7.
-POOR, USELESS = 10.0, 25.0
+POOR = 10.0
+USELESS = 25.0
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,8 @@ def without_placeholders(groups: Sequence[Group], source: object, training: bool
 
     In `training`, poor tours are kept: a user may want to learn how a driver goes.
     """
-    rows, problem = as_rows(groups), groups[0].problem
+    rows = as_rows(groups)
+    problem = groups[0].problem
     if any(row.tour is None for row in rows) or not can_label(problem):
         return list(groups)
     count = max(1, SAMPLE_CITIES // groups[-1].size)

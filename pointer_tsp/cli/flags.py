@@ -163,6 +163,7 @@ def help_text(arguments: Sequence[str] = ()) -> str:
         default = option.default if name in (*own, "decode") else getattr(defaults, name)
         if default not in (None, "", ()) and default is not False:
             text += f" [{','.join(map(str, default)) if isinstance(default, tuple) else default}]"
-        first, rest = f"  --{name:<20} ", " " * 25
+        first = f"  --{name:<20} "
+        rest = " " * 25
         lines += textwrap.wrap(text, 100, initial_indent=first, subsequent_indent=rest)
     return "\n".join(lines)

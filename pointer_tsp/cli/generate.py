@@ -14,7 +14,8 @@ from pointer_tsp.problem.registry import problem_of
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import check_writable
 
-DEFAULT_COUNT, DEFAULT_SIZE = 10_000, 20
+DEFAULT_COUNT = 10_000
+DEFAULT_SIZE = 20
 
 
 def generate(config: Config) -> None:
@@ -28,7 +29,8 @@ def generate(config: Config) -> None:
         if name in config.given
     ]
     low, high = min(ends, default=DEFAULT_SIZE), max(ends, default=DEFAULT_SIZE)
-    count, labelled = config.test_num or DEFAULT_COUNT, config.labels or config.exact
+    count = config.test_num or DEFAULT_COUNT
+    labelled = config.labels or config.exact
     problem = problem_of(config.distribution)
     check_sizes(problem, count, low, high)
     check_set_output(output, problem, labelled, low < high)

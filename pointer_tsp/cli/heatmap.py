@@ -21,7 +21,10 @@ from pointer_tsp.support.files import check_writable
 from pointer_tsp.support.messages import plural
 from pointer_tsp.support.terminal import progress_bar
 
-DENSE, SPARSE, CANDIDATES, FOLDER = ".npy", ".npz", ".cand", ""
+DENSE = ".npy"
+SPARSE = ".npz"
+CANDIDATES = ".cand"
+FOLDER = ""
 NO_EDGES = np.empty((0, 2), np.int64)
 
 log = logging.getLogger(__name__)
@@ -54,7 +57,8 @@ def heatmap(config: Config) -> None:
 
     workload = Workload(groups[-1].size)
     engine = open_engine(config, checkpoint.part("model"), checkpoint.source, workload)
-    rows, found = as_rows(groups), []
+    rows = as_rows(groups)
+    found = []
     with progress_bar(total=len(rows), desc="heatmaps", delay=2, leave=False) as bar:
         for row in rows:
             found.append(engine.heatmap(row.points, NO_EDGES))
@@ -70,7 +74,8 @@ def heatmap(config: Config) -> None:
 
 
 def _check_array_output(output: Path, form: str, groups: list[Group]) -> None:
-    size, count = groups[-1].size, sum(len(group.rows) for group in groups)
+    size = groups[-1].size
+    count = sum(len(group.rows) for group in groups)
     too_large = size > MAX_DENSE_CITIES or count * size**2 > MAX_DENSE_ENTRIES
     if form == DENSE and (groups[0].size != size or too_large):
         raise InputError(

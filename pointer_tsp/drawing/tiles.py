@@ -48,7 +48,8 @@ def tour_tile(
 ) -> np.ndarray:
     """One tour, with the edges that `other` lacks in a second colour."""
     image, pixels = _blank(problem, points)
-    pen, shared = ImageDraw.Draw(image), _edges(other, problem.directed)
+    pen = ImageDraw.Draw(image)
+    shared = _edges(other, problem.directed)
     for a, b in _edges(tour, problem.directed):
         pen.line(pixels[a] + pixels[b], TOUR if (a, b) in shared else ACCENT, width=3)
     return _finished(image, pixels, f"{caption} {float(problem.lengths(points, tour)):.5g}")

@@ -49,7 +49,8 @@ def decode_set(
             bar.update(min(instances, total - bar.n))
 
         for group in groups:
-            blocks, decoder.engine = [], engine
+            blocks = []
+            decoder.engine = engine
             if isinstance(group, FileGroup):
                 decoder.engine = engine.constrained(Constraints.of(group.instance))
             for part in blocks_of(group, decoder.block(group.points.shape[1], BLOCK_CITIES)):
@@ -81,7 +82,8 @@ def blocks_of(group: Group, most: int) -> list[slice]:
 
 def polished_tours(group: Group, tours: Ints, seconds: float) -> Ints:
     """Without a time limit, local search makes one kick for each city."""
-    workers, circuit = min(usable_cores(), len(tours)), circuit_of(group.problem)
+    workers = min(usable_cores(), len(tours))
+    circuit = circuit_of(group.problem)
     tours_per_worker = math.ceil(len(tours) / workers)
     each = seconds / tours_per_worker if seconds < np.inf else None
 

@@ -150,7 +150,8 @@ def scored(config: Config, checkpoint: Checkpoint, groups: list[Group]) -> tuple
     """The tours of stored weights. `config` must already have their architecture."""
     check_problem(config, groups[0].problem, "the test set")
     decoding = config.part(DecoderConfig)
-    weights, workload = checkpoint.part("model"), workload_of(decoding, groups)
+    weights = checkpoint.part("model")
+    workload = workload_of(decoding, groups)
     engine = open_engine(config, weights, checkpoint.source, workload)
     name = checkpoint.source if config.load_path else "the shipped model"
     device = describe_engine(choose_engine(config), engine)
@@ -175,10 +176,12 @@ def _search_named(config: Config, seconds: float) -> str:
 def reference_of(groups: list[Group], config: Config) -> Score:
     if config.reference_lengths:
         return Score(f"the lengths in {config.reference_lengths}", read_lengths(config, groups))
-    lengths, sources = np.empty(sum(len(group.rows) for group in groups)), Counter[str]()
+    lengths = np.empty(sum(len(group.rows) for group in groups))
+    sources = Counter[str]()
     for group in groups:
         if isinstance(group, FileGroup) and group.optimum is not None:
-            lengths[group.rows], source = group.optimum, "the optimum in optima.csv"
+            lengths[group.rows] = group.optimum
+            source = "the optimum in optima.csv"
         else:
             lengths[group.rows] = _measured(group, reference_tours(group, config))
             known = isinstance(group, FileGroup) and group.tours is not None
@@ -226,7 +229,8 @@ def _draw(config: Config, result: Evaluation, groups: list[Group], tours: list[I
         for group, predicted in zip(groups, tours, strict=True)
         for k in np.flatnonzero(group.rows == row)
     ]
-    columns, names = min(3, len(pairs)), [f"#{result.name(row)}" for row in rows]
+    columns = min(3, len(pairs))
+    names = [f"#{result.name(row)}" for row in rows]
     lines = math.ceil(len(pairs) / columns)
     picture = pairs_picture(groups[0].problem, pairs, lines, columns, names)
     with atomic_write(Path(config.file("plot"))) as file:

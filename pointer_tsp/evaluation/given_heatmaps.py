@@ -20,7 +20,8 @@ from pointer_tsp.support.messages import about
 
 def heatmaps_for(config: Config, groups: list[Group]) -> list[csr_array]:
     """In the order of the set. For points, an edge has the sum of its two directions' scores."""
-    path, problem = Path(config.heatmaps_in), groups[0].problem
+    path = Path(config.heatmaps_in)
+    problem = groups[0].problem
     if problem not in (POINTS, MATRIX):
         raise InputError(f"--heatmaps_in takes points and matrices, and not {problem.plural}")
     heatmaps = read_heatmaps(path)
@@ -69,7 +70,8 @@ def _directed_tour(costs: Floats, heat: csr_array) -> Ints:
 
 def coverage(heatmaps: list[csr_array], groups: list[Group], references: list[Ints]) -> Coverage:
     """Each edge counts at the city that it leaves; if it has no direction, at both its cities."""
-    among_five, at_zero = [], []
+    among_five = []
+    at_zero = []
     for group, tours in zip(groups, references, strict=True):
         for row, tour in zip(group.rows, tours, strict=True):
             for shift in (-1,) if group.problem.directed else (-1, 1):

@@ -21,7 +21,8 @@ NAME_HEADINGS = ("name", "instance")
 
 def read_lengths(config: Config, groups: list[Group]) -> Floats:
     """A length for each instance, in the order of the set."""
-    path, names = Path(config.reference_lengths), names_of(groups)
+    path = Path(config.reference_lengths)
+    names = names_of(groups)
     with about(path):
         content = read_array_or_text(path)
         if isinstance(content, str):

@@ -26,7 +26,8 @@ def check_sizes(problem: Problem, count: int, low: int, high: int) -> None:
 def random_set(distribution: str, count: int, low: int, high: int, seed: int) -> list[Group]:
     """Uniform sets of one size are `RandomState(seed).uniform(size=(count, n, 2))`."""
     problem = problem_of(distribution)
-    rng, groups = generator(seed, Stream.GENERATE), []
+    rng = generator(seed, Stream.GENERATE)
+    groups = []
     sizes = rng.integers(low, high + 1, count)
     for size in np.unique(sizes).tolist():
         rows = np.flatnonzero(sizes == size)

@@ -107,7 +107,8 @@ def _set(name: str, config: Config, first_model: str) -> list[Group]:
             model = _model(first_model, config, [])[0].model
         return test_set.load(_for_reading(config, test_data=name, model=model))
     with about(f"--sets={name}"):
-        distribution, size = Config(distribution=drawn[1]).distribution, int(drawn[2])
+        distribution = Config(distribution=drawn[1]).distribution
+        size = int(drawn[2])
         count = config.test_num or DEFAULT_COUNT
         check_sizes(problem_of(distribution), count, size, size)
     return random_set(distribution, count, size, size, TEST_SEED)

@@ -44,7 +44,8 @@ def load(config: Config, keep: bool = True) -> list[Group]:
 
     Without `keep` it is only a trial: a default set that has to be made is not saved.
     """
-    path, problem = locate(config), config.spec.problem
+    path = locate(config)
+    problem = config.spec.problem
     _check_outputs(config, path)
     if config.compare_with:
         rival_of(config, problem)
@@ -61,7 +62,8 @@ def load(config: Config, keep: bool = True) -> list[Group]:
     else:
         groups = [Group.of(problem, problem.test_set())]
         if keep and problem.built_in:
-            count, size = problem.test_count, problem.test_size
+            count = problem.test_count
+            size = problem.test_size
             log.info(
                 "Making %s: %s instances of %d cities, from seed 1234", path, f"{count:,}", size
             )

@@ -15,7 +15,9 @@ _ROUNDING = 0.2  # of a usual cost: so much may the costs of two stops at one pl
 
 def from_costs(raw: Instance, zeros: str, locate: Locate) -> Instance:
     """Check an instance's matrix, and settle its zeros in place."""
-    matrix, size, notes = raw.data, raw.size, []
+    matrix = raw.data
+    size = raw.size
+    notes = []
     if raw.report.format != "TSPLIB" and _are_similarities(matrix):
         raise InputError(
             "the diagonal is each row's largest entry, so these look like similarities, and the "
@@ -57,7 +59,8 @@ def _false_zeros(matrix: Floats, free: np.ndarray) -> Ints:
     legs = np.flatnonzero(free)
     rows = []
     for a, b in zip(*np.divmod(legs[:: 1 + len(legs) // _ZEROS_TRIED], len(matrix)), strict=True):
-        direct, through = np.r_[matrix[a], matrix[:, b]], np.r_[matrix[b], matrix[:, a]]
+        direct = np.r_[matrix[a], matrix[:, b]]
+        through = np.r_[matrix[b], matrix[:, a]]
         roads = direct[np.isfinite(direct) & (direct > 0)]
         if len(roads) and (direct > through + _ROUNDING * np.median(roads)).any():
             rows.append(a)

@@ -115,7 +115,8 @@ def _from_sparse(arrays: dict[str, np.ndarray], names: list[str]) -> list[csr_ar
 
 def _checked(size: int, edges: Ints, scores: np.ndarray) -> csr_array:
     kept = (edges[:, 0] != edges[:, 1]) & (scores != 0)
-    edges, scores = edges[kept], scores[kept].astype(np.float64)
+    edges = edges[kept]
+    scores = scores[kept].astype(np.float64)
     if not (np.isfinite(scores) & (scores > 0)).all():
         raise InputError("a score is negative or not finite. Give probabilities, and not logits")
     return csr_array((scores, (edges[:, 0], edges[:, 1])), (size, size))

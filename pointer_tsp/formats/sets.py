@@ -76,9 +76,11 @@ def check_set_output(path: Path | str, problem: Problem, labelled: bool, mixed: 
 
 def write_set(path: Path | str, groups: Sequence[Group]) -> None:
     """Write the instances in the order of their `rows`, in the format that the extension names."""
-    path, problem = Path(path), groups[0].problem
+    path = Path(path)
+    problem = groups[0].problem
     labels = [group.tours.astype(np.int32) for group in groups if group.tours is not None]
-    labelled, mixed = len(labels) == len(groups), len({group.size for group in groups}) > 1
+    labelled = len(labels) == len(groups)
+    mixed = len({group.size for group in groups}) > 1
     check_set_output(path, problem, labelled, mixed)
     with atomic_write(path) as file:
         if path.suffix.lower() == ".txt":

@@ -28,7 +28,8 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         file: IO[bytes] = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
         if piped or not file.seekable():
-            pipe, file = file, stack.enter_context(SpooledTemporaryFile(1 << 26))
+            pipe = file
+            file = stack.enter_context(SpooledTemporaryFile(1 << 26))
             while block := pipe.read(1 << 20):
                 file.write(block)
                 check_bytes(file.tell())

@@ -47,7 +47,9 @@ class Decoder:
 
     def __init__(self, engine: Engine, config: DecoderConfig, closed: bool = True) -> None:
         check_support(config, engine)
-        self.engine, self.config, self.closed = engine, config, closed
+        self.engine = engine
+        self.config = config
+        self.closed = closed
         self.rng = np.random.default_rng(config.random_seed)
         self.greedy_search = GREEDY if config.both_ends else Search()
         self.first_search = self.greedy_search
@@ -116,7 +118,8 @@ class Decoder:
 
         The first tour is always finished; what follows it stops at this share of the time limit.
         """
-        limit, rebuild = share * seconds_each(self.config), self.config.decode == "reconstruct"
+        limit = share * seconds_each(self.config)
+        rebuild = self.config.decode == "reconstruct"
         deadline = Deadline(limit * len(points))
         passes = 1 + sum(search.width for search in self.searches.values())
 
@@ -129,7 +132,8 @@ class Decoder:
         finished = 0
         with suppress(OutOfTime):
             for better in self.improvements(points, first, deadline, progress(self.search.width)):
-                best, finished = better, finished + 1
+                best = better
+                finished += 1
                 if rebuild:
                     left_before = left
                     left = deadline.left

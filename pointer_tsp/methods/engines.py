@@ -78,7 +78,8 @@ class LiveEngines:
             return _opened(config, name, to_arrays(network), workload)
         modules = [network, *network.submodules]
         if list(map(id, modules)) != list(map(id, self._modules)):  # a layer was replaced
-            self._traced, self._modules = {}, modules
+            self._traced = {}
+            self._modules = modules
         key = repr(config.part(config.spec.settings)), workload
         if key not in self._traced:
             self._traced[key] = _opened(config, name, network, workload)

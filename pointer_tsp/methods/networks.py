@@ -25,7 +25,8 @@ def in_mode(training: bool, method: Callable[..., Any], *arguments: Any) -> Any:
 
 def build_network(config: Settings, rng: np.random.Generator | None = None) -> Any:
     """The network of `--model`, with random weights."""
-    spec, rng = config.spec, rng or np.random.default_rng(config.random_seed)
+    spec = config.spec
+    rng = rng or np.random.default_rng(config.random_seed)
     settings = config if spec.whole_config else config.part(spec.settings)
     if isinstance(spec.network, str):  # one of ours, which needs no checking
         return imported(spec.network)(settings, rng)

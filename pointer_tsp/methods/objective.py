@@ -81,7 +81,8 @@ class Objective(ABC):
 
     def __init__(self, config: Settings, network: Any, loader: Instances) -> None:
         self.config: Any = config  # with the flags that a registered objective declares
-        self.network, self.loader = network, loader
+        self.network = network
+        self.loader = loader
         self.helpers: dict[str, tf.Module] = {}  # trained too, each by an optimiser of its own
         self.kept: dict[str, tf.Module | tf.Variable] = {}  # only checkpointed
         self.share = Share()  # the trainer sets it, before it asks for a batch or restores

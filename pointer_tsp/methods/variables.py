@@ -60,7 +60,8 @@ def frozen_by(pattern: str, network: Any) -> dict[str, tf.Variable]:
 
 def trainable(module: Any, frozen: Iterable[tf.Variable] = ()) -> list[tuple[tf.Variable, Role]]:
     """Each variable to train, once. Unless it declares a role, a matrix called kernel is hidden."""
-    found, left_out = {}, set(map(id, frozen))
+    found = {}
+    left_out = set(map(id, frozen))
     for name, variable, trained in _found(module, ""):
         if name.endswith("kernel"):
             role = Role.HIDDEN if variable.shape.rank == 2 else Role.PROJECTION

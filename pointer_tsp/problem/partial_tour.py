@@ -64,7 +64,8 @@ def fix_in_turn(mate: Ints, links: Ints, edges: Ints, added: np.ndarray) -> int:
             links[a, int(far_a != a)] = b
             links[b, int(far_b != b)] = a
             mate[a] = mate[b] = NONE
-            mate[far_a], mate[far_b] = far_b, far_a
+            mate[far_a] = far_b
+            mate[far_b] = far_a
             added[k] = True
             count += 1
     return count
@@ -75,7 +76,8 @@ def _follow(links: Ints, order: Ints) -> None:
     before = NONE
     for position in range(1, len(order)):
         city = order[position - 1]
-        order[position], before = links[city, int(links[city, 0] == before)], city
+        order[position] = links[city, int(links[city, 0] == before)]
+        before = city
 
 
 def cut(tour: Ints, positions: Ints) -> tuple[Ints, PartialTour]:
@@ -83,7 +85,8 @@ def cut(tour: Ints, positions: Ints) -> tuple[Ints, PartialTour]:
 
     Returns the open ends in tour order, and their partial tour, in which each fragment is one edge.
     """
-    firsts, lasts = (positions + 1) % len(tour), np.roll(positions, -1)
+    firsts = (positions + 1) % len(tour)
+    lasts = np.roll(positions, -1)
     long = firsts != lasts
     # A piece of one city gives one open end, and a longer piece gives two.
     places = np.column_stack([firsts, lasts])[np.column_stack([long, np.ones_like(long)])]

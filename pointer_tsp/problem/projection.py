@@ -32,5 +32,6 @@ def _azimuthal(places: Floats) -> Floats:
     axes, _ = np.linalg.qr(unit.mean(axis=1, keepdims=True), mode="complete")
     up, east, north = axes.T @ unit
     up = up if up.sum() >= 0 else -up
-    arc, bearing = np.arctan2(np.hypot(east, north), up), np.arctan2(north, east)
+    arc = np.arctan2(np.hypot(east, north), up)
+    bearing = np.arctan2(north, east)
     return np.column_stack([arc * np.cos(bearing), arc * np.sin(bearing)])

@@ -67,7 +67,8 @@ class Requirements:
 
     @classmethod
     def none(cls, size: int) -> "Requirements":
-        never, zeros = np.full(size, np.inf), np.zeros(size)
+        never = np.full(size, np.inf)
+        zeros = np.zeros(size)
         return cls(-never, never, zeros, np.zeros((size, 1)), np.full(size, NO_STOP), never)
 
     @property

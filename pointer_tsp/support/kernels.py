@@ -57,7 +57,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     with process_settings:
         folder, kept = _cache_folder(function.__module__)
         if not (folder and _cache_in(folder, compiled)):
-            compiled, kept = numba.njit(**options)(function), False
+            compiled = numba.njit(**options)(function)
+            kept = False
     _notices[compiled] = _KEPT if kept else _NOT_KEPT
     return compiled
 
@@ -70,7 +71,8 @@ inner_loop = kernel(_nrt=False)
 def _cache_in(folder: Path, compiled: Any) -> bool:
     """Whether Numba took the folder. It reads the setting now, so a host program's is put back."""
     settings: Any = numba.config
-    before, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+    before = settings.CACHE_DIR
+    settings.CACHE_DIR = str(folder)
     try:
         compiled.enable_caching()
     except RuntimeError:  # it found no folder
@@ -125,7 +127,8 @@ def _delete_stale(folder: Path, module: str) -> None:
 
 def _digest_of_inputs(module: str) -> str:
     """Changes with the module's source, and with that of all it imports from its own package."""
-    sources, waiting = {__name__: _read_module(__name__)[0]}, [module]
+    sources = {__name__: _read_module(__name__)[0]}
+    waiting = [module]
     while waiting:
         if (name := waiting.pop()) not in sources:
             sources[name], imported = _read_module(name)

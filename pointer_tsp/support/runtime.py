@@ -80,7 +80,8 @@ def start_tensorflow(config: RuntimeSettings, own_threads: bool = True) -> None:
 
 
 def _start_as_guest(config: RuntimeSettings) -> None:
-    first, before = "tensorflow" not in sys.modules, set(os.environ)
+    first = "tensorflow" not in sys.modules
+    before = set(os.environ)
     import tensorflow  # noqa: F401
 
     if first:
@@ -92,7 +93,8 @@ def _start_as_guest(config: RuntimeSettings) -> None:
 
 
 def _start_as_owner(config: RuntimeSettings, own_threads: bool) -> None:
-    verbose, first = config.log_level == "DEBUG", "tensorflow" not in sys.modules
+    verbose = config.log_level == "DEBUG"
+    first = "tensorflow" not in sys.modules
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if verbose else "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # a fifth off the training step
     with nullcontext() if verbose else _native_stderr_muted():
@@ -123,7 +125,8 @@ def _start_as_owner(config: RuntimeSettings, own_threads: bool) -> None:
 def _limit_gpu_memory(config: RuntimeSettings) -> None:
     import tensorflow as tf
 
-    gpus, reason = tf.config.list_physical_devices("GPU"), "there is no GPU"
+    gpus = tf.config.list_physical_devices("GPU")
+    reason = "there is no GPU"
     for index, gpu in enumerate(gpus):
         whole = config.gpu_memory_fraction == 1
         limit = 0 if whole else int(config.gpu_memory_fraction * _gpu_megabytes(index))

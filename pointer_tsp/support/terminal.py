@@ -35,7 +35,8 @@ class _AboveBars(logging.Handler):
 
 
 def start_logging(level: str) -> None:
-    package_log.handlers, package_log.propagate = [_AboveBars()], False
+    package_log.handlers = [_AboveBars()]
+    package_log.propagate = False
     package_log.setLevel(level)
 
 

@@ -22,7 +22,8 @@ class Checkpointing(Callback):
         resumed_step: int | None,
         code: Mapping[str, str | None],
     ) -> None:
-        self.folder, self.resumed_step = folder, resumed_step
+        self.folder = folder
+        self.resumed_step = resumed_step
         self.code = code
         self.saved_at = time.monotonic()
         self.best_score = math.inf
@@ -41,7 +42,8 @@ class Checkpointing(Callback):
 
     def on_step_end(self, run: Run) -> None:
         self.save_best(run)
-        seconds, steps = run.config.checkpoint_secs, run.config.checkpoint_steps
+        seconds = run.config.checkpoint_secs
+        steps = run.config.checkpoint_steps
         due_by_clock = seconds > 0 and time.monotonic() - self.saved_at >= seconds
         due_by_steps = steps > 0 and run.step % steps == 0
         if due_by_clock or due_by_steps:

@@ -21,7 +21,8 @@ class ProgressBar(Callback):
     def on_train_begin(self, run: Run) -> None:
         layout = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
         self.bar = progress_bar(total=1.0, initial=run.progress, bar_format=layout)
-        self.began, self.first_step = time.monotonic(), run.step
+        self.began = time.monotonic()
+        self.first_step = run.step
         self.smoothed: dict[str, float] = {}
 
     def on_step_end(self, run: Run) -> None:

@@ -21,7 +21,8 @@ PEER_TIMEOUT_SECONDS = 600.0  # how long a worker waits for one that is alive bu
 
 class Devices:
     def __init__(self, config: Config) -> None:
-        self.clustered, self.is_chief = config.strategy == "multi_worker", True
+        self.clustered = config.strategy == "multi_worker"
+        self.is_chief = True
         if self.clustered:
             _check_cluster()
             self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
@@ -45,7 +46,8 @@ class Devices:
         self.strategy.experimental_distribute_values_from_function(note)
         self.own_replicas = range(min(own), max(own) + 1)
         self._summed = tf.function(self._sum, [tf.TensorSpec([None], tf.float64)], autograph=False)
-        self._waiting_since, self._closed = math.inf, threading.Event()
+        self._waiting_since = math.inf
+        self._closed = threading.Event()
         if self.clustered:
             threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 

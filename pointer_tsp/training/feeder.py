@@ -12,7 +12,8 @@ class Feeder:
     """Between two steps the host thread is idle, so a checkpoint sees a state at rest."""
 
     def __init__(self, objective: Objective, update: Update) -> None:
-        self.objective, self.update = objective, update
+        self.objective = objective
+        self.update = update
         self.ready: list[Batch] = []  # the next step's parts, if they were prepared ahead
         self.outputs: list[Batch] = []  # the last step's, not yet received
         self.host = ThreadPoolExecutor(1, "batches")

@@ -65,7 +65,8 @@ class Optimizer(tf.Module):
         norm = tf.linalg.global_norm(gradients)
         if self.config.max_grad_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, self.config.max_grad_norm, norm)
-        gradients, decay = list(gradients), self.config.weight_decay
+        gradients = list(gradients)
+        decay = self.config.weight_decay
         shrinkage = rate * decay
         for index, (weight, role) in enumerate(zip(weights, self._roles, strict=True)):
             if decay and role in (Role.HIDDEN, Role.PROJECTION):

@@ -16,7 +16,8 @@ class Clock:
     """How far a run has come, by `--max_step` or `--max_minutes`, whichever is nearer its end."""
 
     def __init__(self, config: Config, began: float) -> None:
-        self.config, self.began = config, began
+        self.config = config
+        self.began = began
 
     @property
     def seconds(self) -> float:
@@ -28,7 +29,8 @@ class Clock:
             self.began -= seconds
 
     def progress(self, step: int) -> float:
-        steps, minutes = self.config.step_limit, self.config.max_minutes
+        steps = self.config.step_limit
+        minutes = self.config.max_minutes
         by_clock = 0.0 if minutes is None else self.seconds / (60 * minutes)
         by_steps = step / steps if steps else 1.0
         return min(1.0, max(by_clock, by_steps))

@@ -118,7 +118,8 @@ class Profiler(Callback):
     """Records the steps from `first` to `last` for TensorBoard's Profile tab."""
 
     def __init__(self, first: int, last: int) -> None:
-        self.steps, self.recording = range(first, last + 1), False
+        self.steps = range(first, last + 1)
+        self.recording = False
 
     def on_step_begin(self, run: Run) -> None:
         if run.step + 1 in self.steps and not self.recording:

@@ -32,8 +32,10 @@ class Update:
     """Build it in the strategy's scope. It trains on one global batch at a time."""
 
     def __init__(self, config: Config, objective: Objective, devices: Devices) -> None:
-        self.objective, self.devices = objective, devices
-        self.weights, self.optimizers = {}, {}
+        self.objective = objective
+        self.devices = devices
+        self.weights = {}
+        self.optimizers = {}
         frozen = frozen_by(config.freeze, objective.network)
         if not trainable(objective.network, frozen.values()):
             raise InputError("every variable of the network is frozen, so none would be trained")
@@ -140,7 +142,8 @@ class Update:
         return np.concatenate([[float(loss), *totals], gradient], dtype=np.float32), outputs
 
     def _on_devices(self, parts: list[Batch], rate: tf.Tensor) -> tuple[Tensors, list[Tensors]]:
-        strategy, first = self.devices.strategy, self.share.parts.start
+        strategy = self.devices.strategy
+        first = self.share.parts.start
 
         def on_all(parts: list[Batch], rate: tf.Tensor) -> Any:
             backward = graph(self.backward, jit_compile=True) if self.objective.xla else None

@@ -25,7 +25,8 @@ class Validator(Callback):
     """
 
     def __init__(self, objective: Objective, groups: list[Group], both_ends: bool) -> None:
-        self.objective, self.groups = objective, groups
+        self.objective = objective
+        self.groups = groups
         self.search = GREEDY if both_ends else Search()
 
     def on_train_begin(self, run: Run) -> None:
@@ -48,13 +49,17 @@ class Validator(Callback):
         run.best_score = min(run.best_score, run.report.score)
 
     def report(self, step: int) -> Report:
-        engine, problem = self.objective.engine(), self.groups[0].problem
+        engine = self.objective.engine()
+        problem = self.groups[0].problem
 
         def greedy(group: Group) -> Ints:
             return engine.construct(group.points, True, self.search)[:, 0]
 
         found = thread_map(usable_cores(), greedy, self.groups[::-1])[::-1]  # the slowest first
-        lengths, references, by_size, samples = [], [], {}, {}
+        lengths = []
+        references = []
+        by_size = {}
+        samples = {}
         for group, tours in zip(self.groups, found, strict=True):
             lengths.append(problem.scored(group.points, tours))
             labels = None if group.tours is None else from_city_zero(group.tours)
@@ -88,7 +93,8 @@ class EarlyStopping(Callback):
     def on_step_end(self, run: Run) -> None:
         if not run.fresh_report:
             return
-        config, metrics = run.config, run.fresh_report.metrics
+        config = run.config
+        metrics = run.fresh_report.metrics
         for name, reaches in ("gap", operator.le), ("loss", operator.le), ("accuracy", operator.ge):
             target = getattr(config, f"target_{name}")
             if target is None:

@@ -30,16 +30,19 @@ def _prim_step(
     node: int, costs: Floats, penalties: Floats, fixed: Ints, outside: Ints, keys: Floats, via: Ints
 ) -> int:
     """Let the nodes outside the tree attach to its newest node, and return the cheapest's slot."""
-    cheapest, lowest = 0, np.inf
+    cheapest = 0
+    lowest = np.inf
     for slot in range(len(costs)):
         other = outside[slot]
         weight = costs[slot] + penalties[node] + penalties[other]
         if other == fixed[node, 0] or other == fixed[node, 1]:
             weight = -np.inf
         if weight < keys[slot]:
-            keys[slot], via[slot] = weight, node
+            keys[slot] = weight
+            via[slot] = node
         if keys[slot] < lowest:
-            cheapest, lowest = slot, keys[slot]
+            cheapest = slot
+            lowest = keys[slot]
     return cheapest
 
 
@@ -57,7 +60,9 @@ def minimum_one_tree(circuit: Circuit, penalties: Floats, deadline: Deadline) ->
         slot = _prim_step(node, costs, penalties, circuit.fixed, outside, keys, via)
         node = int(outside[slot])
         edges[step] = node, via[slot]
-        outside[slot], keys[slot], via[slot] = outside[left - 1], keys[left - 1], via[left - 1]
+        outside[slot] = outside[left - 1]
+        keys[slot] = keys[left - 1]
+        via[slot] = via[left - 1]
     others = np.arange(last)
     lasts = np.full(last, last)
     weights = circuit.costs(lasts, others) + penalties[:last]

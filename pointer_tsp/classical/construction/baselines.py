@@ -28,12 +28,15 @@ def nearest_neighbour(points: Floats) -> Ints:
 def farthest_insertion(points: Floats) -> Ints:
     """From an end of the longest edge, put the city farthest from the tour where it adds least."""
     n = len(points)
-    city, longest = 0, 0.0
+    city = 0
+    longest = 0.0
     for a in range(n):
         for b in range(a):
             if _leg(points, a, b) > longest:
-                city, longest = b, _leg(points, a, b)
-    tour, to_tour = np.full(n, city), np.full(n, np.inf)
+                city = b
+                longest = _leg(points, a, b)
+    tour = np.full(n, city)
+    to_tour = np.full(n, np.inf)
     for size in range(1, n):
         added = city
         to_tour[added] = -1.0
@@ -41,12 +44,14 @@ def farthest_insertion(points: Floats) -> Ints:
             to_tour[other] = min(to_tour[other], _leg(points, added, other))
             if to_tour[other] > to_tour[city]:
                 city = other
-        best, least = 0, np.inf
+        best = 0
+        least = np.inf
         for k in range(size):
             a, b = tour[k], tour[(k + 1) % size]
             extra = _leg(points, a, city) + _leg(points, city, b) - _leg(points, a, b)
             if extra < least:
-                best, least = k, extra
+                best = k
+                least = extra
         for k in range(size, best + 1, -1):
             tour[k] = tour[k - 1]
         tour[best + 1] = city

@@ -23,7 +23,8 @@ def _hilbert_keys(points: Floats, keys: Ints) -> None:
         y = int(points[city, 1] * last)
         key = 0
         for bit in range(CURVE_BITS - 1, -1, -1):
-            right, up = (x >> bit) & 1, (y >> bit) & 1
+            right = (x >> bit) & 1
+            up = (y >> bit) & 1
             key = (key << 2) | ((3 * right) ^ up)
             lower = up - 1  # all ones in the two lower quadrants, which are mirrored
             change = (x ^ y ^ -right) & lower
@@ -71,7 +72,8 @@ def _join(edges: Ints, links: Ints, far_end: Ints) -> None:
             links[a, 0 if links[a, 0] == NO_CITY else 1] = b
             links[b, 0 if links[b, 0] == NO_CITY else 1] = a
             first, last = far_end[a], far_end[b]
-            far_end[first], far_end[last] = last, first
+            far_end[first] = last
+            far_end[last] = first
 
 
 def greedy_edge_tour(

@@ -19,7 +19,8 @@ HOT = 2.0
 COLD = 0.15
 PENALTY = 20.0  # for lateness, against driving for as long
 NEAR = 12  # stops that a move may bring next to one
-LONGEST_STRING, STRETCH_TRIES = 10, 16
+LONGEST_STRING = 10
+STRETCH_TRIES = 16
 BLINK = 32  # an insertion overlooks one place in so many
 ROUNDS_AT_ONCE = 100_000  # times stops, between two looks at the clock
 
@@ -33,7 +34,8 @@ class Stops(NamedTuple):
 
 def annealed(stops: Stops, order: Ints, rounds: int, seed: int = 0, hot: float = HOT) -> Ints:
     """The best order from the depot `order[0]`: the least late, and then the shortest."""
-    current, best = order.copy(), order.copy()
+    current = order.copy()
+    best = order.copy()
     if len(order) > 2:
         _anneal(*stops, _neighbours(stops), current, best, rounds, hot, COLD, seed)
     return best
@@ -41,8 +43,11 @@ def annealed(stops: Stops, order: Ints, rounds: int, seed: int = 0, hot: float =
 
 def annealed_until(stops: Stops, order: Ints, deadline: Deadline, seed: int) -> Ints:
     """The same, cooled over the time that is left."""
-    current, best, near = order.copy(), order.copy(), _neighbours(stops)
-    rng, total = np.random.default_rng(seed), deadline.left
+    current = order.copy()
+    best = order.copy()
+    near = _neighbours(stops)
+    rng = np.random.default_rng(seed)
+    total = deadline.left
     rounds = 1 + ROUNDS_AT_ONCE // max(len(order), 100)
     while len(order) > 2 and (left := deadline.left):
         heat = COLD * (HOT / COLD) ** (left / total)
@@ -97,15 +102,17 @@ def _anneal(
     """Changes `current` and `best` in place."""
     np.random.seed(seed)
     size = len(current)
-    places, trial, removed = (
-        np.zeros(len(mate), np.int64),
-        np.zeros(size + 1, np.int64),
-        best.copy(),
-    )
-    leaves, latest = np.zeros(size + 1), np.zeros(size + 1)
-    least_late, shortest = lateness(times, timings, mate, best), _length(costs, mate, best)
-    length, late = _length(costs, mate, current), lateness(times, timings, mate, current)
-    leg, moved = min(length, shortest) / size, True
+    places = np.zeros(len(mate), np.int64)
+    trial = np.zeros(size + 1, np.int64)
+    removed = best.copy()
+    leaves = np.zeros(size + 1)
+    latest = np.zeros(size + 1)
+    least_late = lateness(times, timings, mate, best)
+    shortest = _length(costs, mate, best)
+    length = _length(costs, mate, current)
+    late = lateness(times, timings, mate, current)
+    leg = min(length, shortest) / size
+    moved = True
     for done in range(rounds):
         if moved:
             for k in range(size):
@@ -113,7 +120,8 @@ def _anneal(
         leg += 0.01 * (length / size - leg)
         heat = leg * first_heat * (last_heat / first_heat) ** (done / rounds)
         value = length + PENALTY * late + leg * (late > TOLERANCE)
-        limit, moved = value - heat * np.log(1.0 - np.random.random()), False
+        limit = value - heat * np.log(1.0 - np.random.random())
+        moved = False
         if done % 3:
             if not _move_stretches(costs, mate, near, current, places, trial, limit - length):
                 continue
@@ -125,10 +133,15 @@ def _anneal(
             continue
         new_late = lateness(times, timings, mate, trial[:size])
         if new_length + PENALTY * new_late + leg * (new_late > TOLERANCE) < limit:
-            current[:], length, late, moved = trial[:size], new_length, new_late, True
+            current[:] = trial[:size]
+            length = new_length
+            late = new_late
+            moved = True
             in_time = late <= TOLERANCE
             if length < shortest if in_time and least_late <= TOLERANCE else late < least_late:
-                best[:], least_late, shortest = current, late, length
+                best[:] = current
+                least_late = late
+                shortest = length
 
 
 @inner_loop
@@ -152,7 +165,8 @@ def _move_stretches(
             first, last = first - shift, last - shift
             middle = first
         before, after = mate[order[first - 1]], order[(last + 1) % size]
-        head, tail = order[first], mate[order[last]]
+        head = order[first]
+        tail = mate[order[last]]
         added = -costs[before, head] - costs[tail, after]
         if swaps:
             left, right = mate[order[middle - 1]], order[middle]
@@ -174,7 +188,8 @@ def _move_stretches(
 @inner_loop
 def _ruin(mate: Ints, near: Ints, order: Ints, places: Ints, trial: Ints, removed: Ints) -> int:
     """Keep the order without some strings in `trial`, and those in `removed`. Counts the kept."""
-    size, count = len(order), 0
+    size = len(order)
+    count = 0
     for k in range(size):
         trial[k] = order[k]
     centre = place = 1 + _draw(size - 1)
@@ -183,7 +198,9 @@ def _ruin(mate: Ints, near: Ints, order: Ints, places: Ints, trial: Ints, remove
         first = max(1, place - _draw(length))
         for k in range(first, min(size, first + length)):
             if trial[k] >= 0:
-                removed[count], trial[k], count = trial[k], -1, count + 1
+                removed[count] = trial[k]
+                trial[k] = -1
+                count += 1
         place = places[near[order[centre], _draw(near.shape[1])]]
     kept = 0
     for k in range(size):
@@ -212,12 +229,16 @@ def _recreate(
     _update(times, timings, mate, order, size, leaves, latest, 1, size - 1)
     for k in range(count):
         drawn = k + _draw(count - k)
-        stop, removed[drawn] = removed[drawn], removed[k]
-        least, place, entered = np.inf, 1, stop
+        stop = removed[drawn]
+        removed[drawn] = removed[k]
+        least = np.inf
+        place = 1
+        entered = stop
         blink = _draw(BLINK)
         for side in range(1 + (mate[stop] != stop)):
             head, tail = (mate[stop], stop) if side else (stop, mate[stop])
-            opens, closes = timings[head, EARLIEST], timings[head, LATEST]
+            opens = timings[head, EARLIEST]
+            closes = timings[head, LATEST]
             for p in range(1, size + 1):
                 if p < size and latest[p + 1] < opens:
                     continue
@@ -229,12 +250,17 @@ def _recreate(
                     late = max(0.0, onward + times[tail, after] - latest[p])
                     added += PENALTY * (late + max(0.0, arrival - closes))
                     if added < least:
-                        least, place, entered = added, p, head
+                        least = added
+                        place = p
+                        entered = head
                 if leaves[p - 1] > closes:
                     break
         for p in range(size, place - 1, -1):
-            order[p + 1], leaves[p + 1], latest[p + 1] = order[p], leaves[p], latest[p]
-        order[place], size = entered, size + 1
+            order[p + 1] = order[p]
+            leaves[p + 1] = leaves[p]
+            latest[p + 1] = latest[p]
+        order[place] = entered
+        size += 1
         _update(times, timings, mate, order, size, leaves, latest, place, place)
 
 

@@ -91,7 +91,8 @@ def patched(costs: Floats, successors: Ints) -> Ints:
             city = successors[city]
     while (sizes := np.bincount(cycle)).max() < len(costs):
         inside = cycle == np.where(sizes, sizes, len(costs)).argmin()
-        mine, others = np.flatnonzero(inside), np.flatnonzero(~inside)
+        mine = np.flatnonzero(inside)
+        others = np.flatnonzero(~inside)
         paid = costs[np.arange(len(costs)), successors]
         extra = costs[mine][:, successors[others]] - paid[mine, None] - paid[others]
         extra += costs[:, successors[mine]][others].T

@@ -54,13 +54,16 @@ def _choose(
             if len(plane):
                 slot = 2 * (plane[b, 0] > plane[a, 0]) + (plane[b, 1] > plane[a, 1])
                 if value < lowest[a, slot]:
-                    near[a, slot], lowest[a, slot] = b, value
+                    near[a, slot] = b
+                    lowest[a, slot] = value
             if value < lowest[a, last]:
                 slot = last
                 while slot > QUADRANTS and value < lowest[a, slot - 1]:
-                    near[a, slot], lowest[a, slot] = near[a, slot - 1], lowest[a, slot - 1]
+                    near[a, slot] = near[a, slot - 1]
+                    lowest[a, slot] = lowest[a, slot - 1]
                     slot -= 1
-                near[a, slot], lowest[a, slot] = b, value
+                near[a, slot] = b
+                lowest[a, slot] = value
 
 
 def choose(
@@ -97,10 +100,12 @@ def _surrounding(
         for b in fixed[a]:
             left[a if b == NO_CITY else b] = np.inf
         for slot in range(near.shape[1]):
-            pick, least = NO_CITY, np.inf
+            pick = NO_CITY
+            least = np.inf
             for b in range(n):
                 if left[b] < least:
-                    pick, least = b, left[b]
+                    pick = b
+                    least = left[b]
             if pick == NO_CITY:
                 break
             near[a, slot] = pick
@@ -197,6 +202,7 @@ def sparse_graph(circuit: Circuit, nodes: Ints, fixed: Ints, deadline: Deadline)
     order = order[slots < MAX_SPARSE]
     slots = slots[slots < MAX_SPARSE]
     near, near_cost = (np.full((len(nodes), MAX_SPARSE), x) for x in (NO_CITY, np.inf))
-    near[first[order], slots], near_cost[first[order], slots] = second[order], costs[order]
+    near[first[order], slots] = second[order]
+    near_cost[first[order], slots] = costs[order]
     data = circuit.data[np.minimum(nodes, len(circuit.data) - 1)[: len(nodes) - free[-1]]]
     return Graph(int(circuit.metric), data, fixed, near, near_cost)

@@ -41,7 +41,8 @@ class Tours(NamedTuple):
 
 @inner_loop
 def _entropy_lost(tours: Tours, child: Child) -> float:
-    lost, a = 0.0, child.parent_links
+    lost = 0.0
+    a = child.parent_links
     for k in range(child.counts[CHANGED]):
         node = child.changed[k]
         for side in range(4):
@@ -83,7 +84,8 @@ def breed(
     A takes the best one in every `offspring` children, and any child that costs no variety. No
     tour changes, so threads can share out the pairs without changing the result.
     """
-    tried, scores = 0, cycles.scores
+    tried = 0
+    scores = cycles.scores
     for pair in pairs:
         first = pair[0]
         count = find_cycles(cycles, tours.links[first], tours.links[pair[1]], pair[2:])
@@ -101,7 +103,8 @@ def breed(
             for number in range(count):
                 if scores[number] > scores[best]:
                     best = number
-            hoped, scores[best] = scores[best], 0.0
+            hoped = scores[best]
+            scores[best] = 0.0
             if not hoped > 0:
                 break
             gain, lost = _try_cycle(graph, tours, pair, cycles, best, child)
@@ -124,7 +127,8 @@ def replace_parents(tours: Tours) -> int:
     for tour in range(len(tours.links)):
         if not tours.gains[tour]:
             continue
-        links, heir = tours.links[tour], tours.heirs[tour]
+        links = tours.links[tour]
+        heir = tours.heirs[tour]
         for node in range(len(links)):
             if (links[node, 0] != heir[node, 0]) | (links[node, 1] != heir[node, 1]):
                 for side in range(2):

@@ -38,7 +38,9 @@ def beside(cycle: Cycle, city: int, step: int) -> int:
 @inner_loop
 def between(cycle: Cycle, a: int, b: int, c: int, step: int) -> bool:
     """Whether a walk from a to c, in the direction of `step`, meets b."""
-    first, middle, last = cycle.place[a] * step, cycle.place[b] * step, cycle.place[c] * step
+    first = cycle.place[a] * step
+    middle = cycle.place[b] * step
+    last = cycle.place[c] * step
     if first <= last:
         return first <= middle <= last
     return middle >= first or middle <= last

@@ -55,15 +55,18 @@ def _first_tours(
 ) -> tuple[Graph, list[Ints]]:
     """Up to `size` tours, as many as their share of the time allows; and the graph to evolve on."""
     slowness = DIRECTED_COST if is_directed(graph) else 1
-    each, clock = slowness * seconds_per_tour(len(nodes)), deadline.clock
+    each = slowness * seconds_per_tour(len(nodes))
+    clock = deadline.clock
     seeding = None
     if guide and not guide.failed and np.sum(graph.fixed[:, 1] == NO_CITY) >= MIN_SEEDED:
         needed = guide.seconds(len(nodes))
         if needed < MAX_GUIDE_SHARE * min(deadline.left, size * each):
-            seeding, each = Seeding(guide, graph, nodes, rng), SEEDED_COST * each
+            seeding = Seeding(guide, graph, nodes, rng)
+            each = SEEDED_COST * each
             deadline.spend(needed)
     if isinstance(deadline, WorkLimit):
-        size, share = min(size, max(FEWEST, int(deadline.left / each))), clock
+        size = min(size, max(FEWEST, int(deadline.left / each)))
+        share = clock
     else:
         share = deadline.part(FIRST_SHARE / slowness * deadline.left)
     seeds = rng.integers(2**62, size=size).tolist()
@@ -85,7 +88,9 @@ def _first_tours(
     if guide and seeding and len(orders) == FEWEST:
         plain, *drawn = (length_of(graph, order) for order in orders)
         if min(drawn) > TOLERATED * plain:
-            guide.failed, seeding, orders = not guide.seeded, None, orders[:1]
+            guide.failed = not guide.seeded
+            seeding = None
+            orders = orders[:1]
         else:
             guide.seeded = True
     graph_after = seeding.graph if seeding else graph

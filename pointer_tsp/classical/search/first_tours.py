@@ -24,7 +24,8 @@ def _random_nearest_neighbour(
     `left` lists the nodes that lack a link, and `place` says where, or is NO_CITY.
     """
     count = len(left)
-    previous, node = NO_CITY, left[random_below(state, count)] if count else 0
+    previous = NO_CITY
+    node = left[random_below(state, count)] if count else 0
     for step in range(len(order)):
         order[step] = node
         if place[node] != NO_CITY:
@@ -44,8 +45,10 @@ def _random_nearest_neighbour(
             for other in left[:count]:
                 length = cost(graph, node, other)
                 if length < least:
-                    best, least = other, length
-        previous, node = node, best
+                    best = other
+                    least = length
+        previous = node
+        node = best
 
 
 def first_tour(
@@ -57,14 +60,17 @@ def first_tour(
     """
     links = graph.fixed if links is None else links
     ends = np.flatnonzero(links[:, 1] == NO_CITY)
-    order, place = np.empty(len(links), np.int64), np.full(len(links), NO_CITY)
+    order = np.empty(len(links), np.int64)
+    place = np.full(len(links), NO_CITY)
     place[ends] = np.arange(len(ends))
     _random_nearest_neighbour(graph, links, order, ends, place, np.array([seed]))
     cycle = new_cycle(order)
     queue = new_queue(len(order))
     queue = queue._replace(chain=queue.chain[:DEPTH])
     ends = order[links[order, 1] == NO_CITY]
-    queue.stack[: len(ends)], queue.waiting[ends], queue.size[0] = ends, True, len(ends)
+    queue.stack[: len(ends)] = ends
+    queue.waiting[ends] = True
+    queue.size[0] = len(ends)
     for _ in range(MAX_JOURNALS):
         cycle.entries[0] = 0
         if not descend(graph, cycle, queue) or (clock and clock.passed):

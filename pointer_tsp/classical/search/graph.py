@@ -36,7 +36,9 @@ def _measure(metric: int, data: Floats, a: int, b: int) -> float:
 @inner_loop(forceinline=True)
 def cost(graph: Graph, a: int, b: int) -> float:
     """The length of an edge. A node past the end of `data` is the free end of an open path."""
-    data, i, j = graph.data, np.uint64(a), np.uint64(b)
+    data = graph.data
+    i = np.uint64(a)
+    j = np.uint64(b)
     if max(a, b) >= len(data):
         return 0.0
     if graph.metric == Metric.MATRIX.value:
@@ -90,7 +92,9 @@ def planar_graph(points: Floats, width: int) -> Graph:
                     pick = b
             rank[pick] = np.inf
             while slot > 0 and near_cost[a, slot - 1] > matrix[a, pick]:
-                near[a, slot], near_cost[a, slot] = near[a, slot - 1], near_cost[a, slot - 1]
+                near[a, slot] = near[a, slot - 1]
+                near_cost[a, slot] = near_cost[a, slot - 1]
                 slot -= 1
-            near[a, slot], near_cost[a, slot] = pick, matrix[a, pick]
+            near[a, slot] = pick
+            near_cost[a, slot] = matrix[a, pick]
     return Graph(Metric.MATRIX.value, matrix, np.full((n, 2), NO_CITY, np.int64), near, near_cost)

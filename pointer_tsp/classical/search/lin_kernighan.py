@@ -81,7 +81,8 @@ def _find_move(
     best = 0.0
     move = chain[depth]
     for i in range(graph.near.shape[1]):
-        t3, g1 = graph.near[t2, i], credit - graph.near_cost[t2, i]
+        t3 = graph.near[t2, i]
+        g1 = credit - graph.near_cost[t2, i]
         if g1 <= 0:
             break
         if t3 == t1 or t3 == beside(cycle, t2, step):
@@ -96,7 +97,8 @@ def _find_move(
                 move[0], move[1], move[2], move[3], move[4] = t2, t3, t4, t4, t4
                 return g2 - cost(graph, t4, t1), True
             for j in range(graph.near.shape[1]):
-                t5, g3 = graph.near[t4, j], g2 - graph.near_cost[t4, j]
+                t5 = graph.near[t4, j]
+                g3 = g2 - graph.near_cost[t4, j]
                 if g3 <= 0:
                     break
                 if t5 == t1 or t5 == beside(cycle, t4, 1) or t5 == beside(cycle, t4, -1):

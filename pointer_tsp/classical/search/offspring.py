@@ -47,12 +47,14 @@ def _leg(graph: Graph, a: int, b: int) -> float:
 @inner_loop
 def _line_up(child: Child) -> None:
     links = child.links
-    previous, node = links[0, 0], np.int32(0)
+    previous = links[0, 0]
+    node = np.int32(0)
     for position in range(len(links)):
         child.order[position] = node
         child.place[np.uint32(node)] = position
         following = links[np.uint32(node), 0] ^ links[np.uint32(node), 1] ^ previous
-        previous, node = node, np.int32(following)
+        previous = node
+        node = np.int32(following)
 
 
 @inner_loop
@@ -63,8 +65,10 @@ def begin_from(graph: Graph, child: Child, a: Ints) -> None:
             other = a[node, side]
             if other != child.links[node, side]:
                 leg = _leg(graph, node, other)
-                child.links[node, side], child.legs[node, side] = other, leg
-                child.parent_links[node, side], child.parent_legs[node, side] = other, leg
+                child.links[node, side] = other
+                child.legs[node, side] = leg
+                child.parent_links[node, side] = other
+                child.parent_legs[node, side] = leg
     _line_up(child)
 
 
@@ -73,7 +77,8 @@ def _copy_changes(child: Child, links: Ints, legs: Floats, to_links: Ints, to_le
     for k in range(child.counts[CHANGED]):
         node = child.changed[k]
         for side in range(2):
-            to_links[node, side], to_legs[node, side] = links[node, side], legs[node, side]
+            to_links[node, side] = links[node, side]
+            to_legs[node, side] = legs[node, side]
         child.is_changed[node] = 0
     child.counts[CHANGED] = child.counts[CUTS] = 0
 
@@ -86,8 +91,14 @@ def go_back(child: Child) -> None:
 @inner_loop
 def grow_up(child: Child) -> None:
     """The child becomes the parent of the next ones."""
-    links, order, place, new = child.links, child.order, child.place, child.new_order
-    n, count, previous, node = len(links), 0, links[0, 0] + 0, 0
+    links = child.links
+    order = child.order
+    place = child.place
+    new = child.new_order
+    n = len(links)
+    count = 0
+    previous = links[0, 0] + 0
+    node = 0
     while count < n:
         new[count] = node
         count += 1
@@ -95,9 +106,11 @@ def grow_up(child: Child) -> None:
             step = 1 if (place[node] - place[previous]) % n == 1 else -1
             position = place[node] + step
             while count < n and 0 <= position < n and not child.is_changed[np.uint32(node)]:
-                previous, node = node, order[np.uint32(position)]
+                previous = node
+                node = order[np.uint32(position)]
                 new[np.uint32(count)] = node
-                count, position = count + 1, position + step
+                count += 1
+                position += step
         previous, node = node, links[node, 0] ^ links[node, 1] ^ previous
     for position in range(n):
         order[position] = new[position]
@@ -108,7 +121,8 @@ def grow_up(child: Child) -> None:
 @inner_loop
 def _relink(child: Child, node: int, old: int, new: int, leg: float) -> None:
     side = int(child.links[node, 0] != old)
-    child.links[node, side], child.legs[node, side] = new, leg
+    child.links[node, side] = new
+    child.legs[node, side] = leg
     if not child.is_changed[node]:
         child.is_changed[node] = 1
         child.changed[child.counts[CHANGED]] = node
@@ -118,9 +132,12 @@ def _relink(child: Child, node: int, old: int, new: int, leg: float) -> None:
 @inner_loop
 def gain_of(graph: Graph, child: Child, cycle: Ints) -> float:
     """Of an AB-cycle's B edges over its A edges; minus infinity if it fits the parent no more."""
-    gain, links = 0.0, child.links
+    gain = 0.0
+    links = child.links
     for k in range(0, len(cycle), 2):
-        a, b, after = cycle[k], cycle[k + 1], cycle[k + 2 - len(cycle)]
+        a = cycle[k]
+        b = cycle[k + 1]
+        after = cycle[k + 2 - len(cycle)]
         side = int(links[b, 0] != a)
         if links[b, side] != a or links[b, 1 - side] == after:
             return -np.inf
@@ -134,7 +151,10 @@ def swap_edges(graph: Graph, child: Child, cycle: Ints) -> None:
     last = len(child.links) - 1
     leg = cost(graph, cycle[-1], cycle[0])
     for k in range(0, len(cycle), 2):
-        before, a, b, after = cycle[k - 1], cycle[k], cycle[k + 1], cycle[k + 2 - len(cycle)]
+        before = cycle[k - 1]
+        a = cycle[k]
+        b = cycle[k + 1]
+        after = cycle[k + 2 - len(cycle)]
         _relink(child, a, b, before, leg)
         leg = cost(graph, b, after)
         _relink(child, b, a, after, leg)
@@ -169,9 +189,11 @@ def _find_subtours(child: Child) -> int:
             while k >= gap and cuts[k - gap] > cuts[k]:
                 cuts[k - gap], cuts[k] = cuts[k], cuts[k - gap]
                 k -= gap
-    cuts[count], cuts[-1] = len(child.links) - 1, -1
+    cuts[count] = len(child.links) - 1
+    cuts[-1] = -1
     for segment in range(count + 1):
-        child.subtour[segment], child.sizes[segment] = segment, cuts[segment] - cuts[segment - 1]
+        child.subtour[segment] = segment
+        child.sizes[segment] = cuts[segment] - cuts[segment - 1]
     subtours = count + 1
     for segment in range(count + 1):
         for position in (cuts[segment - 1] + 1, np.int64(cuts[segment])):
@@ -218,7 +240,8 @@ def join_subtours(graph: Graph, child: Child, credit: float) -> float:
                 for position in range(cuts[segment - 1] + 1, cuts[segment] + 1):
                     inside[np.uint32(child.order[np.uint32(position)])] = stamp
 
-        best, move = -credit - total, (np.int32(0), np.int32(0), np.int32(0), np.int32(0))
+        best = -credit - total
+        move = (np.int32(0), np.int32(0), np.int32(0), np.int32(0))
         for segment in range(child.counts[CUTS] + 1):
             if child.subtour[segment] != smallest:
                 continue
@@ -247,11 +270,13 @@ def join_subtours(graph: Graph, child: Child, credit: float) -> float:
                                 b, d = links[a, i], links[c, j]
                                 gain = removed - added - cost(graph, b, d)
                                 if gain > best:
-                                    best, move = gain, (np.int32(a), b, c, d)
+                                    best = gain
+                                    move = (np.int32(a), b, c, d)
         a, b, c, d = move  # type: ignore[assignment]
         if a == b:
             return -np.inf
-        near, far = cost(graph, a, c), cost(graph, b, d)
+        near = cost(graph, a, c)
+        far = cost(graph, b, d)
         _relink(child, a, b, c, near)
         _relink(child, b, a, d, far)
         _relink(child, c, d, a, near)

@@ -82,7 +82,8 @@ class Population:
         gets the best tour of each generation.
         """
         count, n = self.tours.links.shape[:2]
-        stale, offspring = 0, float(OFFSPRING)
+        stale = 0
+        offspring = float(OFFSPRING)
         with ThreadPoolExecutor(self.workers) as pool:  # its threads start only if they are needed
             while stale < patience and (left := deadline.left):
                 ring = rng.permutation(count)

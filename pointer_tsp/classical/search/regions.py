@@ -91,7 +91,8 @@ def _improve_stretch(
             part = deadline.part(deadline.left / (count - label)) if paced else deadline
             with suppress(OutOfTime):
                 positions = _rearrange(circuit, path, loose, search, rng, part)
-                path, region = path[positions], region[positions]
+                path = path[positions]
+                region = region[positions]
     return path
 
 
@@ -149,7 +150,8 @@ def evolve_regions(
     # Stretches hinder each other, so they are few, and a population uses several threads itself.
     count = _stretches_of(circuit.size)
     turns = 1 if isinstance(deadline, WorkLimit) else math.ceil(count / workers)
-    seconds, threads = deadline.left / turns, max(1, workers // count)
+    seconds = deadline.left / turns
+    threads = max(1, workers // count)
     guides: list[Guide] = []  # a copy for each stretch, so that no thread affects another
 
     def improve(path: Ints, rng: np.random.Generator, deadline: Deadline) -> Ints:
@@ -157,7 +159,8 @@ def evolve_regions(
             guides.append(own)
 
         def search(graph: Graph, nodes: Ints, rng: np.random.Generator, share: Deadline) -> Ints:
-            tours, known = most_tours(len(nodes)), [np.arange(len(nodes))]
+            tours = most_tours(len(nodes))
+            known = [np.arange(len(nodes))]
             return evolved(graph, tours, known, rng, share, threads, own, nodes)
 
         return _improve_stretch(circuit, path, search, size, rng, deadline.part(seconds), True)

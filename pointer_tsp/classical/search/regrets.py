@@ -20,7 +20,8 @@ from pointer_tsp.support.kernels import inner_loop, kernel
 @inner_loop
 def _copy(source: Cycle, target: Cycle) -> None:
     for i in range(len(source.order)):
-        target.order[i], target.place[i] = source.order[i], source.place[i]
+        target.order[i] = source.order[i]
+        target.place[i] = source.place[i]
 
 
 @inner_loop
@@ -39,23 +40,28 @@ def _retire(graph: Graph, city: int, visited: np.ndarray) -> None:
             slot += 1
         if slot == width or visited[a]:
             continue
-        pick, length = NO_CITY, np.inf
+        pick = NO_CITY
+        length = np.inf
         for b in range(n):
             if graph.data[a, b] < length and b != a and not visited[b]:
                 known = False
                 for k in range(width):
                     known = known or graph.near[a, k] == b
                 if not known:
-                    pick, length = b, graph.data[a, b]
+                    pick = b
+                    length = graph.data[a, b]
         near = graph.near[a]
         costs = graph.near_cost[a]
         for k in range(slot, width - 1):
-            near[k], costs[k] = near[k + 1], costs[k + 1]
+            near[k] = near[k + 1]
+            costs[k] = costs[k + 1]
         slot = width - 1
         while slot > 0 and costs[slot - 1] > length:
-            near[slot], costs[slot] = near[slot - 1], costs[slot - 1]
+            near[slot] = near[slot - 1]
+            costs[slot] = costs[slot - 1]
             slot -= 1
-        near[slot], costs[slot] = pick, length
+        near[slot] = pick
+        costs[slot] = length
 
 
 @kernel
@@ -71,13 +77,15 @@ def _force(
         length[here, city] + length[planned, after] - length[here, planned] - length[city, after]
     )
     exchange(cycle, here, planned, city, after)
-    graph.fixed[here, 1], graph.fixed[city, 0] = city, here
+    graph.fixed[here, 1] = city
+    graph.fixed[city, 0] = here
     touched = np.array([city, after, planned])
     for end in touched:
         wake(queue, end)
     added -= settle(graph, cycle, queue)
     added -= kick_near(graph, cycle, queue, touched, kicks, city)
-    graph.fixed[here, 1], graph.fixed[city, 0] = NO_CITY, NO_CITY
+    graph.fixed[here, 1] = NO_CITY
+    graph.fixed[city, 0] = NO_CITY
     return added
 
 
@@ -96,12 +104,14 @@ def regrets_along(
     plan = new_cycle(best.copy())
     trial = new_cycle(best.copy())
     following = new_cycle(best.copy())
-    graph.fixed[walked[0], 0], graph.fixed[walked[-1], 1] = walked[-1], walked[0]
+    graph.fixed[walked[0], 0] = walked[-1]
+    graph.fixed[walked[-1], 1] = walked[0]
     visited = np.zeros(n, np.bool_)
     planned = np.empty(n - 2, np.int64)
     regrets = np.full(options.shape, np.inf)
     for t in range(n - 2):
-        here, chosen = walked[t], walked[t + 1]
+        here = walked[t]
+        chosen = walked[t + 1]
         visited[here] = True
         _retire(graph, here, visited)
         planned[t] = beside(plan, here, _onward(graph, plan, here))
@@ -118,5 +128,6 @@ def regrets_along(
                 regrets[t, k] = _force(graph, trial, queue, here, city, kicks)
         if chosen != planned[t]:
             _copy(following, plan)
-        graph.fixed[here, 1], graph.fixed[chosen, 0] = chosen, here
+        graph.fixed[here, 1] = chosen
+        graph.fixed[chosen, 0] = here
     return planned, regrets

@@ -47,7 +47,8 @@ class Seeding:
         edges = np.ascontiguousarray(edges, np.int64)
         self.partial = PartialTour.of(len(nodes), fixed)
         likely = logits > UNLIKELY
-        self.edges, self.logits = edges[likely], logits[likely].astype(np.float32)
+        self.edges = edges[likely]
+        self.logits = logits[likely].astype(np.float32)
         self.graph = graph._replace(near=graph.near.copy(), near_cost=graph.near_cost.copy())
         _drop_candidates(self.graph, edges[~likely])
         _add_candidates(self.graph, self.edges)
@@ -68,12 +69,16 @@ def _drop_candidates(graph: Graph, edges: Ints) -> None:
     """Those of which the guide says nothing stay. They are the long ones, between clusters."""
     for k in range(2 * len(edges)):
         a, b = edges[k >> 1, k & 1], edges[k >> 1, ~k & 1]
-        near, costs, kept = graph.near[a], graph.near_cost[a], 0
+        near = graph.near[a]
+        costs = graph.near_cost[a]
+        kept = 0
         for slot in range(len(near)):
-            near[kept], costs[kept] = near[slot], costs[slot]
+            near[kept] = near[slot]
+            costs[kept] = costs[slot]
             kept += near[slot] != b
         if kept < len(near):
-            near[kept], costs[kept] = NO_CITY, np.inf
+            near[kept] = NO_CITY
+            costs[kept] = np.inf
 
 
 @inner_loop
@@ -81,12 +86,16 @@ def _add_candidates(graph: Graph, edges: Ints) -> None:
     """Where there is room."""
     for k in range(2 * len(edges)):
         a, b = edges[k >> 1, k & 1], edges[k >> 1, ~k & 1]
-        near, costs, slot = graph.near[a], graph.near_cost[a], 0
+        near = graph.near[a]
+        costs = graph.near_cost[a]
+        slot = 0
         while slot < len(near) and near[slot] != b and near[slot] != NO_CITY:
             slot += 1
         if slot < len(near) and near[slot] == NO_CITY:
             length = cost(graph, a, b)
             while slot > 0 and costs[slot - 1] > length:
-                near[slot], costs[slot] = near[slot - 1], costs[slot - 1]
+                near[slot] = near[slot - 1]
+                costs[slot] = costs[slot - 1]
                 slot -= 1
-            near[slot], costs[slot] = b, length
+            near[slot] = b
+            costs[slot] = length

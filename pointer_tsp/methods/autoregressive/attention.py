@@ -36,7 +36,8 @@ def split_heads(x: tf.Tensor, heads: int) -> tf.Tensor:
 
 def attend(queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """Multi-head attention, with `queries` (B, T, width) and an additive `mask` (B, T or 1, N)."""
-    heads, depth = keys.shape[1], keys.shape[3]
+    heads = keys.shape[1]
+    depth = keys.shape[3]
     scores = tf.matmul(split_heads(queries * depth**-0.5, heads), keys, transpose_b=True)
     read = tf.transpose(tf.nn.softmax(scores + mask[:, None]) @ values, [0, 2, 1, 3])
     return tf.reshape(read, [tf.shape(read)[0], tf.shape(read)[1], heads * depth])
@@ -44,7 +45,8 @@ def attend(queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, mask: tf.Tens
 
 class InstanceNorm(tf.Module):
     def __init__(self, width: int) -> None:
-        self.gain, self.bias = tf.Variable(tf.ones([width])), tf.Variable(tf.zeros([width]))
+        self.gain = tf.Variable(tf.ones([width]))
+        self.bias = tf.Variable(tf.zeros([width]))
 
     def __call__(self, x: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
         """`shares` (B, 1, N) is each slot's weight in a mean over the cities."""
@@ -61,7 +63,8 @@ class EncoderLayer(tf.Module):
         self.norms = [InstanceNorm(width), InstanceNorm(width)]
 
     def __call__(self, x: tf.Tensor, mask: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
-        keys, values = split_heads(self.key(x), self.heads), split_heads(self.value(x), self.heads)
+        keys = split_heads(self.key(x), self.heads)
+        values = split_heads(self.value(x), self.heads)
         x = self.norms[0](x + self.out(attend(self.query(x), keys, values, mask)), shares)
         return self.norms[1](x + self.feed_forward(x), shares)
 
@@ -71,7 +74,8 @@ class AttentionModel(Network):
     open_paths = False
 
     def __init__(self, config: AttentionConfig, rng: np.random.Generator) -> None:
-        width, self.heads = config.hidden_dim, config.num_heads
+        width = config.hidden_dim
+        self.heads = config.num_heads
         if width % self.heads:
             raise InputError(f"--hidden_dim={width} is no multiple of --num_heads={self.heads}")
         self.embed = Linear(rng, 2, width, bias=True, role=Role.PROJECTION)

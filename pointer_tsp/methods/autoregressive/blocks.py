@@ -13,7 +13,8 @@ from pointer_tsp.layers import take
 from pointer_tsp.methods.autoregressive.features import FAR, Observation, number
 from pointer_tsp.methods.autoregressive.interface import Problems
 
-BLOCK, NEAR = 32, 16
+BLOCK = 32
+NEAR = 16
 EXACT_SLOTS = BLOCK * NEAR
 
 

@@ -15,14 +15,16 @@ from pointer_tsp.methods.autoregressive import CascadeConfig, StepwiseConfig, fe
 from pointer_tsp.methods.autoregressive.interface import Choices, Network, Problems, State
 from pointer_tsp.methods.autoregressive.stepwise import Encoding, Stepwise, by_problem
 
-SMALL_WINDOW, SMALL_LAYERS = 10, 3
+SMALL_WINDOW = 10
+SMALL_LAYERS = 3
 UNIT_CITIES = 14  # the same for both networks, whatever their windows
 GROUPS = 8  # a group, which the wide network gets together, is at most this part of the states
 
 
 class Cascade(Network):
     def __init__(self, config: CascadeConfig, rng: np.random.Generator) -> None:
-        layers, window = min(config.num_layers, SMALL_LAYERS), min(config.window, SMALL_WINDOW)
+        layers = min(config.num_layers, SMALL_LAYERS)
+        window = min(config.window, SMALL_WINDOW)
         # The small network. Stored weights have it under this name.
         self.glance = Stepwise(StepwiseConfig(config.hidden_dim, layers, window), rng, UNIT_CITIES)
         self.wide = Stepwise(config, rng, UNIT_CITIES)

@@ -18,7 +18,8 @@ import tensorflow as tf
 from pointer_tsp.layers import take
 
 HALO = 20
-SECTORS, SECTOR_FEATURES = 8, 12
+SECTORS = 8
+SECTOR_FEATURES = 12
 TOKEN_FEATURES = 27 + SECTOR_FEATURES
 FAR = 1e9  # the squared distance of a visited city
 TINY = 1e-12
@@ -75,17 +76,17 @@ def get_features(observation: Observation, window: int, unit_cities: int | None 
     # Slice only what is computed from these two. If top_k's own results are sliced, XLA no longer
     # recognises it and sorts all N slots, which takes longer than everything else here together.
     found = number(closeness > -FAR / 2)
-    nearest, radii = tf.where(found > 0, nearest, current), tf.sqrt(-closeness)
+    nearest = tf.where(found > 0, nearest, current)
+    radii = tf.sqrt(-closeness)
     counted, radii = (z[:, : unit_cities or window] for z in (found, radii))
     unit = 1.4 * total(radii * counted) / tf.maximum(total(counted), 1.0) + 1e-7
 
     # At the start of a tour the destination is here, so the other cities' centre gives the axis.
     ax, ay = take(dx, destination), take(dy, destination)
-    away, remaining = hypot(ax, ay, 0.0) > 1e-7, number(unvisited) + crowds
-    ax, ay = (
-        tf.where(away, ax, total(dx * remaining) + 1e-9),
-        tf.where(away, ay, total(dy * remaining)),
-    )
+    away = hypot(ax, ay, 0.0) > 1e-7
+    remaining = number(unvisited) + crowds
+    ax = tf.where(away, ax, total(dx * remaining) + 1e-9)
+    ay = tf.where(away, ay, total(dy * remaining))
     scale = hypot(ax, ay, 1e-20) * unit
     cos, sin = ax / scale, ay / scale
     x, y = dx * cos + dy * sin, dy * cos - dx * sin
@@ -112,7 +113,8 @@ def get_features(observation: Observation, window: int, unit_cities: int | None 
 def _position(x: tf.Tensor, y: tf.Tensor) -> list[tf.Tensor]:
     """Where each token is, from here and from the destination."""
     radius = hypot(x, y)
-    near, to_end = squeeze(radius), hypot(x - x[:, 1:2], y - y[:, 1:2])
+    near = squeeze(radius)
+    to_end = hypot(x - x[:, 1:2], y - y[:, 1:2])
     return [
         2 * x * near,
         2 * y * near,
@@ -142,7 +144,8 @@ def _halo(
     """How well each token could be reached from outside the window, and from which side."""
     dx, dy = halo_x[:, :, None] - x[:, None], halo_y[:, :, None] - y[:, None]  # (R, HALO, T)
     pull = found[:, :, None] / (1 + 4 * (dx * dx + dy * dy))
-    wide, sharp = pull * pull, (pull * pull) * (pull * pull)
+    wide = pull * pull
+    sharp = (pull * pull) * (pull * pull)
     first = tf.reduce_max(pull, 1)
     second = tf.reduce_max(tf.where(pull < 0.999 * first[:, None], pull, 0.0), 1)
     mass = tf.reduce_sum(sharp, 1) + 1e-4
@@ -215,8 +218,10 @@ def _sectors(x: tf.Tensor, y: tf.Tensor, beyond: tf.Tensor) -> tf.Tensor:
 
 def _facing(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
     """(R, T, SECTORS): weights for the sectors that lie behind each token."""
-    long, short = math.cos(math.pi / 8), math.sin(math.pi / 8)
-    signs, lengths = (-1, 1), ((short, long), (long, short))
+    long = math.cos(math.pi / 8)
+    short = math.sin(math.pi / 8)
+    signs = (-1, 1)
+    lengths = ((short, long), (long, short))
     middles = [(sx * a, sy * b) for sx in signs for sy in signs for a, b in lengths]
     middle_x, middle_y = (tf.constant(column) for column in zip(*middles, strict=True))
     along = x[..., None] * middle_x + y[..., None] * middle_y

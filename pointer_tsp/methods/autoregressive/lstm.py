@@ -35,7 +35,8 @@ class ClassicPointer(Network):
     open_paths = False
 
     def __init__(self, config: LSTMConfig, rng: np.random.Generator) -> None:
-        self.width, self.depth = config.hidden_dim, config.num_layers
+        self.width = config.hidden_dim
+        self.depth = config.num_layers
         self.embed = Linear(rng, 2, self.width, bias=True, role=Role.PROJECTION)
         self.encoder = Stack(rng, self.width, self.depth)
         self.decoder = Stack(rng, self.width, self.depth)

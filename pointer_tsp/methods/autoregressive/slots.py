@@ -9,7 +9,9 @@ import numpy as np
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import normalised
 
-START, DESTINATION, FIRST_CITY = 0, 1, 2
+START = 0
+DESTINATION = 1
+FIRST_CITY = 2
 
 
 def as_problems(points: Floats, closed: bool = True) -> Floats:

@@ -20,7 +20,9 @@ class Stepwise(Network):
     def __init__(
         self, config: StepwiseConfig, rng: np.random.Generator, unit_cities: int | None = None
     ) -> None:
-        width, self.window, self.unit_cities = config.hidden_dim, config.window, unit_cities
+        width = config.hidden_dim
+        self.window = config.window
+        self.unit_cities = unit_cities
         self.embed = FeedForward(rng, features.TOKEN_FEATURES, width, width)
         self.surround = FeedForward(
             rng, features.SECTORS * features.SECTOR_FEATURES, width, width, gain=0.5
@@ -66,7 +68,8 @@ class Stepwise(Network):
 
         xs, ys = rows(points[:, None, :, 0]), rows(points[:, None, :, 1])
         ends = tf.reshape(tf.stack([state.current, state.destination], -1), [-1, 2])
-        slots, unvisited = rows(tf.range(shape[2])), rows(state.unvisited)
+        slots = rows(tf.range(shape[2]))
+        unvisited = rows(state.unvisited)
         observation = features.Observation(slots, xs, ys, ends, unvisited, tf.zeros_like(xs))
 
         def coarse() -> features.Observation:

@@ -128,7 +128,8 @@ def _padded(steps: list[dict[str, np.ndarray]], ends: int) -> list[dict[str, np.
         times = max(times, for_nodes, for_edges)
     padded: list[dict[str, np.ndarray]] = [{} for _ in steps]
     for step, room, result in zip(steps, capacities, padded, strict=True):
-        nodes, edges = times * room.nodes, times * max(1, room.edges)
+        nodes = times * room.nodes
+        edges = times * max(1, room.edges)
         paddings = {"ends": nodes - 1, "mates": nodes - 1, "labels": PADDING}
         paddings["instances"] = step["instances"].max(initial=-1) + 1  # it is one more instance
         for name, array in step.items():
@@ -153,7 +154,8 @@ def steps_of(part: Mapping[str, Any], seen: Any, split: Any) -> list[StepInput]:
         counts = part["node_counts"] if name in _OF_NODES else part["edge_counts"]
         pieces[name] = split(part[name], counts)
     memory = Memory(part["node_memory"], part["edge_memory"])
-    inputs, first_node = [], 0
+    inputs = []
+    first_node = 0
     for step in range(len(pieces["nodes"])):
         graph = seen(*(pieces[name][step] for name in seen._fields))
         graph = graph._replace(

@@ -26,10 +26,12 @@ def surest_edges(
 
     # Sorting takes most of the time, so leave out the unlikely edges if the others are enough.
     quota = max(1, int(share * edges_left + 0.5))
-    edges, keys = np.empty(len(logits), np.int64), np.empty(len(logits))
+    edges = np.empty(len(logits), np.int64)
+    keys = np.empty(len(logits))
     count = 0
     for edge in range(len(logits)):
-        edges[count], keys[count] = edge, -priorities[edge]
+        edges[count] = edge
+        keys[count] = -priorities[edge]
         count += (likely < quota) | (priorities[edge] > 0) | (logits[edge] > certain)
     ranking = np.argsort(keys[:count], kind="mergesort")
 

@@ -38,8 +38,10 @@ class FragmentEngine:
     open_paths = True
 
     def __init__(self, backend: Backend, settings: MultiFragmentConfig) -> None:
-        self.backend, self.share = backend, settings.fix_share
-        self.problem, self.views = settings.problem, settings.problem.views
+        self.backend = backend
+        self.share = settings.fix_share
+        self.problem = settings.problem
+        self.views = settings.problem.views
         self.state_class: type[State] = imported(settings.state_class)
         self.reconstruction_class: type[Reconstruction] = imported(settings.reconstruction)
         self.on_gpu = backend.on_gpu
@@ -152,7 +154,9 @@ class FragmentEngine:
             yield Step(places.cities(candidates), probabilities, places.cities(fixed))
 
     def moves(self, points: Floats, closed: bool, search: Search = GREEDY) -> Moves:
-        moves, options, chances = [], [], []
+        moves = []
+        options = []
+        chances = []
         for edges, probabilities, fixed in self.steps(points, closed):
             for end, partner in fixed:
                 near = np.flatnonzero((edges == end).any(axis=1))

@@ -116,7 +116,8 @@ class EdgeImitation(EdgeObjective):
         return max(cities, min(self.loader.max_size, ROOM_FOR)) * self.state_class.nodes_per_city
 
     def prepare(self, step: int) -> list[Batch]:
-        capacity, parts = Capacity.of(self.part_ends), len(self.share.parts)
+        capacity = Capacity.of(self.part_ends)
+        parts = len(self.share.parts)
         batches = min(step + 2, POOL_BATCHES)  # the pool fills slowly, so that training starts soon
         rng = generator(self.loader.seed, Stream.ROUND, self.own_number(step))
         drawn = []
@@ -137,7 +138,8 @@ class EdgeImitation(EdgeObjective):
         self, new_runner: Callable[[], Runner], examples: list[Example]
     ) -> tuple[Batch, list[Example]]:
         """The part in which these examples take their next steps, and the unfinished examples."""
-        runner, steps = new_runner(), Steps(self.settings.memory_widths)
+        runner = new_runner()
+        steps = Steps(self.settings.memory_widths)
         active = dict(enumerate(examples))
         unfinished = []
         for step in range(1, self.unroll + 1):

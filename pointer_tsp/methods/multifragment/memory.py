@@ -120,5 +120,6 @@ def separated(output: StepOutput, graphs: Sequence[Observation]) -> list[StepOut
         edges = slice(first_edge, first_edge + len(graph.edges))
         memory = Memory(output.memory.nodes[nodes], output.memory.edges[edges])
         outputs.append(StepOutput(output.logits[edges], memory))
-        first_node, first_edge = nodes.stop, edges.stop
+        first_node = nodes.stop
+        first_edge = edges.stop
     return outputs

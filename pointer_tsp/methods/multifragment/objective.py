@@ -87,7 +87,8 @@ class EdgeObjective(Objective):
     def forward(self, part: TensorBatch) -> Forward:
         """The gradient runs back through the memory, as far as the part's first step."""
         split = partial(tf.split, num=self.unroll)
-        logits, memory = [], None
+        logits = []
+        memory = None
         for given in self._steps_of(part, split):
             given = given._replace(memory=memory or given.memory)
             scores, memory = take_step(self.network, given, training=True)
@@ -203,7 +204,8 @@ class EdgeObjective(Objective):
 
     def validation_losses(self, groups: list[Group], tours: list[Ints]) -> dict[str, float]:
         """Measured on first steps. The loss is the plain cross-entropy, for any objective."""
-        backend, totals = self.engine().backend, np.zeros(3)
+        backend = self.engine().backend
+        totals = np.zeros(3)
         for points, tour in as_rows(groups)[:SCORED_INSTANCES]:
             state = self.state_class.of(points)
             example = Example(state, state.label_of(np.asarray(tour, np.int64)), 0.0)

@@ -56,7 +56,8 @@ class Example:
 
     def advance(self, logits: Floats, own_states: bool) -> None:
         """Fix the surest edges. Without `own_states`, only edges of the label are fixed."""
-        state, right = self.state, self.labels
+        state = self.state
+        right = self.labels
         edges = state.ends[self.graph.ends]
         if own_states:
             chosen = state.choose(logits, StepRule.of(self.share))
@@ -103,7 +104,8 @@ def advanced(
 
 def fitting(examples: Sequence[Example], capacity: Capacity) -> list[bool]:
     """Which examples a batch takes: the first, and each later one that there is room for."""
-    nodes, edges = capacity.nodes - 1, capacity.edges
+    nodes = capacity.nodes - 1
+    edges = capacity.edges
     taken: list[bool] = []
     for example in examples:
         fits = not taken or (example.open_ends <= nodes and len(example.graph.ends) <= edges)
@@ -176,7 +178,8 @@ def _last_steps_as_arrays(states: Sequence[State]) -> dict[str, np.ndarray]:
 def _restore_last_steps(states: Sequence[State], arrays: Mapping[str, np.ndarray]) -> None:
     if "last/owners" not in arrays:
         return
-    node_counts, edge_counts = arrays["last/node_counts"], arrays["last/edge_counts"]
+    node_counts = arrays["last/node_counts"]
+    edge_counts = arrays["last/edge_counts"]
     ends = cut_up(arrays["last/ends"], node_counts)
     edges = cut_up(arrays["last/edges"], edge_counts)
     node_states = cut_up(arrays["last/node_states"], node_counts)

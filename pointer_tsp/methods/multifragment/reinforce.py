@@ -79,7 +79,9 @@ class EdgeReinforce(EdgeObjective):
         return max(1, self.config.batch_size // (SAMPLES * self.share.total))
 
     def prepare(self, step: int) -> list[Batch]:
-        backend, count, tasks = self.engine().backend, self.instances, []
+        backend = self.engine().backend
+        count = self.instances
+        tasks = []
         for part in self.share.parts:
             first = (step * self.share.total + part) * count
             rows = [self.loader.interleaved(first + k, labelled=False) for k in range(count)]
@@ -97,7 +99,8 @@ class EdgeReinforce(EdgeObjective):
         while unfinished := [k for k, state in enumerate(states) if state.edges_left]:
             inputs = [states[k].recall(states[k].observe()) for k in unfinished]
             for k, given, output in zip(unfinished, inputs, backend.run(inputs), strict=True):
-                state, logits = states[k], output.logits
+                state = states[k]
+                logits = output.logits
                 state.remember(given.graph, output.memory)
                 drawn = state.choose(logits, RULE, rng)
                 state.advance(state.ends[given.graph.ends[drawn]])
@@ -110,7 +113,8 @@ class EdgeReinforce(EdgeObjective):
         lengths = np.empty(len(states))
         feasible = np.empty(len(states), bool)
         for k, state in enumerate(states):
-            points, tour = instances[k // SAMPLES], state.padded_tour()
+            points = instances[k // SAMPLES]
+            tour = state.padded_tour()
             lengths[k] = problem.lengths(points, tour)
             feasible[k] = problem.feasible(points, tour)
         advantages = advantages_of(lengths.reshape(-1, SAMPLES), feasible.reshape(-1, SAMPLES))
@@ -128,7 +132,8 @@ class EdgeReinforce(EdgeObjective):
         ]
         part = Steps(self.settings.memory_widths)
         for step in range(max(len(run) for _, run in runs)):
-            inputs, labels = {}, {}
+            inputs = {}
+            labels = {}
             for number, (advantage, run) in enumerate(runs):
                 if step < len(run):
                     inputs[number], gradient, bonus = run[step]

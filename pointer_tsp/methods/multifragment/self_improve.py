@@ -33,7 +33,8 @@ class EdgeSelfImprovement(EdgeImitation):
         self.label_uses = 1  # an old label is that of a weaker network
 
     def more_examples(self) -> list[Example]:
-        engine, tasks = self.engine(), []
+        engine = self.engine()
+        tasks = []
         # Few at a time: a young network that learns from stale labels keeps its first faults.
         count = max(1, self.batch_size // (USES * self.share.total))
         for _ in self.share.parts:

@@ -29,10 +29,12 @@ inner = inner_loop(error_model="numpy")
 
 def observe_costs(costs: Floats) -> MatrixObservation:
     """`costs` (F, F) is from each fragment's last city to each one's first, its own included."""
-    count, reduced = len(costs), costs.copy()
+    count = len(costs)
+    reduced = costs.copy()
     np.fill_diagonal(reduced, np.inf)
     _reduce(reduced, np.empty((4, count)))
-    pointers, values = np.full((2 * count, CHEAPEST), NONE), np.full((2 * count, CHEAPEST), np.inf)
+    pointers = np.full((2 * count, CHEAPEST), NONE)
+    values = np.full((2 * count, CHEAPEST), np.inf)
     joined = np.zeros((2, count, count), np.bool_)
     _point(costs.T.copy(), reduced.T.copy(), 0, pointers, values, joined[0], np.empty(count))
     _point(costs, reduced, 1, pointers, values, joined[1], np.empty(count))
@@ -85,7 +87,8 @@ def _reduce(reduced: Floats, least: Floats) -> None:
                 first = min(first, value)
                 least[3, g] = min(least[3, g], max(least[2, g], value))
                 least[2, g] = min(least[2, g], value)
-            least[0, f], least[1, f] = first, second
+            least[0, f] = first
+            least[1, f] = second
         for f in range(count):
             for side in (0, 2):
                 least[side, f] = (least[side, f] + least[side + (count > 2), f]) / 4
@@ -107,28 +110,34 @@ def _point(
     """Choose the partners of all ends of one kind. For arriving ends the tables are transposed."""
     count = len(costs)
     for f in range(count):
-        found, least = pointers[2 * f + leaving], values[2 * f + leaving]
+        found = pointers[2 * f + leaving]
+        least = values[2 * f + leaving]
         for step in range(1, count):  # starting from f, so that ties do not all favour one
             g = f + step - count * (f + step >= count)
             if reduced[f, g] < least[-1]:
                 slot = CHEAPEST - 1
                 while slot > 0 and least[slot - 1] > reduced[f, g]:
-                    found[slot], least[slot] = found[slot - 1], least[slot - 1]
+                    found[slot] = found[slot - 1]
+                    least[slot] = least[slot - 1]
                     slot -= 1
-                found[slot], least[slot] = g, reduced[f, g]
+                found[slot] = g
+                least[slot] = reduced[f, g]
         for slot in range(min(CHEAPEST, count - 1)):
             joined[f, found[slot]] = True
         # Then the nearest that no earlier one of these leads to sooner, which links clusters.
         for g in range(count):
             left[g] = costs[f, g] if g != f and costs[f, g] != 0 else np.inf
         for _ in range(DIRECTIONS):
-            pick, nearest = NONE, np.inf
+            pick = NONE
+            nearest = np.inf
             for g in range(count):
                 if left[g] < nearest:
-                    pick, nearest = g, left[g]
+                    pick = g
+                    nearest = left[g]
             if pick == NONE:
                 break
-            joined[f, pick], left[pick] = True, np.inf
+            joined[f, pick] = True
+            left[pick] = np.inf
             for g in range(count):
                 left[g] = np.inf if costs[pick, g] < left[g] else left[g]
 
@@ -154,7 +163,9 @@ def _describe_edges(
         a, b = np.int64(ends[e, 0]), np.int64(ends[e, 1])
         f, g = a // 2, b // 2
         scale = (spacing[a] + spacing[b]) / 2
-        extra, rank_a, rank_b = reduced[f, g], 0, 0
+        extra = reduced[f, g]
+        rank_a = 0
+        rank_b = 0
         detour = loop = np.inf  # the cheapest way through a third fragment, there and back
         for slot in range(CHEAPEST):
             rank_a += values[a, slot] < extra - TIE * scale

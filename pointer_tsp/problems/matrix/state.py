@@ -22,7 +22,8 @@ class MatrixState(FragmentState):
 
     problem = MATRIX
     nodes_per_city = 2
-    order_of, cycle_of = staticmethod(as_cities), staticmethod(as_nodes)
+    order_of = staticmethod(as_cities)
+    cycle_of = staticmethod(as_nodes)
 
     def __init__(self, costs: Floats, partial: PartialTour) -> None:
         super().__init__(np.ascontiguousarray(costs, np.float64), partial)
@@ -58,8 +59,10 @@ class MatrixState(FragmentState):
         cls, points: Floats, tour: Ints, rng: np.random.Generator
     ) -> list[tuple[Self, Ints]]:
         """The instance from its beginning, and perhaps an area of it. Either may run backwards."""
-        size, cycle = len(points), as_nodes(tour)
-        areas, states = [cycle], []
+        size = len(points)
+        cycle = as_nodes(tour)
+        areas = [cycle]
+        states = []
         if cities := area_size(size, rng):
             centre = rng.integers(size)
             inside = np.argsort(points[centre, tour] + points[tour, centre])[:cities]
@@ -90,7 +93,8 @@ class MatrixAreas(Areas):
 
     def pick(self, cycle: Ints, size: int, rng: np.random.Generator) -> Ints:
         """Both nodes of the cities that are nearest to a random one, there and back."""
-        costs, centre = self.costs, rng.integers(len(self.costs))
+        costs = self.costs
+        centre = rng.integers(len(self.costs))
         return as_nodes(np.argsort(costs[centre] + costs[:, centre])[: min(size, len(costs) - 1)])
 
     def state(

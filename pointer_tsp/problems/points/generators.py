@@ -19,7 +19,8 @@ def uniform(rng: np.random.Generator, size: int) -> Floats:
 def clustered(rng: np.random.Generator, size: int) -> Floats:
     """3 to 8 Gaussian blobs with centres in the unit square and deviations from 0.02 to 0.08."""
     blobs = int(rng.integers(3, 9))
-    centres, deviations = rng.uniform(size=(blobs, 2)), rng.uniform(0.02, 0.08, size=(blobs, 1))
+    centres = rng.uniform(size=(blobs, 2))
+    deviations = rng.uniform(0.02, 0.08, size=(blobs, 1))
     blob = rng.integers(blobs, size=size)
     return centres[blob] + deviations[blob] * rng.normal(size=(size, 2))
 
@@ -73,8 +74,10 @@ def lines(rng: np.random.Generator, size: int) -> Floats:
 
 def nested(rng: np.random.Generator, size: int) -> Floats:
     """Tight groups far apart, each a small instance of some kind, up to 300 times reduced."""
-    kinds, parts = (uniform, clustered, lattice, lattice, drilled), []
-    counts, scale = _shares(rng, size, int(rng.integers(2, 3 + size**0.6))), rng.uniform(0.5, 2)
+    kinds = (uniform, clustered, lattice, lattice, drilled)
+    parts = []
+    counts = _shares(rng, size, int(rng.integers(2, 3 + size**0.6)))
+    scale = rng.uniform(0.5, 2)
     for count, centre in zip(counts, uniform(rng, len(counts)), strict=True):
         part = kinds[rng.integers(len(kinds))](rng, count)
         parts.append(centre + part * 10 ** -(scale + rng.uniform(-0.5, 0.5)))
@@ -95,7 +98,8 @@ def towns(rng: np.random.Generator, size: int) -> Floats:
     """
     unevenness = rng.uniform(0.4, 1.7)
     levels = int(np.log(size) / np.log(4) + rng.uniform(0.5, 3)) + 1
-    corners, regions = np.zeros((size, 2)), np.zeros(size, np.int64)
+    corners = np.zeros((size, 2))
+    regions = np.zeros(size, np.int64)
     for level in range(1, levels + 1):
         regions = np.unique(regions, return_inverse=True)[1]
         appeal = unevenness * rng.normal(size=(regions.max() + 1, 4))
@@ -117,7 +121,8 @@ def boards(rng: np.random.Generator, size: int) -> Floats:
     stray_share = rng.choice([0.02, 0.15, 0.4])
     holes = set(map(tuple, rng.integers(side, size=(int(stray_share * size), 2)).tolist()))
     while len(holes) < size:
-        part, corner = parts[rng.integers(len(parts))], rng.integers(side, size=2)
+        part = parts[rng.integers(len(parts))]
+        corner = rng.integers(side, size=2)
         axis = rng.integers(2)
         for _ in range(rng.integers(1, 6)):  # copies stand side by side
             holes.update(map(tuple, (corner + part).tolist()))

@@ -80,7 +80,8 @@ def observe(
     size = instance_sum(tf.ones_like(spacing))
     unit = tf.exp(instance_sum(tf.math.log(spacing)) / size)
 
-    free, span = mates == own, distance(own, mates)
+    free = mates == own
+    span = distance(own, mates)
     far = tf.math.log1p(span / spacing)
     nearest = 2 * tf.minimum(radii[:, :3] / spacing[:, None], 4) - 1.6
     to_mate = offset(own, mates) * (far / tf.maximum(span, 1))[:, None]
@@ -99,11 +100,13 @@ def observe(
 
     # Half of what an end must expect to pay for its edge: an edge is cheap if it costs less.
     potential = (radii[:, 1] + tf.where(free, radii[:, 2], radii[:, 0])) / 4
-    length, spacings = distance(ends[:, 0], ends[:, 1]), tf.gather(spacing, ends)
+    length = distance(ends[:, 0], ends[:, 1])
+    spacings = tf.gather(spacing, ends)
     scale = tf.reduce_mean(spacings, 1)
     their_radii = tf.gather(radii, ends)  # (E, 2, NEAREST)
     ranks = tf.reduce_sum(number(their_radii < NEARER * length[:, None, None]), 2)
-    third, other = tf.gather(near, ends), ends[:, ::-1, None]
+    third = tf.gather(near, ends)
+    other = ends[:, ::-1, None]
     usable = tf.gather(present, ends) & (third != other)
     detour = tf.reduce_min(tf.where(usable, their_radii + distance(third, other), FAR), [1, 2])
     reduced = length - tf.reduce_sum(tf.gather(potential, ends), 1)
@@ -138,7 +141,8 @@ def _pointers(
     """(M, POINTERS): each end's neighbours, or NONE. Of two at one distance, the first seen."""
     count = row_count(mates)
     places = [places_in(curves[curve], count) for curve in range(CURVES)]
-    seen, usable = [], []
+    seen = []
+    usable = []
     for curve, place in enumerate(places):
         there = place[:, None] + STEPS
         others = tf.gather(curves[curve], tf.clip_by_value(there, 0, count - 1))

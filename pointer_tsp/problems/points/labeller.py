@@ -46,11 +46,15 @@ def _mend(graph: Graph, order: Ints) -> None:
     """Shorten a tour that was 0, 1, 2 and so on. It is only kicked where it has changed since."""
     count = len(order)
     improve(graph, order, np.int64(0), np.int64(0))
-    cycle, queue, changed = new_cycle(order), new_queue(count), np.empty(count, np.int64)
+    cycle = new_cycle(order)
+    queue = new_queue(count)
+    changed = np.empty(count, np.int64)
     for seed in range(ROUNDS):
         found = 0
         for place in range(count):
-            city, before, after = order[place], order[place - 1], order[(place + 1) % count]
+            city = order[place]
+            before = order[place - 1]
+            after = order[(place + 1) % count]
             if not (_were_neighbours(city, before, count) and _were_neighbours(city, after, count)):
                 changed[found] = city
                 found += 1

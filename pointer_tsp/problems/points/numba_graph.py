@@ -21,7 +21,8 @@ from pointer_tsp.problems.points.constants import (
 )
 from pointer_tsp.support.kernels import kernel
 
-NODE_FEATURES, EDGE_FEATURES = len(Node), len(Edge)
+NODE_FEATURES = len(Node)
+EDGE_FEATURES = len(Edge)
 # A candidate's key is the bits of its squared distance, which sort as the distance does. Its lowest
 # bits give way to the turn in which it was seen, which breaks ties and says which candidate it is.
 TURNS = 256
@@ -71,12 +72,16 @@ def observe(
     numbers = np.empty(len(mate), np.int64)
     for node in range(count):
         numbers[city_curves[0, node]] = node
-    points, mates = np.empty((count, 3)), np.empty(count, np.int32)
-    curves, places = np.empty((CURVES, count), np.int64), np.empty((CURVES, count), np.int64)
+    points = np.empty((count, 3))
+    mates = np.empty(count, np.int32)
+    curves = np.empty((CURVES, count), np.int64)
+    places = np.empty((CURVES, count), np.int64)
     for place in range(count):
         city = city_curves[0, place]
-        points[place, 0], points[place, 1] = cities[city, 0], cities[city, 1]
-        points[place, 2], mates[place] = scales[city], numbers[mate[city]]
+        points[place, 0] = cities[city, 0]
+        points[place, 1] = cities[city, 1]
+        points[place, 2] = scales[city]
+        mates[place] = numbers[mate[city]]
         for curve in range(CURVES):
             curves[curve, place] = numbers[city_curves[curve, place]]
             places[curve, curves[curve, place]] = place
@@ -86,7 +91,8 @@ def observe(
     ends = ends[: join(pointers, ends)]
     nodes = np.empty((count, NODE_FEATURES), np.float32)
     edges = np.empty((len(ends), EDGE_FEATURES), np.float32)
-    directions, spacings = np.empty((len(ends), 2), np.float32), np.empty((3, count))
+    directions = np.empty((len(ends), 2), np.float32)
+    spacings = np.empty((3, count))
     unit = describe_nodes(points, mates, pointers, lengths, spacings, nodes)
     describe_edges(points, ends, pointers, lengths, spacings, unit, edges, directions)
     return ends, mates, nodes, edges, directions
@@ -100,15 +106,19 @@ def _neighbours(points: Floats, mates: Ints, curves: Ints, places: Ints) -> tupl
     """
     count = len(mates)
     # Along each curve: the coordinates and the scale, and the place on the first two curves.
-    along, elsewhere = np.empty((CURVES, 3, count)), np.empty((CURVES, 2, count), np.int64)
+    along = np.empty((CURVES, 3, count))
+    elsewhere = np.empty((CURVES, 2, count), np.int64)
     for curve in range(CURVES):
         for place in range(count):
             node = curves[curve, place]
             for column in range(3):
                 along[curve, column, place] = points[node, column]
-            elsewhere[curve, 0, place], elsewhere[curve, 1, place] = node, places[1, node]
-    pointers, lengths = np.empty((count, POINTERS), np.int64), np.empty((count, POINTERS))
-    keys, best = np.empty(CURVES * SEEN, np.int64), np.empty(NEAREST + QUADRANTS, np.int64)
+            elsewhere[curve, 0, place] = node
+            elsewhere[curve, 1, place] = places[1, node]
+    pointers = np.empty((count, POINTERS), np.int64)
+    lengths = np.empty((count, POINTERS))
+    keys = np.empty(CURVES * SEEN, np.int64)
+    best = np.empty(NEAREST + QUADRANTS, np.int64)
     for a in range(count):
         found = _scan(keys, best, a, points, mates, places, along, elsewhere)
         least = -1
@@ -116,7 +126,8 @@ def _neighbours(points: Floats, mates: Ints, curves: Ints, places: Ints) -> tupl
             least = _least_above(keys, found, least)
             best[slot] = least
         for slot in range(NEAREST + QUADRANTS):
-            pointers[a, slot], lengths[a, slot] = NONE, np.inf
+            pointers[a, slot] = NONE
+            lengths[a, slot] = np.inf
             if best[slot] != NO_KEY:
                 curve, turn = divmod(best[slot] % TURNS, SEEN)
                 step = (turn + 1) // 2 if turn % 2 else -(turn // 2)
@@ -142,10 +153,13 @@ def _scan(
         first, last = max(0, here - WINDOW), min(count, here + WINDOW + 1)
         xs, ys = along[curve, 0, first:], along[curve, 1, first:]
         scales = along[curve, 2, first:]
-        nodes, seconds = elsewhere[curve, 0, first:], elsewhere[curve, 1, first:]
+        nodes = elsewhere[curve, 0, first:]
+        seconds = elsewhere[curve, 1, first:]
         # What is this near on an earlier curve has been seen there. On the first, that is a itself.
-        seen_on_first, seen_on_second = WINDOW if curve else 0, WINDOW if curve == 2 else -1
-        second, out = places[1, a], keys[found:]
+        seen_on_first = WINDOW if curve else 0
+        seen_on_second = WINDOW if curve == 2 else -1
+        second = places[1, a]
+        out = keys[found:]
         for k in range(last - first):
             dx, dy = xs[k] - x, ys[k] - y
             square = np.float64((dx * dx + dy * dy) * (scales[k] * scales[k]))
@@ -160,12 +174,10 @@ def _scan(
             west = min(west, key if (dx < 0) & (dy <= 0) else NO_KEY)
             south = min(south, key if (dx >= 0) & (dy < 0) else NO_KEY)
         found += last - first
-    best[NEAREST], best[NEAREST + 1], best[NEAREST + 2], best[NEAREST + 3] = (
-        east,
-        north,
-        west,
-        south,
-    )
+    best[NEAREST] = east
+    best[NEAREST + 1] = north
+    best[NEAREST + 2] = west
+    best[NEAREST + 3] = south
     return found
 
 
@@ -213,10 +225,13 @@ def describe_nodes(
     """Also fills `spacings` with each end's own spacing, smoothed spacing and potential."""
     count = len(mates)
     for a in range(count):
-        total, found, apart = 0.0, 0, np.inf
+        total = 0.0
+        found = 0
+        apart = np.inf
         for slot in range(NEAREST):
             if pointers[a, slot] != NONE:
-                total, found = total + lengths[a, slot], found + 1
+                total += lengths[a, slot]
+                found += 1
             else:
                 lengths[a, slot] = lengths[a, slot - 1]
         for slot in range(NEAREST, NEAREST + QUADRANTS):
@@ -224,15 +239,19 @@ def describe_nodes(
         spacings[0, a] = max(total / found, apart / 2 if apart < np.inf else 1.0)
     logs = 0.0
     for a in range(count):
-        total, found = spacings[0, a], 1
+        total = spacings[0, a]
+        found = 1
         for slot in range(NEAREST):
             if pointers[a, slot] != NONE:
-                total, found = total + spacings[0, pointers[a, slot]], found + 1
+                total += spacings[0, pointers[a, slot]]
+                found += 1
         spacings[1, a] = total / found
         logs += math.log(spacings[1, a])
     unit = math.exp(logs / count)
     for a in range(count):
-        mate, spacing, free = np.int64(mates[a]), spacings[1, a], int(mates[a] == a)
+        mate = np.int64(mates[a])
+        spacing = spacings[1, a]
+        free = int(mates[a] == a)
         spacings[2, a] = (lengths[a, free] + lengths[a, free + 1]) / 4
         span = _distance(points, a, mate)
         far = math.log(1 + span / spacing)
@@ -262,7 +281,8 @@ def describe_edges(
 ) -> None:
     for e in range(len(ends)):
         a, b = np.int64(ends[e, 0]), np.int64(ends[e, 1])
-        length, spacing = _distance(points, a, b), (spacings[1, a] + spacings[1, b]) / 2
+        length = _distance(points, a, b)
+        spacing = (spacings[1, a] + spacings[1, b]) / 2
         rank_a = rank_b = 0
         detour = np.inf
         for slot in range(NEAREST):

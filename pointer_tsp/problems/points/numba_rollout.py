@@ -37,7 +37,9 @@ def roll_out(
         if not all_finite(logits):
             return False, last_ends, last_edges, memory
         if weights.carry_nodes.size:
-            last_ends, last_edges, memory = ends, graph.ends, kept
+            last_ends = ends
+            last_edges = graph.ends
+            memory = kept
 
         chosen = surest_edges(logits, edges_left, share, certain, temperature, seed)
         edges = np.empty((len(chosen), 2), np.int64)

@@ -71,7 +71,8 @@ def first_progress(ends: OpenEnds, widths: tuple[int, int]) -> Progress:
 
 def start(points: tf.Tensor, mates: tf.Tensor, owners: tf.Tensor) -> OpenEnds:
     """Sort the cities along the curves, once. `mates` (N,) is as in a `PartialTour`."""
-    cells, curves = tf.cast(points[:, :2], tf.int64), []
+    cells = tf.cast(points[:, :2], tf.int64)
+    curves = []
     for curve in range(CURVES):
         spread = cells + curve * (GRID // CURVES)
         for bits, mask in SPREAD:
@@ -132,7 +133,8 @@ def _fix(mates: tf.Tensor, edges: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         turns = tf.cast(tf.stack([waiting, waiting], 1), tf.float64)  # see indices.py
         firsts = tf.math.unsorted_segment_min(turns, fragments, tf.size(mates))
         now = tf.reduce_all(tf.gather(firsts, fragments) == turns, 1)
-        pairs, far = tf.boolean_mask(pairs, now), tf.boolean_mask(far, now)
+        pairs = tf.boolean_mask(pairs, now)
+        far = tf.boolean_mask(far, now)
         mates = tf.tensor_scatter_nd_update(mates, pairs[..., None], NONE * tf.ones_like(pairs))
         mates = tf.tensor_scatter_nd_update(mates, far[..., None], far[:, ::-1])
         far = tf.gather(mates, tf.gather(edges, waiting))
@@ -197,7 +199,8 @@ def rollout(
 
 def greedy_tours(network: MultiFragment, points: tf.Tensor, rule: StepRule) -> tf.Tensor:
     """From `points` (B, n, 2) in any unit to tours (B, n), as `PartialTour.tour` spells them."""
-    count, size = tf.shape(points)[0], tf.shape(points)[1]
+    count = tf.shape(points)[0]
+    size = tf.shape(points)[1]
     exact = tf.cast(tf.debugging.check_numerics(points, "points"), tf.float64)
     exact -= tf.reduce_min(exact, 1, keepdims=True)
     grid = tf.round(tf.math.divide_no_nan(exact, tf.reduce_max(exact, [1, 2], True)) * GRID)

@@ -78,7 +78,8 @@ def _solomon(text: str, header: re.Match[str]) -> Task:
     wanted = replace(Requirements.none(len(rows)), opens=opens, closes=closes, service=service)
     if fleet := _FLEET.search(text, endpos=header.start()):
         wanted = replace(wanted, vehicles=int(fleet[1]), capacity=float(fleet[2]))
-    report, points = ReadReport("Solomon", "points"), np.ascontiguousarray(rows[:, 1:3])
+    report = ReadReport("Solomon", "points")
+    points = np.ascontiguousarray(rows[:, 1:3])
     wanted = replace(wanted, demand=demand[:, None])
     return Task(Instance(Metric.EUCLIDEAN, points, ids, account=report), wanted)
 
@@ -90,7 +91,8 @@ def _matrix_and_windows(text: str, zeros: str) -> Task | None:
     lines = Section(1, text).lines()
     if len(lines) <= size + 1 or len(lines[size + 1][1].split()) != 2:
         return None
-    first, rows = lines[size + 1][0], text.split("\n")
+    first = lines[size + 1][0]
+    rows = text.split("\n")
     costs = _table(Section(lines[1][0], "\n".join(rows[lines[1][0] - 1 : first - 1])), size, size)
     opens, closes = _table(Section(first, "\n".join(rows[first - 1 :])), 2, size).T
     instance = array.from_array(costs, ReadOptions("matrix", zeros=zeros or "cost"), "TSPTW")
@@ -109,7 +111,8 @@ def _vrplib(text: str, zeros: str) -> Task:
     names = ("DEMAND", "TIME_WINDOW", "SERVICE_TIME", "PRIZE", "DEPOT")
     own = {name: sections.pop(f"{name}_SECTION", None) for name in names}
     instance = tsplib.from_sections(header, sections, skipped, zeros).reporting(format="VRPLIB")
-    size, rows = instance.size, {id_: row for row, id_ in enumerate(instance.ids)}
+    size = instance.size
+    rows = {id_: row for row, id_ in enumerate(instance.ids)}
 
     def values(name: str, *defaults: float) -> Floats:
         result = np.tile(np.array(defaults, float), (size, 1))
@@ -131,9 +134,11 @@ def _vrplib(text: str, zeros: str) -> Task:
         raise InputError("DEPOT_SECTION must name one stop: several depots are not supported")
     depot = rows[depots[0]] if depots else 0
     opens, closes = values("TIME_WINDOW", -np.inf, np.inf)
-    (service,), (demand,) = values("SERVICE_TIME", number("SERVICE_TIME", 0)), values("DEMAND", 0)
+    (service,) = values("SERVICE_TIME", number("SERVICE_TIME", 0))
+    (demand,) = values("DEMAND", 0)
     (prize,) = values("PRIZE", np.inf)
-    service[depot], demand[depot] = 0, 0
+    service[depot] = 0
+    demand[depot] = 0
     prize[(prize == 0) | (np.arange(size) == depot)] = np.inf  # in this format, 0 is no prize
     vehicles = int(number("VEHICLES", number("SALESMEN", 1 if "TSP" in kind else size)))
     if vehicles < 1 or vehicles != number("SALESMEN", vehicles):

@@ -50,11 +50,13 @@ def choose(
 
     A table that is not `placed` has no coordinates, so only its labels are sought.
     """
-    kind, width = options.kind, max(len(header), *map(len, sample))
+    kind = options.kind
+    width = max(len(header), *map(len, sample))
     given = {role: find_column(column, header, width) for role, column in options.chosen.items()}
     filled = [[row[k] for row in sample if k < len(row) and row[k]] for k in range(width)]
     for k in ignored_columns(header, width, options):
-        header, filled[k] = [*header[:k], "", *header[k + 1 :]][: len(header)], []
+        header = [*header[:k], "", *header[k + 1 :]][: len(header)]
+        filled[k] = []
     numeric = [k for k, cells in enumerate(filled) if are_numbers(cells)]
     shapes = [k for k, cells in enumerate(filled) if _most(wkt.is_geometry, cells)]
     text = [k for k, cells in enumerate(filled) if cells and k not in numeric + shapes]
@@ -128,7 +130,8 @@ def heading_of(header: Cells, position: int) -> str:
 
 
 def _by_header(header: Cells, kind: str, filled: list[list[str]]) -> Roles:
-    plane, globe = named_pair(header, PLANE), named_pair(header, GLOBE)
+    plane = named_pair(header, PLANE)
+    globe = named_pair(header, GLOBE)
     if globe and kind != "latlon" and (decimals := headings.decimals_needed(header, globe[0][0])):
         fine = re.compile(rf"[.,]\d{{{decimals}}}|°").search
         globe = globe if any(map(fine, filled[globe[0][0]])) else ()

@@ -62,7 +62,8 @@ class ConstraintCells:
         )
 
     def _service(self, windows: Windows) -> Floats:
-        service, flag = self.column("service"), self.units.flag.replace("hhmm", "minutes")
+        service = self.column("service")
+        flag = self.units.flag.replace("hhmm", "minutes")
         headings = [self.column(role).heading for role in ("open", "close", "service")]
         if not self.units.travel and len(set(map(unit_in, headings)) - {""}) > 1:
             raise InputError(

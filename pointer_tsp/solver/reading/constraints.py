@@ -79,7 +79,8 @@ def _check_flags(task: Task, settings: SolveSettings) -> None:
 def _with_empty_depot(task: Task, wanted: Requirements) -> Requirements:
     """A first row with a load or a prize is likely an order, in a table that lacks its depot."""
     depot = wanted.depot
-    demand, prize = wanted.demand.copy(), wanted.prize.copy()
+    demand = wanted.demand.copy()
+    prize = wanted.prize.copy()
     if demand[depot].any() or 0 < prize[depot] < np.inf:
         name = quoted(task.instance.ids[depot])
         what = "a load" if demand[depot].any() else "a prize"
@@ -89,7 +90,8 @@ def _with_empty_depot(task: Task, wanted: Requirements) -> Requirements:
                 "with --start, after adding a row for it if there is none"
             )
         log.warning("the depot %s has %s, which no vehicle needs to serve", name, what)
-    demand[depot], prize[depot] = 0.0, np.inf
+    demand[depot] = 0.0
+    prize[depot] = np.inf
     return replace(wanted, demand=demand, prize=prize)
 
 
@@ -120,7 +122,9 @@ def _time_per_cost(instance: Instance, wanted: Requirements, speed: float | None
 
 def _with_pairs_settled(instance: Instance, wanted: Requirements) -> Requirements:
     """Both stops of a pair get its load. Its prize is at the delivery, and 0 at the pickup."""
-    demand, prize, after = wanted.demand.copy(), wanted.prize.copy(), wanted.after.copy()
+    demand = wanted.demand.copy()
+    prize = wanted.prize.copy()
+    after = wanted.after.copy()
     after[after == wanted.depot] = NO_STOP  # every stop comes after the depot
     if after[wanted.depot] != NO_STOP:
         raise InputError("the depot cannot come after another stop")

@@ -27,7 +27,8 @@ def rows_of_frame(frame: Any) -> list[list[str]]:
 
 
 def read_frame(frame: Any, options: ReadOptions) -> Instance:
-    index, header = list(frame.index), list(frame.columns)
+    index = list(frame.index)
+    header = list(frame.columns)
     unlabelled = header == list(range(len(header)))
     are_numbers = all(kind.kind in "fiu" for kind in frame.dtypes)
     square = len(set(index)) == len(index) == len(header) > 2 * unlabelled

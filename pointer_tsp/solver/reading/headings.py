@@ -9,9 +9,12 @@ from pointer_tsp.solver.reading.numerals import is_number
 
 Cells = Sequence[str]
 
-PLANE, GLOBE, PAIR = ("x", "y"), ("lat", "lon"), ("origin", "destination")
+PLANE = ("x", "y")
+GLOBE = ("lat", "lon")
+PAIR = ("origin", "destination")
 _REQUIREMENTS = ("open", "close", "service", "demand", "after", "prize")
-XYZ, STROKE = ("x", "y", "z"), ("x1", "y1", "x2", "y2")
+XYZ = ("x", "y", "z")
+STROKE = ("x1", "y1", "x2", "y2")
 SPELLINGS = {
     role: frozenset(spellings.split())
     for role, spellings in {
@@ -45,9 +48,11 @@ _TOTAL = re.compile(r"(grand |sub)?totals?\b|sum(me)?\b|gesamt", re.IGNORECASE)
 
 def named(header: Cells, role: str, loosely: bool = True) -> list[int]:
     """The columns called just by the role's name, or else those with it among their words."""
-    spellings, words = SPELLINGS[role], [words_of(cell) for cell in header]
+    spellings = SPELLINGS[role]
+    words = [words_of(cell) for cell in header]
     if role in PAIR:  # "origin id" is the origin; "origin latitude" is not
-        words, loosely = [tuple(w for w in ws if w not in _LABEL_WORDS) for ws in words], False
+        words = [tuple(w for w in ws if w not in _LABEL_WORDS) for ws in words]
+        loosely = False
     exact = [k for k, found in enumerate(words) if "".join(found) in spellings]
     if exact or not loosely:
         return exact
@@ -104,7 +109,8 @@ def names_coordinates(cells: Cells, chosen: Collection[str] = ()) -> bool:
 
 def names_pairs(header: Cells) -> bool:
     """Whether a header names two stops and more, and does not place one city in each row."""
-    places, ends = coordinates_in(header), named_ends(header)
+    places = coordinates_in(header)
+    ends = named_ends(header)
     return bool(ends) and len(places) != 2 and len(header) > len({*ends[0], *ends[1], *places})
 
 

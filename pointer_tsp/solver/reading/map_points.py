@@ -54,7 +54,8 @@ class MapPoints:
         labels = named(keys, "id") + named(keys, "name")
         text = [k for k, cell in enumerate(rows[0][1][:-2]) if labels and not are_numbers([cell])]
         if "id" in options.chosen:
-            labels, text = [find_column(options.chosen["id"], keys, len(keys))], []
+            labels = [find_column(options.chosen["id"], keys, len(keys))]
+            text = []
         roles = {role: len(keys) + k for k, role in enumerate(GLOBE if step < 0 else PLANE)}
         warnings = (f"skipped {len(reasons):,} feature(s) that are no stop: {others}",)
         report = ReadReport(

@@ -58,7 +58,8 @@ def is_evident(sheet: Sheet, layout: Layout) -> bool:
     rows = zip(layout.columns, sheet.head[layout.header.start :], strict=False)
     diagonal = [cell_at(row.cells, k) for k, row in rows]
     empty = not any(digit in cell for cell in diagonal for digit in "123456789")
-    size, constant = len(layout.columns), len(set(diagonal)) == 1
+    size = len(layout.columns)
+    constant = len(set(diagonal)) == 1
     return layout.named_both_ways or (size > 2 and empty) or (size > 3 and constant)
 
 
@@ -89,13 +90,17 @@ def refuse_near_miss(sheet: Sheet) -> None:
 
 
 def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
-    header, order, size = layout.header, layout.columns, len(layout.columns)
+    header = layout.header
+    order = layout.columns
+    size = len(layout.columns)
     options.allow("a matrix", "matrix", has_columns=True)
     if layout.clash:
         raise InputError("the names above the matrix are not those beside it")
     checks.check_size(size, matrix=True)
     head = [row.cells for row in sheet.head[header.start :]][:size]
-    others, beside, numbers = [heading_of(header.cells, k) for k in layout.others], [], []
+    others = [heading_of(header.cells, k) for k in layout.others]
+    beside = []
+    numbers = []
     sample = [cells[k] for cells in head for k in order if k < len(cells)]
     notation = numerals.notation_of(sample, sheet.separator)
     skipped: list[Skipped] = []
@@ -110,7 +115,8 @@ def read_matrix(sheet: Sheet, layout: Layout, options: ReadOptions) -> Instance:
         rows = iter(())
     else:
         # A cell stays NaN if its row ends before it, since that may be a file that was cut off.
-        matrix, unwritten = np.full((size, size), np.nan), np.ones((size, size), bool)
+        matrix = np.full((size, size), np.nan)
+        unwritten = np.ones((size, size), bool)
     pick = itemgetter(*order, 0)  # with one more, as it gives no tuple for a single position
     for k, (number, cells) in enumerate(islice(rows, size)):
         if (found := len(trimmed(cells))) > width:
@@ -182,7 +188,8 @@ def _sides(sheet: Sheet) -> Iterator[tuple[Header, int]]:
     for start, (number, above) in enumerate(sheet.head[:-1], 1):
         if any(len(row.cells) >= len(above) for row in sheet.head[sheet.first_data : start - 1]):
             continue  # below rows of numbers, this is one of them
-        body, headings = [row.cells for row in sheet.head[start:]], set(map(loosely, above)) - {""}
+        body = [row.cells for row in sheet.head[start:]]
+        headings = set(map(loosely, above)) - {""}
         first = next(k for k, cell in enumerate(body[0]) if cell)
         for side in (k for k, cell in enumerate(body[0]) if k == first or not is_number(cell)):
             names = column([cells for cells in body if len(cells) > 1] or body, side)
@@ -204,7 +211,8 @@ def _by_names(sheet: Sheet) -> Layout | None:
             names.pop()
         numbered = all(map(is_number, names))
         # Without a corner, the first row and column of a symmetric matrix agree too.
-        corner, next_on_diagonal = cell_at(above, side), column(body, side + 1)[0]
+        corner = cell_at(above, side)
+        next_on_diagonal = column(body, side + 1)[0]
         repeats_itself = corner == next_on_diagonal and not ids.counts_up(names)
         if numbered and (is_number(corner) or repeats_itself):
             continue
@@ -236,8 +244,10 @@ def _by_shape(sheet: Sheet) -> Layout | None:
     start = sheet.first_data
     margin = min(next(k for k, cell in enumerate(row.cells) if cell) for row in sheet.head)
     rows = [(cell_at(cells, margin), len(cells)) for _, cells in sheet.rows(start)]
-    side, width = [name for name, _ in rows], max((count for _, count in rows), default=0) - margin
-    size, names_beside = len(side), any(side) and not any(map(is_number, side))
+    side = [name for name, _ in rows]
+    width = max((count for _, count in rows), default=0) - margin
+    size = len(side)
+    names_beside = any(side) and not any(map(is_number, side))
     if width == size - 1 > 0 and len(set(sheet.head[start].cells)) == width and not start:
         start = 1  # numbers stand above the columns
         size = width
@@ -248,7 +258,8 @@ def _by_shape(sheet: Sheet) -> Layout | None:
     left = margin + width - size
     number, above = sheet.head[start - 1] if start else (None, ())
     fitting = len(above) - margin in (size, width) and (width == size or sheet.separator != " ")
-    top, names = above[-size:] if fitting and start else (), side if width > size else ()
+    top = above[-size:] if fitting and start else ()
+    names = side if width > size else ()
     clash = any(a != b and b in top for a, b in zip(top, names, strict=False))
     header = Header((), number if top else None, start)
     corner = above[margin] if top and len(above) - margin > size else ""

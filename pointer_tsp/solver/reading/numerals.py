@@ -65,7 +65,8 @@ def is_number(cell: str) -> bool:
 def could_be_degrees(points: Floats) -> bool:
     """Whether they fit on the globe, and lie too far out to be a drawing at the origin."""
     sizes = np.sort(np.abs(points[:, :2]).max(axis=0))
-    width, away = np.ptp(points[:, :2], axis=0).max(), np.hypot(points[:, 0], points[:, 1])
+    width = np.ptp(points[:, :2], axis=0).max()
+    away = np.hypot(points[:, 0], points[:, 1])
     far = np.hypot(*points[:, :2].mean(axis=0)) > width and away.min() > 0.75 * width
     return bool((sizes <= (90, 180)).all() and sizes[1] > 1 and far)
 

@@ -14,7 +14,8 @@ _FORMULA = re.compile(r"(?!-$|\+\d[\d()./-]* [\d ()./-]*$)[-=+@]")  # but a dash
 
 def id_heading(instance: Instance) -> str:
     """The heading of the output's column of ids: the input's own, if one holds just the ids."""
-    ids, table = list(map(str, instance.ids)), instance.table or Table((), ())
+    ids = list(map(str, instance.ids))
+    table = instance.table or Table((), ())
     own = (name for k, name in enumerate(table.header) if name and column(table.rows, k) == ids)
     return next(own, ID_HEADING)
 

@@ -21,7 +21,10 @@ def refuse_oversize(file: IO[bytes], size: int, options: ReadOptions) -> None:
     if size <= _BLOCK:
         return
     top = file.read(_BLOCK).decode(options.encoding or "utf-8", "ignore").removeprefix("\ufeff")
-    strokes, things, limit, spare = options.kind == "strokes", "points", MAX_CITIES, 0
+    strokes = options.kind == "strokes"
+    things = "points"
+    limit = MAX_CITIES
+    spare = 0
     if xml_maps.START.match(top):
         tags = (re.search(rf"<(\w+:)?{tag}\b", top) for tag in ("wpt", "rtept", "trkpt", "Point"))
         mark = next((tag[0] for tag in tags if tag), "")
@@ -53,17 +56,21 @@ def refuse_oversize(file: IO[bytes], size: int, options: ReadOptions) -> None:
             strokes = strokes or bool(headings.named_stroke(header.cells))
             spare = sheet.head[header.start].number - 1
             if options.kind == "pairs" or headings.names_pairs(header.cells):
-                things, limit = "rows", _MAX_PAIRS
+                things = "rows"
+                limit = _MAX_PAIRS
         width = max((len(row.cells) for row in sheet.head), default=0)
         if width > MAX_MATRIX_CITIES:
-            things, limit = "rows in a matrix", MAX_MATRIX_CITIES
+            things = "rows in a matrix"
+            limit = MAX_MATRIX_CITIES
             if not spare and not top[0].isdigit():
                 spare = 1  # numbers as names along its top
     if strokes:
         things = "strokes"
         limit //= 2
     file.seek(0)
-    count, sought, block = -spare, mark.encode(), b""
+    count = -spare
+    sought = mark.encode()
+    block = b""
     while mark and (more := file.read(_BLOCK)):
         block = block[len(block) + 1 - len(sought) :] + more  # a mark may lie across the border
         count += block.count(sought)

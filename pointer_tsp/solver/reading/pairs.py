@@ -32,7 +32,8 @@ _ROWS_AT_ONCE = 100_000
 
 def refuse_unnamed(sample: Sequence[Cells]) -> None:
     """If the first two columns name the same few stops again and again, but no heading says so."""
-    origins, targets = column(sample, 0), column(sample, 1)
+    origins = column(sample, 0)
+    targets = column(sample, 1)
     named_stops = all(origins + targets) and not any(map(are_numbers, (origins, targets)))
     if named_stops and len(set(origins)) < len(origins) and set(origins) & set(targets):
         raise InputError(
@@ -62,7 +63,9 @@ def read_pairs(sheet: Sheet, options: ReadOptions) -> Instance:
 
     skipped: list[Skipped] = []
     stops: dict[str, int] = {}
-    parts, notation, decided = [], numerals.Notation(), False
+    parts = []
+    notation = numerals.Notation()
+    decided = False
     rows = _rows(sheet, header, width, (*ends, cost), skipped)
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         labels = (unicodedata.normalize("NFC", label) for row in batch for label in row[1:3])
@@ -158,10 +161,12 @@ def _rows(
 def _matrix(
     numbers: Ints, ends: Ints, values: Floats, stops: list[str], skipped: list[Skipped]
 ) -> tuple[Floats, tuple[str, ...]]:
-    size, (origins, targets) = len(stops), ends.T
+    size = len(stops)
+    (origins, targets) = ends.T
     first = np.full((size, size), len(values), np.int32)  # the first row that gives each pair
     np.minimum.at(first, (origins, targets), np.arange(len(values), dtype=np.int32))
-    earlier, loops = first[origins, targets], origins == targets
+    earlier = first[origins, targets]
+    loops = origins == targets
     if (clashes := (values != values[earlier]) & ~loops).any():
         k = int(clashes.argmax())
         raise InputError(
@@ -172,7 +177,8 @@ def _matrix(
     for rows, reason in ((loops, "from a stop to itself"), (repeats, "a pair given before")):
         skipped += (Skipped(number, reason) for number in numbers[rows].tolist())
 
-    matrix, given = np.append(values, np.inf)[first], first < len(values)
+    matrix = np.append(values, np.inf)[first]
+    given = first < len(values)
     np.fill_diagonal(matrix, 0)
     np.fill_diagonal(given, False)
     notes: tuple[str, ...] = ()

@@ -54,9 +54,11 @@ def with_costs_of(roads: Instance, stops: Instance, name: str) -> Instance:
     """The stops with the roads' costs. Their coordinates then only draw."""
     if stops.metric == Metric.MATRIX or stops.strokes:
         raise InputError("--matrix goes with a list of stops, not with other costs or strokes")
-    rows, how = _rows_by_name(roads, stops), "by id"
+    rows = _rows_by_name(roads, stops)
+    how = "by id"
     if rows is None:
-        rows, how = _rows_in_order(roads, stops), "in order"
+        rows = _rows_in_order(roads, stops)
+        how = "in order"
         _check_places(stops, roads, rows)
     unit = unit_of_costs(roads)
     cost = roads.report.columns.get("cost")
@@ -133,7 +135,8 @@ def _check_places(stops: Instance, roads: Instance, rows: list[int]) -> None:
     """A server's reply that says where its stops are must be about these, in this order."""
     if stops.places is None or roads.places is None:
         return
-    both, size = np.vstack([stops.places, roads.places[rows]]), stops.size
+    both = np.vstack([stops.places, roads.places[rows]])
+    size = stops.size
     theirs = np.arange(size, 2 * size)
     apart = distances(int(Metric.GREAT_CIRCLE), both, np.arange(size), theirs)
     for stop in np.flatnonzero(apart > _SNAPPING_KM).tolist():

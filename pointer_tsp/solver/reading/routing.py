@@ -47,10 +47,12 @@ def read_reply(reply: Reply | list[Any], options: ReadOptions) -> Instance | Non
     stops = _stops(reply) if isinstance(reply, dict) else []
     with about(key):
         raw = array.unchecked(tables[key], "matrix")
-        costs, notes = raw.data, []
+        costs = raw.data
+        notes = []
         if len(stops) not in (0, raw.size):
             raise InputError(f"found {len(stops)} locations, but {raw.size} rows")
-        own, usual = costs.diagonal(), costs[np.isfinite(costs)].sum() / costs.size
+        own = costs.diagonal()
+        usual = costs[np.isfinite(costs)].sum() / costs.size
         if not stops and len(set(own)) > 1 and (np.isfinite(own) & (own > 0.05 * usual)).any():
             raise InputError(f"the diagonal is not zero, so rows and columns differ: {_ALL_TO_ALL}")
         negative = (costs < 0) & (costs > -1)
@@ -121,7 +123,8 @@ def _by_index(elements: list[Reply]) -> list[list[Reply]]:
 def _from_elements(rows: list[list[Reply]]) -> Reply:
     def cost(i: int, j: int, key: str) -> Any:
         element = rows[i][j]
-        value, status = element.get(key), element.get("status") or {}
+        value = element.get(key)
+        status = element.get("status") or {}
         if status == "ZERO_RESULTS" or element.get("condition") == "ROUTE_NOT_FOUND":
             return None
         if status != "OK" and (isinstance(status, str) or status.get("code")):

@@ -37,7 +37,8 @@ _MARKUP = re.compile(
     r"|(?P<rule>(?:[|:+][\s|:+]*)?[-=]{3}[\s|:+=-]*$|```)"
     r"|(?P<end>(?:EOF|END)\s*$))"
 )
-_EMPTY, _HIDDEN = "empty", "hidden"
+_EMPTY = "empty"
+_HIDDEN = "hidden"
 _REASONS = {"comment": "a comment", "rule": "a rule", "end": "a mark of the end"}
 
 Cells = tuple[str, ...]
@@ -64,7 +65,9 @@ class Sheet:
     def __init__(
         self, lines: list[str], separator: str = "", hidden: Numbers = (), hashes: bool = False
     ) -> None:
-        self._lines, self._separator, self._hidden = lines, separator, hidden
+        self._lines = lines
+        self._separator = separator
+        self._hidden = hidden
         while self._lines and _is_blank(self._lines[-1]):
             self._lines.pop()
         self._marks: dict[int, str] = {}
@@ -124,7 +127,8 @@ class Sheet:
 
     def header(self, chosen: Mapping[str, str]) -> Header:
         """The row that names the columns, or else the row of words just above the numbers."""
-        head, start = [row.cells for row in self.head], self.first_data
+        head = [row.cells for row in self.head]
+        start = self.first_data
         wordy = [k for k, cells in enumerate(head) if not any(map(is_number, cells))]
         named = [
             k
@@ -143,7 +147,8 @@ class Sheet:
                 "found no cities: no row holds numbers. Wanted coordinates or distances; "
                 "addresses need a latitude and a longitude first, or --matrix"
             )
-        above, width = head[start - 1] if start else (), len(head[start])
+        above = head[start - 1] if start else ()
+        width = len(head[start])
         if len(above) == width if self.separator == SPACE or width == 1 else len(above) > 1:
             return Header(above, self.head[start - 1].number, start)
         return Header((), None, start)
@@ -170,7 +175,8 @@ class Sheet:
 
         None unless each is one line of `width` cells, with plain numbers in those columns.
         """
-        lines, first = self._lines[-count:], len(self._lines) - count
+        lines = self._lines[-count:]
+        first = len(self._lines) - count
         separator = None if self.separator == SPACE else self.separator
         if self.separator == _GAP or max(self._marks, default=-1) >= first:
             return None
@@ -191,7 +197,9 @@ class Sheet:
 
         Every other row but the header is added to `skipped`.
         """
-        start, first, top = header.start, header.cells[:1], header.row or 0
+        start = header.start
+        first = header.cells[:1]
+        top = header.row or 0
         for number, cells, mark in _records(self._lines, self.separator, self._marks):
             if not mark and start > 0:
                 start -= 1
@@ -218,7 +226,8 @@ class Sheet:
         first = next((k for k, line in top if _count_numbers(_words(line))), 0)
         if self._marks.get(first - 1) != _REASONS["comment"]:
             return
-        words, titles = _words(self._lines[first - 1]), [line for k, line in top if k < first]
+        words = _words(self._lines[first - 1])
+        titles = [line for k, line in top if k < first]
         if _count_numbers(words) or any(names_coordinates(_words(t)) for t in titles):
             return
         if any(words[1:]) and (not titles or names_coordinates(words)):

@@ -10,7 +10,9 @@ from pointer_tsp.solver.reading.cells import Column
 from pointer_tsp.solver.reading.times import DAY, HALF_DAY, Moment
 from pointer_tsp.support.errors import InputError
 
-_DAWN, _ONE_PM, _EVENING = 6 * 60, 13 * 60, 16 * 60
+_DAWN = 6 * 60
+_ONE_PM = 13 * 60
+_EVENING = 16 * 60
 _NEAR = 8 * 60  # a time so near to a shift's start is surely not the one a day earlier or later
 _DAYS = (0, DAY, -DAY)
 
@@ -95,7 +97,8 @@ def _afternoon_ends(opens: Side, closes: Side, row: int, dawn: float) -> list[Si
 
 def _span(opens: Side, closes: Side, shifts: Sequence[int]) -> tuple[float, float]:
     """From the first shift's start to the last one's end. Either is NaN if a shift lacks it."""
-    starts, ends = opens.times[list(shifts)], closes.times[list(shifts)]
+    starts = opens.times[list(shifts)]
+    ends = closes.times[list(shifts)]
     return starts.min(), np.where(ends < starts, ends + DAY, ends).max()
 
 

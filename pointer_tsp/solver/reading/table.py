@@ -63,7 +63,8 @@ def from_rows(
     options: ReadOptions,
 ) -> Instance:
     """Check the points, and give every other column its role. The `report` lacks only those."""
-    cells, strokes = [row[1] for row in rows], report.kind == "strokes"
+    cells = [row[1] for row in rows]
+    strokes = report.kind == "strokes"
     checks.check_size(len(cells) * (1 + strokes))
     width = max(len(header), *map(len, cells))
     roles = {k: _LONG_NAMES.get(role, role) for role, k in layout.roles.items()}

@@ -14,7 +14,8 @@ from pointer_tsp.solver.requirements import Clock
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.messages import quoted
 
-DAY, HALF_DAY = 24 * 60, 12 * 60
+DAY = 24 * 60
+HALF_DAY = 12 * 60
 _DATE = (
     r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?[./]\d\d?[./]\d\d"
     r"|\d\d?[ -][a-z]{3,9}[ -]\d{4}|[a-z]{3,9} \d\d?, \d{4}"
@@ -72,7 +73,8 @@ def moment_of(cell: str) -> Moment | None:
     is_iso = match["seconds"] or re.search(r"\dT\d", cell)
     if re.fullmatch(r"-\d\d:\d\d", match["zone"] or "") and not is_iso:
         return None  # 2026-03-16 09:00-10:00 is a window, and no time in Hawaii
-    hours, half = int(match["hours"]), (match["half"] or "").lower()
+    hours = int(match["hours"])
+    half = (match["half"] or "").lower()
     if hours > (12 if half else 47):
         return None
     if half:

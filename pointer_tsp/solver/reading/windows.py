@@ -21,7 +21,8 @@ from pointer_tsp.solver.requirements import Clock
 
 _WANTED = "a time such as 08:30"
 _HHMM = re.compile(r"(?P<hours>[01]?\d|2[0-4])[.,]?(?P<minutes>[0-5]\d)(?:\.0)?|0+(?:\.0)?")
-_UNIX, _EXCEL = datetime(1970, 1, 1), datetime(1899, 12, 30)
+_UNIX = datetime(1970, 1, 1)
+_EXCEL = datetime(1899, 12, 30)
 # Counts from a fixed day: that day, the seconds in one count, and the counts of 2001 and 2096.
 _COUNTS = {
     "Unix seconds": (_UNIX, 1, 1e9, 4e9),

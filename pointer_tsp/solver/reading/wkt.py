@@ -43,7 +43,8 @@ def kind_in(system: str) -> str:
 
 def read_points(cells: Sequence[str], kind: str) -> tuple[Floats, str]:
     """The points, NaN for a cell that has none, and whether they are "latlon" or "points"."""
-    points, systems = np.full((len(cells), 3), np.nan), set()
+    points = np.full((len(cells), 3), np.nan)
+    systems = set()
     for row, cell in enumerate(cells):
         match = _POINT.fullmatch(cell)
         if not match:

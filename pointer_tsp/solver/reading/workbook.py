@@ -35,7 +35,8 @@ class _Cells(WorkSheetParser):
             self.width = 0
             for number, cells in islice(self.parse(), most_rows):
                 if row := {c["column"]: _text(sheet, c) for c in cells if c["value"] is not None}:
-                    self.rows[number], self.width = row, max(self.width, *row)
+                    self.rows[number] = row
+                    self.width = max(self.width, *row)
                 if self.width * len(self.rows) > MAX_CELLS:
                     raise InputError(f"the sheet has over {MAX_CELLS:,} cells, which is the limit")
         for merged in self.merged_cells.mergeCell if self.merged_cells else ():
@@ -68,7 +69,8 @@ def read_workbook(file: IO[bytes], options: ReadOptions) -> Instance:
     """Formulas give the values that were saved with them."""
     with _opened(file) as book:
         title = _choose(book, options)
-        cells, others = _Cells(book[title]), [name for name in book.sheetnames if name != title]
+        cells = _Cells(book[title])
+        others = [name for name in book.sheetnames if name != title]
         with about(f"sheet {quoted(title)}"):
             _refuse_uncomputed(book, cells)
     with about(f"sheet {quoted(title)}"):

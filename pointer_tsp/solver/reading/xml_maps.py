@@ -35,9 +35,12 @@ def _read_gpx(root: Element) -> MapPoints:
     points = [element for element in root.iter() if element.tag in _POINTS]
     tags = {point.tag for point in points}
     used = next((tag for tag in _POINTS if tag in tags), None)
-    features, seen = MapPoints("GPX"), set()
+    features = MapPoints("GPX")
+    seen = set()
     for number, point in enumerate(points, start=1):
-        east, north, properties = point.get("lon", ""), point.get("lat", ""), _texts_in(point)
+        east = point.get("lon", "")
+        north = point.get("lat", "")
+        properties = _texts_in(point)
         stop = (east, north, properties.get("name"))
         if point.tag != "wpt" and stop in seen:
             features.skip(number, ROUTE, properties)

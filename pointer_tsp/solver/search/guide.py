@@ -29,7 +29,8 @@ def guide_for(circuit: Circuit, network: EdgeScorer) -> Guide:
     def in_plane(nodes: Ints, fixed: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
         assert circuit.plane is not None
         real = ~circuit.are_free(nodes)
-        places, numbers = np.flatnonzero(real), np.cumsum(real) - 1
+        places = np.flatnonzero(real)
+        numbers = np.cumsum(real) - 1
         points = turned(circuit.plane[nodes[real]], rng)  # each population gets another opinion
         edges, logits = network.first_logits(points, numbers[fixed[real[fixed].all(axis=1)]])
         return places[edges], logits

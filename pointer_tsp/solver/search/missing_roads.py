@@ -66,6 +66,7 @@ def _fault(route: Route) -> str:
 
 
 def _reachable(arcs: np.ndarray, origin: int) -> np.ndarray:
+    """Breadth first. SciPy would first make the matrix sparse, which takes far longer than this."""
     seen = newest = np.arange(len(arcs)) == origin
     while newest.any():
         newest = arcs[newest].any(axis=0) & ~seen

@@ -61,14 +61,17 @@ class NetworkSolver:
         threads: int | None = None,
     ) -> None:
         config = config.replace(polish=config.polish is not False)
-        self.work_limit, self.threads = work_limit, threads
+        self.work_limit = work_limit
+        self.threads = threads
         self.constraints = constraints or Constraints()
-        (self.checkpoint, self._digest), self.closed = _weights(config), closed
+        (self.checkpoint, self._digest) = _weights(config)
+        self.closed = closed
         self.config = config.with_architecture(
             self.checkpoint.meta["config"], self.checkpoint.source
         )
         self.engine_name = choose_engine(self.config, on_cpu=True)
-        self.matrices, self.prepared = self.config.spec.problem is MATRIX, False
+        self.matrices = self.config.spec.problem is MATRIX
+        self.prepared = False
 
     def seconds_needed(self, size: int) -> float:
         step, scan = self.config.spec.step_seconds
@@ -123,7 +126,8 @@ class NetworkSolver:
         self.prepared = True
 
     def _engine(self, workload: Workload) -> Engine:
-        config, weights = self.config, self._digest
+        config = self.config
+        weights = self._digest
         settings = repr(config.part(config.spec.settings))
         key = (weights, config.spec.network, settings, self.engine_name, workload)
         with _opening:

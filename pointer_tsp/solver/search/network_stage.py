@@ -69,7 +69,8 @@ def lack_of_time(network: Network, size: int, settings: SolveSettings, seeds: bo
 
 def run_network(network: Network, search: TourSearch, deadline: Deadline) -> None:
     """Add the network's orders to the log, until its time is up or Ctrl-C cancels the deadline."""
-    route, log = search.route, search.log
+    route = search.route
+    log = search.log
     size = route.instance.size
     alone = search.settings.keeps_first_tour
     first_only = search.settings.greedy_suffices and not alone

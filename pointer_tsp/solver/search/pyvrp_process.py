@@ -101,7 +101,8 @@ def _serve() -> None:
     job, deadline = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     search = Search(job.problem)
-    seeds, first = job.seeds, job.first
+    seeds = job.seeds
+    first = job.first
     del job  # PyVRP has its own copy of the matrices
 
     def offer(routes: Routes) -> None:

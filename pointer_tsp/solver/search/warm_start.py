@@ -26,8 +26,10 @@ def _inserted(route: Route, order: Ints, new: Ints) -> Ints:
         return np.minimum(route.instance.between(origins, targets), _NO_ROAD)
 
     for city in new.tolist():
-        before, here = np.roll(order, 1), np.full(len(order), city)
-        arriving, leaving = costs(before, here), costs(here, order)
+        before = np.roll(order, 1)
+        here = np.full(len(order), city)
+        arriving = costs(before, here)
+        leaving = costs(here, order)
         added = arriving + leaving - costs(before, order)  # by standing before each stop
         if not route.closed:
             added = np.append(added, np.inf if order[-1] == route.end else arriving[0])

@@ -19,7 +19,9 @@ _MARGIN = 30 * _ZOOM
 _CAPTION = 24 * _ZOOM
 _MIN_SHOWN = 0.005  # the least probability that is drawn
 _MIN_LABELLED = 0.05  # and the least that is written out
-_PLAY_MS, _MAX_FRAME_MS, _LAST_FRAME_MS = 12_000, 500, 2_500
+_PLAY_MS = 12_000
+_MAX_FRAME_MS = 500
+_LAST_FRAME_MS = 2_500
 
 
 def save_animation(
@@ -35,7 +37,8 @@ def save_animation(
     count = len(moves)
     scene = _Scene(positions(instance))
     colours = _colour_table()
-    frames, drawn = [], 0
+    frames = []
+    drawn = 0
     for step in np.linspace(0, count - 1, min(count, MAX_FRAMES - 1)).round().astype(int):
         for move in moves[drawn:step]:
             scene.extend(move)

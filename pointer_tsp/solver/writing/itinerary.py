@@ -99,9 +99,11 @@ def _table_rows(solution: Solution) -> Iterator[Sequence[str]]:
 def _figures(trip: Trip, way_home: bool) -> dict[str, Sequence[Any]]:
     """With `way_home`, they have one more row, for the arrival back at the depot."""
     figures = dict(trip.timetable)
-    leg, total = "distance_to_next", "running_distance"
+    leg = "distance_to_next"
+    total = "running_distance"
     if trip.reversed:
-        leg, total = "pen_up_to_next", "running_pen_up"
+        leg = "pen_up_to_next"
+        total = "running_pen_up"
         figures["reversed"] = [str(turned).lower() for turned in trip.reversed]
     if (ways := trip.via) is not None:
         figures["via_to_next"] = [" -> ".join(map(str, way)) for way in ways] + [""] * way_home

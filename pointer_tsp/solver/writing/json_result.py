@@ -13,7 +13,8 @@ _REPORTED = ("format", "kind", "sheet", "header_row", "columns")
 
 
 def as_dict(solution: Solution) -> dict[str, Any]:
-    instance, report = solution.instance, solution.instance.account
+    instance = solution.instance
+    report = solution.instance.account
     strokes = {
         "reversed": solution.reversed,
         "pen_up": solution.length,

@@ -44,11 +44,13 @@ def _western_edge(longitudes: Floats) -> float:
 
 def _projected(places: Floats) -> Floats:
     """An equirectangular map, true at its middle latitude and cut where there are no cities."""
-    latitudes, longitudes = places[:, 0], places[:, 1] % 360
+    latitudes = places[:, 0]
+    longitudes = places[:, 1] % 360
     eastings = (longitudes - _western_edge(longitudes)) % 360
     near_pole = latitudes.min() > _POLAR_LATITUDE or latitudes.max() < -_POLAR_LATITUDE
     if near_pole and eastings.max() > 90:
-        radii, angles = 90 - np.abs(latitudes), np.radians(longitudes)
+        radii = 90 - np.abs(latitudes)
+        angles = np.radians(longitudes)
         down = np.sign(latitudes[0])
         return np.column_stack([radii * np.sin(angles), -down * radii * np.cos(angles)])
     middle = (latitudes.min() + latitudes.max()) / 2

@@ -49,7 +49,8 @@ def positions_of(trip: Trip) -> list[Position]:
 def format_geojson(solution: Solution) -> str:
     """A line for each vehicle, and then its stops."""
     summary = {k: v for k, v in as_dict(solution).items() if k not in ("tour", "input", "routes")}
-    instance, features = solution.instance, []
+    instance = solution.instance
+    features = []
     has_names = instance.account and "name" in instance.account.columns
     for trip in solution.trips:
         positions = positions_of(trip)

@@ -55,7 +55,8 @@ class DAgger(RoundObjective):
             best = np.tile(np.r_[0, 2:size, 1], (count, 1))
 
         rollouts = self.runner.rollout(problems, Search())  # from one end, so that regrets add up
-        paths, chances = rollouts.paths[:, 0], rollouts.probabilities
+        paths = rollouts.paths[:, 0]
+        chances = rollouts.probabilities
         options = np.where(chances > LEAST_PROBABILITY, rollouts.options, NO_CITY)
         rows = zip(
             *map(np.ascontiguousarray, (problems.astype(float), best, paths, options)), strict=True

@@ -76,7 +76,8 @@ def label_paths(problems: Floats, paths: Ints, **labels: Any) -> Batch:
 
 def share_rows(batch: Batch, paths: int) -> Batch:
     """Put each `paths` consecutive rows, which are of one problem, in one: it is encoded once."""
-    count, steps = len(batch["steps"]) // paths, batch["steps"].shape[1]
+    count = len(batch["steps"]) // paths
+    steps = batch["steps"].shape[1]
     result = {name: batch[name][::paths] for name in ("points", "sizes")}
     result["ranks"] = batch["ranks"].reshape(count, paths, -1)
     result["paths"] = np.tile(np.arange(paths, dtype=np.int32).repeat(steps), (count, 1))

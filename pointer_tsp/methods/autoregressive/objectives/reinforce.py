@@ -57,7 +57,8 @@ class PolicyGradient(RoundObjective):
         paths = rollouts.paths.reshape(len(problems), -1)
         chosen = rollouts.chosen.reshape(len(problems), -1)
         # The entropy bonus: an unlikely tour counts as shorter. Otherwise all samples soon agree.
-        lengths, surprise = lengths_of(problems, paths), -np.log(chosen.clip(RAREST)).sum(axis=1)
+        lengths = lengths_of(problems, paths)
+        surprise = -np.log(chosen.clip(RAREST)).sum(axis=1)
         edge = lengths.mean() / group.points.shape[1]
         costs = (lengths - self.config.entropy_weight * edge * surprise).reshape(-1, self.samples)
         advantages = (self.baseline(instances, costs) - costs).reshape(-1, 1)
@@ -76,7 +77,8 @@ class PolicyGradient(RoundObjective):
         return share_rows(batch, together) if together > 1 else batch
 
     def forward(self, part: TensorBatch) -> Forward:
-        forward, names = super().forward(part), ("entropy", "sampled_length")
+        forward = super().forward(part)
+        names = ("entropy", "sampled_length")
         means = {name: (tf.reduce_sum(part[name]), tf.size(part[name])) for name in names}
         return forward._replace(metrics={**forward.metrics, **means})
 

@@ -81,7 +81,8 @@ class RoundObjective(Objective):
 
         Workers take turns at its runs of instances, and then exchange what they made.
         """
-        share, count = self.share, self.round_instances
+        share = self.share
+        count = self.round_instances
         groups = self.loader.train(number * count, count, self.needs_labels and share.workers == 1)
         slowest_first = groups[::-1]
         runs = [g[k : k + RUN] for g in slowest_first for k in range(0, len(g.rows), RUN)]
@@ -111,7 +112,8 @@ class RoundObjective(Objective):
         elif self._actor and not self._coming:  # resumed
             self._coming = self._host.submit(self._round, number + 1, self.round_steps)
         if done == self.round_steps - 1:
-            batch, self.pool = self.pool, {}
+            batch = self.pool
+            self.pool = {}
             return batch
         size = self.config.batch_size
         batch = {name: array[:size] for name, array in self.pool.items()}

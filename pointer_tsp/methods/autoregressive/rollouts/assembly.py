@@ -24,7 +24,8 @@ class Rollouts(NamedTuple):
 def assemble(trace: Trace, moves: int, beam: bool) -> Rollouts:
     """`trace` holds arrays (steps, count, ...), in which each path has so many moves."""
     cities = (_followed_back(trace) if beam else trace.cities).transpose(1, 2, 0).astype(np.int64)
-    turns, steps = cities == TURN, cities.shape[-1]
+    turns = cities == TURN
+    steps = cities.shape[-1]
     # After an odd number of turns, a move adds to the end of the path, which grows backwards.
     places = np.where(turns.cumsum(-1) % 2, 2 * steps - np.arange(steps), np.arange(steps))
     order = np.argsort(np.where(turns, 3 * steps, places))[..., :moves]

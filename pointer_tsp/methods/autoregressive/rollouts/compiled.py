@@ -44,10 +44,13 @@ class CompiledLoop:
         (B, N) is padded to `shape`. The result takes so many more steps, up to CHUNK, with
         uniform numbers (B, CHUNK, S) to sample by.
         """
-        (count, size), (rows, slots), width = points.shape[:2], shape, carry.shape[1]
+        (count, size) = points.shape[:2]
+        (rows, slots) = shape
+        width = carry.shape[1]
         problems = Problems(_padded(points, rows, slots, 2), tf.constant([size] * rows))
         encoding, state = self._start(problems, width)
-        carry, heat = _padded(carry, rows, width), tf.constant(temperature, tf.float32)
+        carry = _padded(carry, rows, width)
+        heat = tf.constant(temperature, tf.float32)
 
         def take_steps(steps: int, uniforms: Floats) -> Trace:
             nonlocal state, carry

@@ -86,7 +86,10 @@ def splice(points: Floats, order: Ints, place: Ints, stretch: Ints, closed: bool
 
     for first in range(len(stretch) - 3):
         for step in (1, -1):
-            origin, reach, old, new = place[stretch[first]], 0, 0.0, 0.0
+            origin = place[stretch[first]]
+            reach = 0
+            old = 0.0
+            new = 0.0
             for k in range(1, min(len(stretch) - first, n + 1)):
                 ahead = (place[stretch[first + k]] - origin) * step
                 ahead = (ahead - 1) % n + 1 if closed else ahead

@@ -77,7 +77,8 @@ class RolloutEngine(RolloutRunner):
 
     def view(self, points: Floats, closed: bool, number: int, count: int) -> View:
         """Odd views are mirrored. Each begins a tour at its own city, or a path at either end."""
-        cities, step = np.arange(points.shape[1]), -1 if number & 2 else 1
+        cities = np.arange(points.shape[1])
+        step = -1 if number & 2 else 1
         cities = np.roll(cities, -(number * len(cities) // count)) if closed else cities[::step]
         return View(
             points[:, cities] * [(-1.0) ** number, 1.0],
@@ -97,7 +98,8 @@ class RolloutEngine(RolloutRunner):
         deadline: Deadline,
         seconds: float,
     ) -> Iterator[Ints]:
-        points, orders = normalised(points), orders.copy()
+        points = normalised(points)
+        orders = orders.copy()
         longest = reconstruction.longest_stretch(points.shape[1], seconds)
         while True:
             reconstruction.sweep(self, points, orders, rng, deadline, closed, longest=longest)
@@ -124,7 +126,8 @@ class RolloutEngine(RolloutRunner):
         return Moves(as_orders(found.paths[0, 0], closed), edges, options, found.probabilities[0])
 
     def next_city(self, points: Floats, visited: Ints) -> Floats:
-        network, (count, size) = self.network, points.shape[:2]
+        network = self.network
+        (count, size) = points.shape[:2]
         cities = (visited[:, :1] + np.arange(size)) % size  # renumbered, to start at city 0
         slots = as_problems(np.take_along_axis(points, cities[..., None], axis=1))
         problems = Problems(tf.constant(slots), tf.fill([count], size + 1))
@@ -135,7 +138,8 @@ class RolloutEngine(RolloutRunner):
                 slot = tf.constant((city - visited[:, 0])[:, None] % size + 1, tf.int32)
                 state = state.move(slot, memory)
             choices = network.step(encoding, state)
-        options, log_probs = choices.cities.numpy()[:, 0], choices.log_probs.numpy()[:, 0]
+        options = choices.cities.numpy()[:, 0]
+        log_probs = choices.log_probs.numpy()[:, 0]
         rows, columns = np.nonzero(log_probs > MASKED / 2)
         result = np.full((count, size), -np.inf)
         result[rows, cities[rows, options[rows, columns] - 1]] = log_probs[rows, columns]
@@ -143,7 +147,8 @@ class RolloutEngine(RolloutRunner):
 
     def serve(self, points: tf.Tensor) -> tf.Tensor:
         """The same steps as `as_problems`, a greedy rollout and `as_orders`, inside the graph."""
-        count, size = tf.shape(points)[0], tf.shape(points)[1]
+        count = tf.shape(points)[0]
+        size = tf.shape(points)[1]
         exact = tf.cast(points, tf.float64)
         exact -= tf.reduce_min(exact, 1, keepdims=True)
         unit = tf.cast(tf.math.divide_no_nan(exact, tf.reduce_max(exact, [1, 2], True)), tf.float32)
@@ -152,7 +157,8 @@ class RolloutEngine(RolloutRunner):
 
         def step(state: State, threshold: tf.Tensor, counter: tf.Tensor, places: tf.Tensor) -> Any:
             """`counter` counts the moves, and is negative while the path grows from its end."""
-            old, choices = (state, threshold, counter, places), self.network.step(encoding, state)
+            old = (state, threshold, counter, places)
+            choices = self.network.step(encoding, state)
             wanted = steps.pick_likeliest(choices)
             state, cities, threshold = steps.move_or_turn(state, choices, wanted, threshold)
             places = tf.where(tf.range(1, size + 1) == cities, counter % (2 * size), places)

@@ -28,7 +28,8 @@ from pointer_tsp.support.threads import thread_map, usable_cores
 CPU_STATES = 32  # states in one call: more would leave a core's cache
 CHEAP_STATES = 128  # the same, for a network that encodes once
 GPU_STATES = 4096
-SMALL_SLOTS, USUAL_SLOTS = 32, 128
+SMALL_SLOTS = 32
+USUAL_SLOTS = 128
 PAUSE_SECONDS = 0.05  # under a deadline, the time between looks at the clock
 TINY_PROBLEM = np.eye(3, 2, dtype=np.float32)[None]
 
@@ -56,7 +57,8 @@ class RolloutRunner:
         `split` cuts batches up where cores would be idle. A caller with its own threads says no.
         `on_cpu` keeps off any GPU.
         """
-        self.network, self.split = network, split
+        self.network = network
+        self.split = split
         self.least_slots = SMALL_SLOTS if largest < SMALL_SLOTS else USUAL_SLOTS
         if network.encodes_once:  # whose work grows with every slot
             self.least_slots = min(self.least_slots, largest + 1)
@@ -118,7 +120,8 @@ class RolloutRunner:
         return Rollouts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _graph_for(self, count: int, size: int, search: Search) -> tuple[Start, int]:
-        rows, slots = self.rows(count, search.width), self.slots(size)
+        rows = self.rows(count, search.width)
+        slots = self.slots(size)
         start = partial(
             self._graph.start, temperature=search.temperature, beam=search.beam, shape=(rows, slots)
         )
@@ -138,7 +141,8 @@ class RolloutRunner:
         deadline: Deadline,
         advanced: Callable[[float], object],
     ) -> Rollouts:
-        count, steps = len(problems), problems.shape[1] - 2
+        count = len(problems)
+        steps = problems.shape[1] - 2
         turns = search.both_ends and self.network.reversible
         most = STEPS_PER_MOVE * steps if turns else steps
         uniforms = np.zeros((count, most + CHUNK, search.width), np.float32)
@@ -151,15 +155,19 @@ class RolloutRunner:
         with tf.device(self.device):
             take_steps = start(problems, carry)
 
-        chunks, done, stride = [], 0, CHUNK if deadline.left == math.inf else 4
+        chunks = []
+        done = 0
+        stride = CHUNK if deadline.left == math.inf else 4
         left = np.full((count, search.width), steps)  # the moves that each path still needs
         while left.any():
             deadline.check()
-            began, taken = time.monotonic(), min(stride, int(left.max()))
+            began = time.monotonic()
+            taken = min(stride, int(left.max()))
             with tf.device(self.device):
                 chunks.append(take_steps(taken, uniforms[:, done : done + CHUNK]))
             moves = (chunks[-1].cities != TURN).sum(axis=0)
-            done, left = done + taken, left - moves
+            done = done + taken
+            left = left - moves
             advanced(moves.sum() / search.width / steps)
             if deadline.left < math.inf:
                 affordable = taken * PAUSE_SECONDS / max(time.monotonic() - began, 1e-6)

@@ -30,7 +30,8 @@ class Trace(NamedTuple):
 
 def pick_likeliest(choices: Choices) -> tf.Tensor:
     # Not tf.argmax: XLA can take minutes to compile one over 32 cities that feeds a gather.
-    log_probs, width = choices.log_probs, tf.shape(choices.log_probs)[-1]
+    log_probs = choices.log_probs
+    width = tf.shape(choices.log_probs)[-1]
     beaten = log_probs < tf.reduce_max(log_probs, -1, keepdims=True)
     best = tf.reduce_min(tf.where(beaten, width, tf.range(width)), -1)
     return tf.gather(choices.cities, best, batch_dims=2)

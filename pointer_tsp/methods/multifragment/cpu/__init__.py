@@ -24,7 +24,7 @@ _CLASSES = {
 _SOURCES = ("methods/multifragment/network.py", "layers.py")
 # The `source_digest` of what was copied. After an edit there, TensorFlow runs the network until
 # the same change is made here, the tests of both agree, and this is brought up to date.
-COPIED_FROM = "1a47c7653b040e8d"
+COPIED_FROM = "d9824b53a2179f71"
 
 
 @cache
@@ -35,9 +35,10 @@ def source_digest() -> str:
 
 def reason_against(network: Any) -> str:
     """Why this engine does not implement a network, its class or the name of that; or ""."""
+    builds_one = inspect.isclass(network) or inspect.isroutine(network)
     if isinstance(network, str):
         parts = {network}
-    elif inspect.isroutine(network) or inspect.isclass(network):
+    elif builds_one:
         parts = {name_of(network)}
     else:
         parts = {name_of(type(part)) for part in _callables(network)}

@@ -104,23 +104,28 @@ def _layers_back(
     """Take `d_nodes` and `d_edges` from after the last layer to before the first."""
     count = len(graph.nodes)
     no, yes = np.bool_(False), np.bool_(True)
-    chunk, width, edge_width = np.int64(CHUNK), d_nodes.shape[1], d_edges.shape[1]
-    d_input, d_node_hidden = _zeros(chunk, tape.update_input.shape[2]), _zeros(chunk, width)
-    d_scaled, d_hidden = _zeros(chunk, edge_width), _zeros(chunk, edge_width)
+    chunk = np.int64(CHUNK)
+    width = d_nodes.shape[1]
+    edge_width = d_edges.shape[1]
+    d_input = _zeros(chunk, tape.update_input.shape[2])
+    d_node_hidden = _zeros(chunk, width)
+    d_scaled = _zeros(chunk, edge_width)
+    d_hidden = _zeros(chunk, edge_width)
     d_own = _zeros(len(d_nodes), width)
-    d_messages, d_sent = _zeros(len(d_nodes), 2 * edge_width), _zeros(len(d_nodes), 2 * edge_width)
-    gates, scaled = tape.scratch, tape.scaled
+    d_messages = _zeros(len(d_nodes), 2 * edge_width)
+    d_sent = _zeros(len(d_nodes), 2 * edge_width)
+    gates = tape.scratch
+    scaled = tape.scaled
     for k in range(len(weights.send) - 1, -1, -1):
-        sent, update_input, embedding = (
-            tape.sent[k],
-            tape.update_input[k],
-            weights.direction_embedding[k],
-        )
+        sent = tape.sent[k]
+        update_input = tape.update_input[k]
+        embedding = weights.direction_embedding[k]
         clear(d_own)
         clear(d_sent)
 
         for first in range(0, count, CHUNK):
-            rows, hidden = min(CHUNK, count - first), tape.node_hidden[k, first:]
+            rows = min(CHUNK, count - first)
+            hidden = tape.node_hidden[k, first:]
             _linear_back(
                 d_node_hidden, sums.node_out[k], hidden, d_nodes[first:],
                 transposed.node_out[k], rows, no,
@@ -133,9 +138,13 @@ def _layers_back(
             _update_input_back(d_own, d_messages, d_input, update_input, graph.mates, first, rows)
 
         for first in range(0, len(graph.edges), CHUNK):
-            rows, hidden = min(CHUNK, len(graph.edges) - first), tape.edge_hidden[k, first:]
-            ends, directions = graph.ends[first:], graph.directions[first:]
-            old, new, d_some = tape.edges[k, first:], tape.edges[k + 1, first:], d_edges[first:]
+            rows = min(CHUNK, len(graph.edges) - first)
+            hidden = tape.edge_hidden[k, first:]
+            ends = graph.ends[first:]
+            directions = graph.directions[first:]
+            old = tape.edges[k, first:]
+            new = tape.edges[k + 1, first:]
+            d_some = d_edges[first:]
             _gates_back(d_some, gates, new, d_messages, sent, ends, directions, embedding, rows)
             _linear_back(
                 d_hidden, sums.edge_out[k], hidden, d_some, transposed.edge_out[k], rows, no
@@ -152,16 +161,12 @@ def _layers_back(
             )  # fmt: skip
 
         for first in range(0, count, CHUNK):
-            rows, d_some = min(CHUNK, count - first), d_own[first:]
+            rows = min(CHUNK, count - first)
+            d_some = d_own[first:]
             _linear_back(
-                d_some,
-                sums.send[k],
-                update_input[first:],
-                d_sent[first:],
-                transposed.send[k],
-                rows,
-                yes,
-            )
+                d_some, sums.send[k], update_input[first:], d_sent[first:],
+                transposed.send[k], rows, yes,
+            )  # fmt: skip
             _normalise_back(d_nodes[first:], d_some, tape.nodes[k, first:], rows)
 
 
@@ -170,8 +175,11 @@ def _begin_back(
     d_states: Floats, features: Floats, inner: Floats, transposed_outer: Floats,
     d_inner: Floats, d_outer: Floats,
 ) -> None:  # fmt: skip
-    chunk, width = np.int64(CHUNK), d_states.shape[1]
-    x, hidden, d_hidden = _zeros(chunk, len(inner)), _zeros(chunk, width), _zeros(chunk, width)
+    chunk = np.int64(CHUNK)
+    width = d_states.shape[1]
+    x = _zeros(chunk, len(inner))
+    hidden = _zeros(chunk, width)
+    d_hidden = _zeros(chunk, width)
     for first in range(0, len(features), CHUNK):
         rows = min(CHUNK, len(features) - first)
         embed(hidden, features[first:], inner, x, rows)
@@ -188,7 +196,8 @@ def _recall_back(
     transposed_carry: Floats, d_carry: Floats,
 ) -> None:  # fmt: skip
     width = d_states.shape[1]
-    carried, d_carried = _zeros(np.int64(CHUNK), width), _zeros(np.int64(CHUNK), width)
+    carried = _zeros(np.int64(CHUNK), width)
+    d_carried = _zeros(np.int64(CHUNK), width)
     for first in range(0, len(sources), CHUNK):
         rows = min(CHUNK, len(sources) - first)
         gather(carried, remembered, sources[first:], rows)
@@ -243,22 +252,20 @@ def _normalise_back(d_x: Floats, d_y: Floats, x: Floats, rows: int) -> None:
 
 @helper
 def _update_input_back(
-    d_own: Floats,
-    d_messages: Floats,
-    d_input: Floats,
-    update_input: Floats,
-    mates: Ints,
-    first: int,
-    rows: int,
-) -> None:
+    d_own: Floats, d_messages: Floats, d_input: Floats, update_input: Floats,
+    mates: Ints, first: int, rows: int,
+) -> None:  # fmt: skip
+    """Through `collect_update_input`, to the nodes' own states and their sums of messages."""
     width = d_own.shape[1]
     for i in range(rows):
-        a, mate = first + i, np.int64(mates[first + i])
+        a = first + i
+        mate = np.int64(mates[first + i])
         for j in range(0, width, LANES):
             _add(d_own, a, j, load(d_input, (i, j)))
             _add(d_own, mate, j, np.float32(mate != a) * load(d_input, (i, width + j)))
         for j in range(0, EDGE_WIDTH, LANES):
-            mean, degree = 2 * width + j, 2 * width + EDGE_WIDTH + j
+            mean = 2 * width + j
+            degree = 2 * width + EDGE_WIDTH + j
             # The update input holds degree / 2 - 1, from which this is degree + DEGREE_FLOOR.
             divisor = 2 * load(update_input, (a, degree)) + (2 + DEGREE_FLOOR)
             d_sum = load(d_input, (i, mean)) / divisor
@@ -272,6 +279,7 @@ def _gates_back(
     d_edges: Floats, gates: Floats, edges: Floats, d_messages: Floats, sent: Floats,
     ends: Ints, directions: Floats, embedding: Floats, rows: int,
 ) -> None:  # fmt: skip
+    """Through the gates of `sum_messages`, to `d_edges`. Also fills `gates` for `_ends_back`."""
     for i in range(rows):
         a, b = ends[i, 0], ends[i, 1]
         x, y = directions[i, 0], directions[i, 1]
@@ -291,12 +299,16 @@ def _ends_back(
     d_sent: Floats, d_embedding: Floats, d_context: Floats, d_messages: Floats, gates: Floats,
     sent: Floats, ends: Ints, directions: Floats, embedding: Floats, rows: int,
 ) -> None:  # fmt: skip
+    """Through the context and the messages, to the ends' keys and values, and to the embedding."""
     for j in range(0, EDGE_WIDTH, LANES):
-        k, d_x_row, d_y_row = EDGE_WIDTH + j, spread(0.0), spread(0.0)
+        k = EDGE_WIDTH + j
+        d_x_row = spread(0.0)
+        d_y_row = spread(0.0)
         for i in range(rows):
             a, b = np.int64(ends[i, 0]), np.int64(ends[i, 1])
             x, y = directions[i, 0], directions[i, 1]
-            d, gate = load(d_context, (i, j)), load(gates, (i, j))
+            d = load(d_context, (i, j))
+            gate = load(gates, (i, j))
             direction = x * load(embedding, (0, j)) + y * load(embedding, (1, j))
             d_from_a = d * (load(sent, (b, k)) + direction) + gate * load(d_messages, (b, j))
             d_from_b = d * (load(sent, (a, k)) - direction) + gate * load(d_messages, (a, j))
@@ -304,9 +316,7 @@ def _ends_back(
             _add(d_sent, b, j, d)
             _add(d_sent, a, k, d_from_a)
             _add(d_sent, b, k, d_from_b)
-            d_x_row, d_y_row = (
-                d_x_row + x * (d_from_b - d_from_a),
-                d_y_row + y * (d_from_b - d_from_a),
-            )
+            d_x_row = d_x_row + x * (d_from_b - d_from_a)
+            d_y_row = d_y_row + y * (d_from_b - d_from_a)
         _add(d_embedding, np.int64(0), j, d_x_row)
         _add(d_embedding, np.int64(1), j, d_y_row)

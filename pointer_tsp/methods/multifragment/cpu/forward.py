@@ -74,8 +74,10 @@ class Tape(NamedTuple):
 @kernel
 def tape_size(weights: Weights, graph: Graph, keep: bool) -> int:
     """How many numbers `new_tape` takes, at most."""
-    width, layers = weights.nodes_in.shape[1], len(weights.send) + 1 if keep else 1
-    nodes, edges = len(graph.nodes) + CHUNK, len(graph.edges) + CHUNK
+    width = weights.nodes_in.shape[1]
+    layers = len(weights.send) + 1 if keep else 1
+    nodes = len(graph.nodes) + CHUNK
+    edges = len(graph.edges) + CHUNK
     for_a_layer = nodes * (4 * width + 4 * EDGE_WIDTH) + edges * 2 * EDGE_WIDTH
     if not keep:
         for_a_layer -= len(graph.nodes) * (3 * width + 2 * EDGE_WIDTH)
@@ -86,9 +88,12 @@ def tape_size(weights: Weights, graph: Graph, keep: bool) -> int:
 @kernel
 def new_tape(room: Floats, weights: Weights, graph: Graph, keep: bool) -> Tape:
     """A tape in this `room`, which may hold anything. It `keep`s every layer, or only one."""
-    width, kept = weights.nodes_in.shape[1], len(weights.send) if keep else 0
-    layers, edge_width = max(kept, 1), weights.edges_in.shape[1]
-    nodes, edges = len(graph.nodes) + SPARE_ROWS, len(graph.edges) + SPARE_ROWS
+    width = weights.nodes_in.shape[1]
+    kept = len(weights.send) if keep else 0
+    layers = max(kept, 1)
+    edge_width = weights.edges_in.shape[1]
+    nodes = len(graph.nodes) + SPARE_ROWS
+    edges = len(graph.edges) + SPARE_ROWS
     passing_nodes, passing_edges = (nodes, edges) if keep else (CHUNK, CHUNK)
     room = on_cache_line(room)
     node_states, room = _cut(room, kept + 1, nodes, width)
@@ -189,7 +194,10 @@ def _layer(tape: Tape, weights: Weights, width: int, graph: Graph, layer: int) -
     no, yes = np.bool_(False), np.bool_(True)
     keep = int(len(tape.nodes) > 1)  # 0 sends every layer, and every chunk, to the same place
     k = keep * layer
-    own, messages, scaled, sent = tape.own, tape.messages, tape.scaled, tape.sent[k]
+    own = tape.own
+    messages = tape.messages
+    scaled = tape.scaled
+    sent = tape.sent[k]
     embedding = weights.direction_embedding[layer]
 
     for first in range(0, len(graph.nodes), CHUNK):
@@ -199,8 +207,10 @@ def _layer(tape: Tape, weights: Weights, width: int, graph: Graph, layer: int) -
 
     for first in range(0, len(graph.edges), CHUNK):
         rows = min(CHUNK, len(graph.edges) - first)
-        ends, directions = graph.ends[first:], graph.directions[first:]
-        old, new = tape.edges[k, first:], tape.edges[k + keep, first:]
+        ends = graph.ends[first:]
+        directions = graph.directions[first:]
+        old = tape.edges[k, first:]
+        new = tape.edges[k + keep, first:]
         hidden = tape.edge_hidden[k, keep * first :]
         edge_context(hidden, scaled, old, sent, ends, directions, embedding, rows)
         product(hidden, scaled, weights.edge_in[layer], rows, yes, RELU)
@@ -210,11 +220,10 @@ def _layer(tape: Tape, weights: Weights, width: int, graph: Graph, layer: int) -
 
     for first in range(0, len(graph.nodes), CHUNK):
         rows = min(CHUNK, len(graph.nodes) - first)
-        old, new = tape.nodes[k, first:], tape.nodes[k + keep, first:]
-        update_input, hidden = (
-            tape.update_input[k, keep * first :],
-            tape.node_hidden[k, keep * first :],
-        )
+        old = tape.nodes[k, first:]
+        new = tape.nodes[k + keep, first:]
+        update_input = tape.update_input[k, keep * first :]
+        hidden = tape.node_hidden[k, keep * first :]
         collect_update_input(update_input, own, messages, graph.mates, first, rows)
         product(hidden, update_input, weights.node_in[layer], rows, no, RELU)
         copy_rows(new, old, keep * rows)
@@ -226,7 +235,9 @@ def _point(
     logits: Floats, kept: Memory, tape: Tape, weights: Weights, width: int, graph: Graph
 ) -> None:
     """`remember` and `logits`. What the ends send to the pointer stays in `tape.messages`."""
-    count, own, sent = len(graph.nodes), tape.own, tape.messages
+    count = len(graph.nodes)
+    own = tape.own
+    sent = tape.messages
     normalise(own, tape.nodes[-1], count, width)
     product(sent, own, weights.point_nodes, count, np.bool_(False), LINEAR)
     copy_rows(kept.nodes, own, count)
@@ -242,7 +253,8 @@ def _point(
 @helper
 def pointer_hidden(tape: Tape, weights: Weights, graph: Graph, first: int, rows: int) -> None:
     """For a chunk of edges: normalise them into `tape.scaled`, and fill `tape.scratch`."""
-    hidden, sent = tape.scratch, tape.messages
+    hidden = tape.scratch
+    sent = tape.messages
     normalise(tape.scaled, tape.edges[-1, first:], rows, np.int64(EDGE_WIDTH))
     for i in range(rows):
         a, b = graph.ends[first + i, 0], graph.ends[first + i, 1]

@@ -37,7 +37,8 @@ class NumbaGradient:
     def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         # Laying out each weight's place in the vector, from 1, shows where the kernels want it.
         # Place 0 stands for the zeros that pad.
-        places, self.size = {}, 1
+        places = {}
+        self.size = 1
         for name, shape in shapes.items():
             places[name] = self.size + np.arange(np.prod(shape)).reshape(shape)
             self.size += places[name].size
@@ -101,7 +102,9 @@ class Recording:
         self.passes: list[_Pass] = []
 
     def step(self, given: StepInput) -> StepOutput:
-        weights, width, graph = self.gradient.weights, self.gradient.width, as_graph(given.graph)
+        weights = self.gradient.weights
+        width = self.gradient.width
+        graph = as_graph(given.graph)
         memory = self.passes[-1].output.memory if self.passes else given.memory
         room = self.gradient.room_for(tape_size(weights, graph, True))
         tape = new_tape(room, weights, graph, True)

@@ -171,5 +171,6 @@ _give_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=FUSE
 _give_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=FUSED))
 _give_operator(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 _give_operator(operator.gt, _above)
-maximum, minimum = _lane_by_lane(larger), _lane_by_lane(_smaller)
+maximum = _lane_by_lane(larger)
+minimum = _lane_by_lane(_smaller)
 total = _across_lanes(_add)

@@ -22,7 +22,8 @@ class NumbaBackend(Backend):
     on_gpu = False
 
     def __init__(self, weights: Mapping[str, np.ndarray], threads: int | None = None) -> None:
-        self.weights, self.width = laid_out(weights), node_width(weights)
+        self.weights = laid_out(weights)
+        self.width = node_width(weights)
         self.workers = threads or usable_cores()
 
     def run(self, inputs: Sequence[StepInput]) -> list[StepOutput]:

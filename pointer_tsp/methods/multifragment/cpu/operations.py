@@ -53,7 +53,8 @@ def embed(hidden: Floats, features: Floats, inner: Floats, x: Floats, rows: int)
 def gather(out: Floats, x: Floats, sources: Ints, rows: int) -> None:
     """The rows of `x` at these sources, and zeros where a source is NONE."""
     for i in range(rows):
-        source, known = max(sources[i], 0), np.float32(sources[i] >= 0)
+        source = max(sources[i], 0)
+        known = np.float32(sources[i] >= 0)
         for j in range(0, x.shape[1], LANES):
             store(out, (i, j), known * load(x, (source, j)))
 

@@ -105,7 +105,8 @@ def _tiled(height: int, backward: bool) -> Any:
     return multiply
 
 
-_forward, _backward = _tiled(ROWS, False), _tiled(GRADIENT_ROWS, True)
+_forward = _tiled(ROWS, False)
+_backward = _tiled(GRADIENT_ROWS, True)
 
 
 @helper

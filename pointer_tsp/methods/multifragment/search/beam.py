@@ -29,7 +29,8 @@ def beam_search(
     backend: Backend, state: State, rule: StepRule, width: int, deadline: Deadline
 ) -> list[Ints]:
     """Distinct orders, at least `width` if the branches allow. Width 1 gives the greedy tour."""
-    branches, tours = [_Branch(0.0, state)], {}
+    branches = [_Branch(0.0, state)]
+    tours = {}
     while branches:
         deadline.check()
         beams: dict[bytes, tuple[float, State]] = {}
@@ -65,7 +66,8 @@ def _branches(
     chosen = chosen[greedy.advance(edges[chosen])]
     yield _Branch(score + log_probabilities[chosen].sum(), greedy)
 
-    settled, last = chosen[:-1], chosen[-1]
+    settled = chosen[:-1]
+    last = chosen[-1]
     rivals = np.flatnonzero(np.isin(edges, edges[last]).any(axis=1) & (logits <= logits[last]))
     rivals = rivals[np.argsort(-logits[rivals], kind="stable")]
     found = 0

@@ -44,9 +44,11 @@ class _Search:
         allowance = heat * abs(cost) / len(legs_of(tour))
         with self._lock:
             if cost <= self.cost + allowance:
-                self.current, self.cost = tour, cost
+                self.current = tour
+                self.cost = cost
             if cost < self.best_cost:
-                self.best, self.best_cost = tour, cost
+                self.best = tour
+                self.best_cost = cost
 
     def _cost_of(self, tour: Ints) -> float:
         """The cost is infinite if the tour is not feasible."""

@@ -22,7 +22,8 @@ def heatmap(
     backend: Backend, state_class: type[State], points: Floats, fixed_edges: Ints
 ) -> csr_array:
     """(n, n), with 1 for a fixed edge. For a matrix, row i and column j is from i to j."""
-    problem, size = state_class.problem, len(points)
+    problem = state_class.problem
+    size = len(points)
 
     def from_view(view: int) -> tuple[Ints, Floats]:
         """The edges that this view offers, each as the key i * size + j, and their probability."""

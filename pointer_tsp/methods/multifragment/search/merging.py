@@ -33,7 +33,8 @@ class BestTour:
         fixed: Ints,
     ) -> None:
         """`fixed` (n, 2) is as the links of a `PartialTour`."""
-        self._lengths, self._fixed = lengths, fixed
+        self._lengths = lengths
+        self._fixed = fixed
         self._lock = threading.Lock()
         self._become(np.ascontiguousarray(order, np.int64))
 
@@ -46,7 +47,8 @@ class BestTour:
     def edges_at(self, cities: Ints) -> tuple[Ints, Ints]:
         """The order, and the positions of the edges at these cities that may be cut."""
         with self._lock:
-            order, places = self.order, self._places[cities]
+            order = self.order
+            places = self._places[cities]
         return order, _loose_edges(order, places, self._fixed)
 
     def copy(self) -> "BestTour":
@@ -80,7 +82,8 @@ class BestTour:
         if not len(part_sizes):
             return []
         saved, spent = self._lengths(*np.concatenate([removed, added]).T.copy()).reshape(2, -1)
-        parts, first = [], 0
+        parts = []
+        first = 0
         for size in part_sizes.tolist():
             rows = slice(first, first + size)
             gain = saved[rows].sum() * (1 - ROUNDING + slack / size) - spent[rows].sum()
@@ -108,10 +111,12 @@ def _loose_edges(order: Ints, places: Ints, fixed: Ints) -> Ints:
     touched = np.zeros(size, np.bool_)
     for place in places:
         touched[place] = touched[place - 1] = True
-    positions, count = np.empty(2 * len(places), np.int64), 0
+    positions = np.empty(2 * len(places), np.int64)
+    count = 0
     for place in range(size):
         if touched[place]:
-            city, following = order[place], order[(place + 1) % size]
+            city = order[place]
+            following = order[(place + 1) % size]
             positions[count] = place
             count += fixed[city, 0] != following and fixed[city, 1] != following
     return positions[:count]
@@ -123,19 +128,25 @@ def _parts_that_differ(old: Ints, new: Ints) -> tuple[Ints, Ints, Ints]:
 
     Both are grouped by connected part. A part has as many of each, which the third array says.
     """
-    size, cycles = len(old), (old, new)
+    size = len(old)
+    cycles = (old, new)
     places = np.empty((2, old.max() + 1), np.int64)
     for side in range(2):
         for place in range(size):
             places[side, cycles[side][place]] = place
-    edges, counts = np.empty((2, size, 2), np.int64), np.zeros(2, np.int64)
-    part_sizes, parts = np.empty(size, np.int64), 0
-    reached, waiting = np.zeros(places.shape[1], np.bool_), np.empty(size, np.int64)
+    edges = np.empty((2, size, 2), np.int64)
+    counts = np.zeros(2, np.int64)
+    part_sizes = np.empty(size, np.int64)
+    parts = 0
+    reached = np.zeros(places.shape[1], np.bool_)
+    waiting = np.empty(size, np.int64)
     for start in old:
         if reached[start]:
             continue
-        reached[start], waiting[0] = True, start
-        pending, before = 1, counts[0]
+        reached[start] = True
+        waiting[0] = start
+        pending = 1
+        before = counts[0]
         while pending:
             pending -= 1
             city = waiting[pending]
@@ -145,10 +156,12 @@ def _parts_that_differ(old: Ints, new: Ints) -> tuple[Ints, Ints, Ints]:
                     if abs(places[1 - side, city] - places[1 - side, other]) in (1, size - 1):
                         continue  # both cycles have this edge
                     if step == 1:
-                        edges[side, counts[side], 0], edges[side, counts[side], 1] = city, other
+                        edges[side, counts[side], 0] = city
+                        edges[side, counts[side], 1] = other
                         counts[side] += 1
                     if not reached[other]:
-                        reached[other], waiting[pending] = True, other
+                        reached[other] = True
+                        waiting[pending] = other
                         pending += 1
         if counts[0] > before:
             part_sizes[parts] = counts[0] - before
@@ -159,7 +172,8 @@ def _parts_that_differ(old: Ints, new: Ints) -> tuple[Ints, Ints, Ints]:
 @kernel
 def _exchanged(order: Ints, places: Ints, removed: Ints, added: Ints) -> Ints:
     """The order with these edges exchanged. It is empty if it lacks one, or would fall apart."""
-    size, count = len(order), len(removed)
+    size = len(order)
+    count = len(removed)
     cuts = np.empty(count, np.int64)
     for k in range(count):
         a, b = places[removed[k, 0]], places[removed[k, 1]]
@@ -173,20 +187,25 @@ def _exchanged(order: Ints, places: Ints, removed: Ints, added: Ints) -> Ints:
     for k in range(count):
         first = _free_end(cuts, partners, places[added[k, 0]])
         second = _free_end(cuts, partners, places[added[k, 1]])
-        partners[first], partners[second] = second, first
-    end, fragments = partners[1], 1
+        partners[first] = second
+        partners[second] = first
+    end = partners[1]
+    fragments = 1
     while end != 0:
-        end, fragments = partners[end ^ 1], fragments + 1
+        end = partners[end ^ 1]
+        fragments += 1
     if fragments < count:
         return order[:0]
 
-    result, filled = np.empty(size, np.int64), 0
+    result = np.empty(size, np.int64)
+    filled = 0
     for _ in range(count):
         last = cuts[end // 2]
         length = (last - cuts[end // 2 - 1]) % size
         for k in range(length):  # an index below 0 counts from the end, as it should
             result[filled + k] = order[last - k if end % 2 else last - length + 1 + k]
-        end, filled = partners[end ^ 1], filled + length
+        end = partners[end ^ 1]
+        filled += length
     return result
 
 

@@ -45,7 +45,8 @@ class TourReconstruction(Reconstruction):
         self.instances: list[_Instance] = []
 
     def compile(self) -> None:
-        cities, crossed = np.arange(4), np.array([0, 2, 1, 3])
+        cities = np.arange(4)
+        crossed = np.array([0, 2, 1, 3])
         tour = BestTour(crossed, lambda a, b: np.ones(len(a)), np.full((4, 2), NONE))
         tour.edges_at(cities)
         tour.merge(crossed, cities, slack=1)
@@ -87,7 +88,8 @@ class TourReconstruction(Reconstruction):
             self.begin(states, rng)
             self.complete(states, rng, deadline)
         for instance, state, ends in jobs:
-            best, current = instance.best, instance.current
+            best = instance.best
+            current = instance.current
             current.merge(ends, ends[state.partial.tour()], self.slack * rng.exponential())
             instance.rounds += 1
             if instance.rounds % (1 + len(best.order) // CITIES_PER_MERGE) == 0:
