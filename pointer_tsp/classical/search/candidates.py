@@ -6,7 +6,7 @@ from scipy.spatial import Delaunay
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.construction.constructions import nearest_edges, spread
 from pointer_tsp.classical.links import distinct
-from pointer_tsp.classical.search.graph import NO_CITY, Graph
+from pointer_tsp.classical.search.graph import NO_CITY, Graph, insert_sorted
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.distances import ON_GLOBE, Metric
 from pointer_tsp.support.deadline import Deadline
@@ -57,13 +57,8 @@ def _choose(
                     near[a, slot] = b
                     lowest[a, slot] = value
             if value < lowest[a, last]:
-                slot = last
-                while slot > QUADRANTS and value < lowest[a, slot - 1]:
-                    near[a, slot] = near[a, slot - 1]
-                    lowest[a, slot] = lowest[a, slot - 1]
-                    slot -= 1
-                near[a, slot] = b
-                lowest[a, slot] = value
+                by_rank = near[a, QUADRANTS:]
+                insert_sorted(by_rank, lowest[a, QUADRANTS:], last - QUADRANTS, b, value)
 
 
 def choose(

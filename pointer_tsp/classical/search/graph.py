@@ -61,6 +61,17 @@ def length_of(graph: Graph, order: Ints) -> float:
     return total
 
 
+@inner_loop
+def insert_sorted(near: Ints, costs: Floats, slot: int, node: int, node_cost: float) -> None:
+    """Add a node to a list that ascends by cost, and ends before `slot`. That slot is used up."""
+    while slot > 0 and costs[slot - 1] > node_cost:
+        near[slot] = near[slot - 1]
+        costs[slot] = costs[slot - 1]
+        slot -= 1
+    near[slot] = node
+    costs[slot] = node_cost
+
+
 @kernel
 def planar_graph(points: Floats, width: int) -> Graph:
     """The graph of a small Euclidean instance, with its whole distance matrix.
@@ -91,10 +102,5 @@ def planar_graph(points: Floats, width: int) -> Graph:
                 if rank[b] < rank[pick]:
                     pick = b
             rank[pick] = np.inf
-            while slot > 0 and near_cost[a, slot - 1] > matrix[a, pick]:
-                near[a, slot] = near[a, slot - 1]
-                near_cost[a, slot] = near_cost[a, slot - 1]
-                slot -= 1
-            near[a, slot] = pick
-            near_cost[a, slot] = matrix[a, pick]
+            insert_sorted(near[a], near_cost[a], slot, pick, matrix[a, pick])
     return Graph(Metric.MATRIX.value, matrix, np.full((n, 2), NO_CITY, np.int64), near, near_cost)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pointer_tsp.classical.labels import CANDIDATES
 from pointer_tsp.classical.search.cycle import Cycle, beside, exchange, new_cycle
-from pointer_tsp.classical.search.graph import NO_CITY, Graph, planar_graph
+from pointer_tsp.classical.search.graph import NO_CITY, Graph, insert_sorted, planar_graph
 from pointer_tsp.classical.search.kicks import kick_near
 from pointer_tsp.classical.search.lin_kernighan import DontLookQueue, new_queue, settle, wake
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -55,13 +55,7 @@ def _retire(graph: Graph, city: int, visited: np.ndarray) -> None:
         for k in range(slot, width - 1):
             near[k] = near[k + 1]
             costs[k] = costs[k + 1]
-        slot = width - 1
-        while slot > 0 and costs[slot - 1] > length:
-            near[slot] = near[slot - 1]
-            costs[slot] = costs[slot - 1]
-            slot -= 1
-        near[slot] = pick
-        costs[slot] = length
+        insert_sorted(near, costs, width - 1, pick, length)
 
 
 @kernel

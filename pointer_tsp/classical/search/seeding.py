@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointer_tsp.classical.search.first_tours import first_tour
-from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost
+from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost, insert_sorted
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import PartialTour
 from pointer_tsp.support.deadline import Deadline
@@ -92,10 +92,4 @@ def _add_candidates(graph: Graph, edges: Ints) -> None:
         while slot < len(near) and near[slot] != b and near[slot] != NO_CITY:
             slot += 1
         if slot < len(near) and near[slot] == NO_CITY:
-            length = cost(graph, a, b)
-            while slot > 0 and costs[slot - 1] > length:
-                near[slot] = near[slot - 1]
-                costs[slot] = costs[slot - 1]
-                slot -= 1
-            near[slot] = b
-            costs[slot] = length
+            insert_sorted(near, costs, slot, b, cost(graph, a, b))

@@ -12,6 +12,7 @@ import math
 
 import numpy as np
 
+from pointer_tsp.classical.search.graph import insert_sorted
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problems.matrix import Edge, MatrixObservation, Node
@@ -115,13 +116,7 @@ def _point(
         for step in range(1, count):  # starting from f, so that ties do not all favour one
             g = f + step - count * (f + step >= count)
             if reduced[f, g] < least[-1]:
-                slot = CHEAPEST - 1
-                while slot > 0 and least[slot - 1] > reduced[f, g]:
-                    found[slot] = found[slot - 1]
-                    least[slot] = least[slot - 1]
-                    slot -= 1
-                found[slot] = g
-                least[slot] = reduced[f, g]
+                insert_sorted(found, least, CHEAPEST - 1, g, reduced[f, g])
         for slot in range(min(CHEAPEST, count - 1)):
             joined[f, found[slot]] = True
         # Then the nearest that no earlier one of these leads to sooner, which links clusters.
