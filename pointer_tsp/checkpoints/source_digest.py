@@ -16,6 +16,7 @@ from typing import Any
 from pointer_tsp.checkpoints.cache import digest
 from pointer_tsp.methods.protocols import ModelSpec
 from pointer_tsp.methods.registry import MODELS
+from pointer_tsp.support.sources import without_prose
 
 LAYERS = "pointer_tsp.layers"
 LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
@@ -40,7 +41,7 @@ def _stock_sources(module: str) -> list[str]:
     text = Path(spec.origin).read_text("utf-8")
     if "import tensorflow" not in text:
         return []
-    sources = [_without_prose(text)]
+    sources = [without_prose(text)]
     folder = module.rpartition(".")[0]
     for statement in ast.parse(text).body:
         if not isinstance(statement, ast.ImportFrom) or not statement.module:
@@ -117,15 +118,4 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 @cache
 def _source_of(function: Any) -> str:
     """Read once, as the file may be edited while the function stays what it was."""
-    return _without_prose(textwrap.dedent(inspect.getsource(function)))
-
-
-def _without_prose(source: str) -> str:
-    """The same code in a standard layout, with no comments or docstrings."""
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
-            del node.body[0]
-    return ast.unparse(tree)
+    return without_prose(textwrap.dedent(inspect.getsource(function)))

@@ -71,7 +71,7 @@ class SolveSettings(Settings):
     threads: int | None = _search(None, "How many threads search. The default is one for each "
                                   "core.", least=1, most=1024)
     network: bool = _search(True, "Let the network make the first tour. Turn it off to see what it "
-                            "adds.")
+                            "adds. Up to 100 cities, it runs only if this is given.")
     tour: str = _search("", "Check and score this tour or plan; with --polish, improve it.")
     tour_labels: str = _search("", "What the numbers in the list of --tour stand for.",
                                choices=("ids", "rows"))
@@ -87,6 +87,7 @@ class SolveSettings(Settings):
 
     config: Config = field(default_factory=Config)  # the network's flags, the seed and the log's
     objects: Mapping[str, Any] = field(default_factory=dict)  # in place of files; see `source`
+    network_asked_for: bool = False  # whether `network` was given, and is not just the default
 
     @classmethod
     def of(cls, **settings: Any) -> "SolveSettings":
@@ -108,7 +109,9 @@ class SolveSettings(Settings):
             own.setdefault("polish", False)
         shared = {name for name in given if name in OPTIONS and SOLVE in OPTIONS[name].commands}
         warn_of_foreign(given.keys() - own.keys() - shared, SOLVE)
-        return cls(**own, objects=objects, config=Config(**{name: given[name] for name in shared}))
+        config = Config(**{name: given[name] for name in shared})
+        asked = own.get("network", False)
+        return cls(**own, objects=objects, config=config, network_asked_for=asked)
 
     def __post_init__(self) -> None:
         try:

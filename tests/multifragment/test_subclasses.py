@@ -1,6 +1,7 @@
 """A changed network or loss is what runs, in every command and on whichever engine is chosen."""
 
 import dataclasses
+import shutil
 
 import keras
 import numpy as np
@@ -22,7 +23,16 @@ from pointer_tsp import (
 from pointer_tsp.methods.engines import choose_engine
 from pointer_tsp.methods.multifragment import cpu
 from pointer_tsp.problem.tours import canonical
-from tests.support import as_if_it_had_died, cities, last_weights, length, tiny, tiny_flags, train
+from tests.support import (
+    ROOT,
+    as_if_it_had_died,
+    cities,
+    last_weights,
+    length,
+    tiny,
+    tiny_flags,
+    train,
+)
 
 pytestmark = pytest.mark.usefixtures("registries")
 
@@ -109,6 +119,16 @@ def test_the_numba_engine_is_a_copy_of_todays_source():
     """If you changed the network, change cpu/ alike, see test_backends.py pass, and update this."""
     assert cpu.source_digest() == cpu.COPIED_FROM
     assert choose_engine(Config()) == "numba"
+
+
+def test_only_an_edit_to_the_code_changes_the_digest(monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "pointer_tsp" / "methods", tmp_path / "methods")
+    layers = (ROOT / "pointer_tsp" / "layers.py").read_text()
+    monkeypatch.setattr(cpu, "files", lambda package: tmp_path)
+    (tmp_path / "layers.py").write_text(layers.replace('"""', '"""New. ', 1) + "\n# A comment.")
+    assert cpu.source_digest.__wrapped__() == cpu.COPIED_FROM
+    (tmp_path / "layers.py").write_text(layers + "\nMASKED = 0")
+    assert cpu.source_digest.__wrapped__() != cpu.COPIED_FROM
 
 
 @pytest.mark.parametrize("change", ["source", "method"])

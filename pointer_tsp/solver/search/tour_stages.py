@@ -31,7 +31,7 @@ MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
 MERGED_SHARE = 0.85  # of the time, for the places without their duplicates
 MERGED = "classical: duplicates merged"
 ASK_FOR_NETWORK = {"model", "load_path", "decode", "augment", "fix_share", "engine"}  # flags
-NOT_ASKED_FOR = f"up to {MAX_PROVEN} cities it runs only if asked, as by --decode=greedy"
+NOT_ASKED_FOR = f"up to {MAX_PROVEN} cities it runs only if asked, as by --network"
 
 
 def tour_stages(log: StageLog, settings: SolveSettings, network: Network | None) -> list[Step]:
@@ -61,7 +61,8 @@ def tour_stages(log: StageLog, settings: SolveSettings, network: Network | None)
         compile_kernels()
     instance.length(np.arange(2))  # compiles the metric
     why_not = reason_against(network, instance) if network else None
-    if network and not why_not and proof_first and not settings.config.given & ASK_FOR_NETWORK:
+    asked = settings.network_asked_for or settings.config.given & ASK_FOR_NETWORK
+    if network and not why_not and proof_first and not asked:
         why_not = NOT_ASKED_FOR
     if why_not:
         network = None

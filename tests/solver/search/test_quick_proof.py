@@ -53,6 +53,7 @@ def test_small_instances_use_no_kernel_of_the_search_or_the_network():
     [
         ({}, "classical: greedy edges"),
         ({"decode": "greedy"}, "network: greedy"),
+        ({"network": True}, "network: greedy"),
         ({"load_path": "shipped"}, "network: greedy"),
         ({"model": "multifragment"}, "network: greedy"),
     ],

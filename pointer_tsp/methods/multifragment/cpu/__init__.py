@@ -13,6 +13,7 @@ from importlib.resources import files
 from typing import Any
 
 from pointer_tsp.support.parts import imported, name_of
+from pointer_tsp.support.sources import without_prose
 
 NETWORK = "methods.multifragment.network:MultiFragment"
 _CLASSES = {
@@ -24,13 +25,14 @@ _CLASSES = {
 _SOURCES = ("methods/multifragment/network.py", "layers.py")
 # The `source_digest` of what was copied. After an edit there, TensorFlow runs the network until
 # the same change is made here, the tests of both agree, and this is brought up to date.
-COPIED_FROM = "d9824b53a2179f71"
+COPIED_FROM = "56c7c8371ef77320"
 
 
 @cache
 def source_digest() -> str:
+    """It changes with the code, and not with its comments or its layout."""
     sources = (files("pointer_tsp").joinpath(name).read_text("utf-8") for name in _SOURCES)
-    return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
+    return hashlib.sha256("".join(map(without_prose, sources)).encode()).hexdigest()[:16]
 
 
 def reason_against(network: Any) -> str:
