@@ -1,16 +1,18 @@
 """Long steps stop at a deadline, or are not begun. No test here depends on the machine's speed."""
 
 import time
+from types import SimpleNamespace
 
 import highspy
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from pointer_tsp.classical.bounds.exact import branch_and_cut
 from pointer_tsp.classical.bounds.one_tree import alpha_values, minimum_one_tree
 from pointer_tsp.classical.circuit import Circuit
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.search import polish
+from pointer_tsp.classical.search import assignment, polish
 from pointer_tsp.classical.search.assignment import assign, assignment_graph, seconds_to_assign
 from pointer_tsp.classical.search.candidates import nearest_graph
 from pointer_tsp.solver.search.duplicates import merge_duplicates
@@ -67,11 +69,24 @@ def test_no_relaxation_is_presolved_as_that_ignores_the_time_limit(monkeypatch):
     assert set(presolved) == {False}
 
 
-def test_a_slow_assignment_is_foreseen():
-    products = np.outer(np.arange(600.0), np.random.default_rng(0).permutation(600))
-    began = time.thread_time()
-    assign(products + np.diag(np.full(600, np.inf)))
-    assert seconds_to_assign(products) > (time.thread_time() - began) / 5
+@pytest.mark.parametrize("hardness", [1, 40])
+def test_an_assignments_time_is_foreseen_from_a_small_even_sample(monkeypatch, hardness):
+    """On this clock, SciPy's solver takes the cube of the size, times the mean of the costs."""
+    spent = []
+
+    def solve(costs):
+        spent.append(len(costs) ** 3 * costs[np.isfinite(costs)].mean())
+        return linear_sum_assignment(costs)
+
+    monkeypatch.setattr(assignment, "linear_sum_assignment", solve)
+    monkeypatch.setattr(assignment, "time", SimpleNamespace(thread_time=lambda: sum(spent)))
+    rising = np.linspace(0, 1, 240)  # so that the first cities would be no fair sample
+    costs = hardness * np.outer(rising, rising)
+    foreseen = seconds_to_assign(costs)
+    assign(costs + np.diag(np.full(240, np.inf)))
+    on_the_sample, on_the_whole = spent
+    assert foreseen == pytest.approx(on_the_whole, rel=0.05)
+    assert on_the_sample < on_the_whole / 20
 
 
 @pytest.mark.parametrize(("seconds", "assigned"), [(1, True), (900, False)])
