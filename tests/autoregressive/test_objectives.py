@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,15 @@ from pointer_tsp.methods.autoregressive.objectives.imitation import label_tours
 from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.trainer import Trainer
-from tests.support import as_if_it_had_died, checkpoints, cities, last_weights, train
+from tests.support import (
+    as_if_it_had_died,
+    checkpoints,
+    cities,
+    last_weights,
+    length,
+    optimum,
+    train,
+)
 
 # On nine cities, a random tour is about 70% above the optimum, and nearest neighbour about 9%.
 NINE = {
@@ -32,12 +42,40 @@ NINE = {
         ({"objective": "actor_critic"}, 9),
         ({"model": "lstm", "max_step": 300}, 15),
         ({"model": "attention", "num_heads": 2}, 9),
-        ({"model": "lstm", "objective": "reinforce"}, 35),
     ],
     ids=lambda value: "-".join(map(str, value.values())) if isinstance(value, dict) else "",
 )
 def test_each_objective_learns_from_scratch(settings, gap):
     assert train(**NINE | settings, log_step=25, target_gap=gap).report.metrics["gap"] < gap
+
+
+def nearest_neighbour(points):
+    tour = [0]
+    while left := set(range(len(points))) - set(tour):
+        tour.append(min(left, key=lambda city: math.dist(points[tour[-1]], points[city])))
+    return tour
+
+
+def test_the_lstm_learns_from_rewards_alone_to_beat_nearest_neighbour():
+    """It learns slowly, so these have five cities. A random tour is about 24% too long."""
+    instances = cities(128, 5)
+    np.save("valid.npy", instances)
+    ratios = [length(points, nearest_neighbour(points)) / optimum(points) for points in instances]
+    to_beat = 100 * (np.mean(ratios) - 1)
+    run = train(
+        model="lstm",
+        objective="reinforce",
+        min_data_length=5,
+        max_data_length=5,
+        valid_data="valid.npy",
+        valid_num=128,
+        lr_start=0.01,
+        batch_size=128,
+        max_step=600,  # enough for XLA, whose steps are quicker
+        log_step=25,
+        target_gap=to_beat,
+    )
+    assert run.report.metrics["gap"] < to_beat
 
 
 def test_the_critic_and_its_optimiser_resume_with_the_actor():
