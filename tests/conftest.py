@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+import xdist
 from hypothesis import settings
 
 from pointer_tsp.config import Config
@@ -17,17 +18,30 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The tests' graphs run too briefly to repay optimised machine code.
-os.environ.setdefault(
-    "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+QUICK_COMPILING = (
+    "--xla_backend_optimization_level=0",
+    "--xla_llvm_disable_expensive_passes=true",
+    "--xla_cpu_opt_preset=FAST_COMPILE",
+    "--xla_cpu_parallel_codegen_split_count=1",
+    "--xla_backend_extra_options=xla_cpu_disable_new_fusion_emitters",
 )
-
-start_tensorflow(Config())  # before any test imports it, so that rounding matches main.py's
+os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILING))
 
 # As in main.py: tracing makes millions of lasting objects, which the collector would keep visiting.
 gc.set_threshold(100_000)
-gc.freeze()
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "optimised: keep TensorFlow's graph optimiser, Grappler")
+
+
+def pytest_sessionstart(session):
+    """Start TensorFlow before any test imports it, so that rounding matches main.py's."""
+    if not xdist.is_xdist_controller(session):  # which runs no test
+        start_tensorflow(Config())
+        gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -58,12 +72,11 @@ def quick_tracing():
     tf.debugging.disable_traceback_filtering()
 
 
-@pytest.fixture(scope="module", autouse=True)
-def graph_optimiser(request):
-    """Grappler takes longer than the tests' graphs run. A module with OPTIMISED = True keeps it."""
+def pytest_runtest_setup(item):
+    """Grappler takes longer than the tests' graphs run. A test marked `optimised` keeps it."""
     import tensorflow as tf
 
-    wanted = getattr(request.module, "OPTIMISED", False)
+    wanted = item.get_closest_marker("optimised") is not None
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": not wanted})
 
 

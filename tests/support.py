@@ -37,6 +37,9 @@ TINY = {
     "test_num": 4,
     "model_dir": "run",
 }
+# TensorFlow traces the network once for each step of --unroll. Two are the fewest with a memory.
+# The default is held to Numba's gradient in multifragment/test_learning.py.
+SHORT_TRACE = {"unroll": 2}
 
 
 def tiny_settings(**changes):
@@ -110,6 +113,12 @@ def spawn(*arguments, log="log.txt", **environment):
         return subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=errors, text=True, env=os.environ | environment
         )
+
+
+def python_running(script, *arguments):
+    """The command for a script that imports TensorFlow. Like main.py, it seldom collects."""
+    prelude = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
+    return [sys.executable, "-c", f"{prelude}\n{script}", *arguments]
 
 
 def wait_for(condition, *processes):

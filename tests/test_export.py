@@ -1,5 +1,4 @@
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,9 @@ from pointer_tsp.config import Config
 from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.variables import to_arrays
 from pointer_tsp.model import Model
-from tests.support import ROOT, cities
+from tests.support import ROOT, cities, python_running
 
-OPTIMISED = True  # see conftest.py
+pytestmark = pytest.mark.optimised
 ALONE = """
 import sys
 sys.modules["pointer_tsp"] = None  # so that importing it fails
@@ -31,7 +30,7 @@ def test_a_saved_model_gives_evaluations_tours_without_this_package(cli, name):
     np.savez("sets", **sets)
     for _ in range(1 if name == "multifragment" else 2):  # an export may replace an earlier one
         assert cli("export", "--output=saved", f"--load_path={run}")[0] == 0
-    subprocess.run([sys.executable, "-c", ALONE], check=True)
+    subprocess.run(python_running(ALONE), check=True)
     decoder = Decoder(model.engine(100, long=False, name="tensorflow"), Config())
     for key, tours in np.load("tours.npz").items():
         assert tours.shape == sets[key].shape[:2]

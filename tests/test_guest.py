@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support import ROOT, cities
+from tests.support import ROOT, cities, python_running
 
 GUEST = """
 import logging, os, sys
@@ -33,7 +33,7 @@ def test_solving_from_four_threads_leaves_no_trace_on_the_process(monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     np.save("points.npy", cities(4, 9))
-    done = subprocess.run([sys.executable, "-c", GUEST], capture_output=True, text=True)
+    done = subprocess.run(python_running(GUEST), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 

@@ -11,7 +11,7 @@ import pointer_tsp
 from pointer_tsp.checkpoints.archive import read_checkpoint
 from tests.stored.released.make import RUNS, STEPS, fingerprint
 
-OPTIMISED = True  # see conftest.py
+pytestmark = pytest.mark.optimised
 STORED = Path(__file__).parent / "stored" / "released"
 
 

@@ -15,9 +15,16 @@ from pointer_tsp.checkpoints.archive import read_checkpoint
 from pointer_tsp.support.errors import RunError
 from pointer_tsp.trainer import Trainer
 from pointer_tsp.training.callbacks import Callback
-from tests.support import checkpoints, last_weights, spawn, tiny, tiny_flags, train, wait_for
-
-OPTIMISED = True  # as in the processes that it starts; see conftest.py
+from tests.support import (
+    SHORT_TRACE,
+    checkpoints,
+    last_weights,
+    spawn,
+    tiny,
+    tiny_flags,
+    train,
+    wait_for,
+)
 
 
 class Recorder(Callback):
@@ -50,6 +57,7 @@ def events(folder):
     return EventAccumulator(str(folder), {"tensors": 0}).Reload()
 
 
+@pytest.mark.optimised
 def test_the_main_job_learns_reports_and_can_be_evaluated_again(cli, monkeypatch):
     monkeypatch.setattr("pointer_tsp.support.terminal._PlainLines.next_line", 0)  # the run is short
     flags = tiny_flags(model_dir="", max_step=90, log_step=30, num_log_samples=2, profile="2,3")
@@ -86,6 +94,7 @@ def test_the_main_job_learns_reports_and_can_be_evaluated_again(cli, monkeypatch
     assert cli("--load_path=latest", "--test_num=4")[1].split()[:3] == out.split()[:3]
 
 
+@pytest.mark.optimised  # as in the processes that it starts
 def test_signals_kills_and_damage_all_lead_to_the_weights_of_an_unbroken_run(cli):
     flags = tiny_flags(max_step=150, checkpoint_steps=5, max_num_checkpoints=2, log_step=70)
     process = spawn(*flags)
@@ -130,9 +139,10 @@ def test_a_run_of_format_1_resumes_and_refuses_what_does_not_fit(cli):
 
 @pytest.mark.parametrize("engine", ["numba", "tensorflow"])
 def test_a_diverged_run_fails_and_keeps_its_last_good_checkpoint(cli, engine):
-    train(max_step=2, engine=engine)
+    settings = SHORT_TRACE | {"engine": engine}
+    train(**settings, max_step=2)
     before = last_weights()
-    status, _, err = cli(*tiny_flags(max_step=99, lr_start=1e30, checkpoint_steps=1, engine=engine))
+    status, _, err = cli(*tiny_flags(**settings, max_step=99, lr_start=1e30, checkpoint_steps=1))
     assert status == 1
     assert "NaN" in err.splitlines()[-1]
     assert np.array_equal(last_weights(), before)
@@ -175,9 +185,9 @@ def test_callbacks_see_epochs_and_steps_and_can_stop_the_run():
 
 def test_debug_runs_eagerly_with_the_same_losses_and_one_trace_serves_otherwise():
     eager, compiled = Recorder(stop_at=3), Recorder()
-    train([eager], max_step=40, debug=True, model_dir="eager")
+    train([eager], **SHORT_TRACE, max_step=40, debug=True, model_dir="eager")
     assert tf.config.functions_run_eagerly()
-    trainer = Trainer(tiny(max_step=40, engine="tensorflow"), callbacks=[compiled])
+    trainer = Trainer(tiny(**SHORT_TRACE, max_step=40, engine="tensorflow"), callbacks=[compiled])
     trainer.train()
     assert eager.losses == pytest.approx(compiled.losses[:3], rel=1e-4)
     assert trainer.update.compiled.experimental_get_tracing_count() == 1

@@ -189,7 +189,7 @@ AWKWARD = {
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_instances_get_a_tour_and_units_do_not_change_it(runner, name):
-    points = np.tile(AWKWARD[name], (32, 1, 1))
+    points = AWKWARD[name][None]
     tour = decode(runner, points)[0, 0]
     assert sorted(tour) == list(range(len(tour)))
     if name != "outlier":  # whose digits the shift would lose

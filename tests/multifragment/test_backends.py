@@ -21,7 +21,7 @@ from pointer_tsp.problems.points.state import PointsState
 from pointer_tsp.support.errors import RunError
 from tests.support import cities, length
 
-OPTIMISED = True  # see conftest.py
+pytestmark = pytest.mark.optimised
 KINDS = ["uniform", "clustered", "lattice", "lines", "nested", "repeated"]
 
 

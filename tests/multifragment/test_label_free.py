@@ -8,7 +8,7 @@ from pointer_tsp import Model
 from pointer_tsp.methods.multifragment.reinforce import score_function
 from pointer_tsp.problems import POINTS
 from pointer_tsp.problems.points import state
-from tests.support import as_if_it_had_died, cities, last_weights, optimum, train
+from tests.support import SHORT_TRACE, as_if_it_had_died, cities, last_weights, optimum, train
 
 NINE = {"min_data_length": 9, "distribution": "uniform", "num_layers": 2, "lr_start": 0.01}
 
@@ -31,7 +31,8 @@ def test_it_learns_with_no_classical_search_and_resumes_exactly(objective, monke
 
 @pytest.mark.parametrize("objective", ["self_improve", "reinforce"])
 def test_references_only_show_the_gap_and_it_works_on_matrices_in_tensorflow(objective):
-    run = train(objective=objective, distribution="roads", engine="tensorflow", max_step=2)
+    settings = SHORT_TRACE | {"distribution": "roads", "engine": "tensorflow", "max_step": 2}
+    run = train(**settings, objective=objective)
     assert run.config.model == "matrix"
     assert run.report.metrics["gap"] > 0 and run.report.score == run.report.metrics["length"]
 

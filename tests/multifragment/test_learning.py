@@ -16,7 +16,16 @@ from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problems import POINTS
 from pointer_tsp.problems.points.generators import GENERATORS
 from pointer_tsp.problems.points.state import PointsState
-from tests.support import StopsAt, as_if_it_had_died, cities, edge_set, last_weights, length, train
+from tests.support import (
+    SHORT_TRACE,
+    StopsAt,
+    as_if_it_had_died,
+    cities,
+    edge_set,
+    last_weights,
+    length,
+    train,
+)
 
 SMALL = {"hidden_dim": 16, "num_layers": 2, "max_data_length": 32}
 
@@ -111,6 +120,8 @@ def test_numpy_has_one_thread_for_each_part_of_a_batch_and_gets_its_own_back(mon
 @pytest.mark.parametrize("engine", ["numba", "tensorflow"])
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(engine):
     settings = SMALL | {"max_step": 999, "engine": engine, "num_layers": 1}  # enough for XLA
+    if engine == "tensorflow":
+        settings |= SHORT_TRACE
     train([StopsAt(12)], **settings, checkpoint_steps=7)
     unbroken = as_if_it_had_died()
     train([StopsAt(12)], **settings)

@@ -25,6 +25,7 @@ from pointer_tsp.methods.multifragment import cpu
 from pointer_tsp.problem.tours import canonical
 from tests.support import (
     ROOT,
+    SHORT_TRACE,
     as_if_it_had_died,
     cities,
     last_weights,
@@ -57,7 +58,7 @@ class Silent(GraphLayer):
 
 def test_a_subclass_trains_resumes_evaluates_exports_and_solves_as_itself(cli):
     register_model("longest", LongestFirst, pull=1.0)
-    settings = {"model": "longest", "pull": 30.0, "max_step": 4}
+    settings = SHORT_TRACE | {"model": "longest", "pull": 30.0, "max_step": 4}
     whole = train(**settings, checkpoint_steps=2)
     assert whole.model.network._modes == {True, False}
     unbroken = as_if_it_had_died()
@@ -151,6 +152,7 @@ class Contrary(EdgeImitation):
 def test_a_loss_of_ones_own_is_what_both_engines_train_with():
     register_objective("contrary", Contrary, strength=1.0)
     settings = {"max_step": 2, "optimizer": "sgd", "lr_start": 1.0, "max_grad_norm": 0}
+    settings |= SHORT_TRACE
     start = last_weights(train(max_step=0).folder)
     stock = last_weights(train(**settings, model_dir="stock").folder) - start
     numba, tensorflow = (
@@ -170,7 +172,8 @@ def test_numba_refuses_a_loss_that_reads_the_weights(cli):
     register_objective("decaying", Decaying)
     status, _, err = cli(*tiny_flags(objective="decaying", engine="numba"))
     assert status == 2 and "more than the network's logits" in err
-    run = train(objective="decaying", max_step=3, optimizer="sgd", lr_start=0.1, lr_warmup_step=0)
+    settings = {"max_step": 3, "optimizer": "sgd", "lr_start": 0.1, "lr_warmup_step": 0}
+    run = train(**settings, **SHORT_TRACE, objective="decaying")
     first = train(max_step=0, model_dir="first").model.network.point.kernel
     assert np.linalg.norm(run.model.network.point.kernel) < 0.9 * np.linalg.norm(first)
 

@@ -13,7 +13,18 @@ from pointer_tsp import Config, Imitation, Model, TSPDataLoader
 from pointer_tsp.checkpoints.archive import read_checkpoint
 from pointer_tsp.methods.objective import Share
 from pointer_tsp.support import runtime
-from tests.support import ROOT, checkpoints, last_weights, spawn, tiny, tiny_flags, train, wait_for
+from tests.support import (
+    ROOT,
+    SHORT_TRACE,
+    checkpoints,
+    last_weights,
+    python_running,
+    spawn,
+    tiny,
+    tiny_flags,
+    train,
+    wait_for,
+)
 
 # Teacher forcing and momentum: nothing here blows a difference in rounding up.
 SETTINGS = {
@@ -45,13 +56,8 @@ def single(tmp_path_factory):
 def test_two_devices_reach_the_weights_of_two_cores(monkeypatch):
     """The default model cuts a batch into parts as it draws it, so both must have two."""
     settings = SETTINGS | {"model": None, "max_step": 20, "batch_size": 16, "lr_start": 0.2}
-    command = [
-        sys.executable,
-        "-c",
-        TWO_DEVICES,
-        ROOT,
-        *tiny_flags(strategy="mirrored", **settings),
-    ]
+    settings |= SHORT_TRACE
+    command = python_running(TWO_DEVICES, ROOT, *tiny_flags(strategy="mirrored", **settings))
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "2 replica(s), engine tensorflow" in done.stderr
@@ -62,6 +68,7 @@ def test_two_devices_reach_the_weights_of_two_cores(monkeypatch):
 
 def test_the_default_model_trains_on_two_workers_and_goes_on_after_one_is_lost():
     flags = tiny_flags(
+        **SHORT_TRACE,
         max_step=60,
         strategy="multi_worker",
         checkpoint_steps=2,
@@ -162,7 +169,7 @@ def test_threads_stay_flat_over_2000_collectives_and_a_silent_worker_ends_the_wa
     with ExitStack() as stack:
         processes = []
         for setting in two_workers():
-            command, environment = [sys.executable, "-c", WORKER, ROOT], {"TF_CONFIG": setting}
+            command, environment = python_running(WORKER, ROOT), {"TF_CONFIG": setting}
             processes.append(
                 subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment)
             )

@@ -20,7 +20,16 @@ from pointer_tsp.methods.multifragment import tensorflow_backend
 from pointer_tsp.solver.search.network import NetworkSolver
 from pointer_tsp.support import runtime
 from pointer_tsp.trainer import Trainer
-from tests.support import ROOT, checkpoints, cities, last_weights, tiny, tiny_flags, train
+from tests.support import (
+    ROOT,
+    SHORT_TRACE,
+    checkpoints,
+    cities,
+    last_weights,
+    tiny,
+    tiny_flags,
+    train,
+)
 
 STORED = ROOT / "tests" / "stored" / "released"
 
@@ -150,6 +159,7 @@ def updates_outside_xla(update):
 
 def test_a_gpu_compiles_the_optimiser_and_takes_the_steps_of_a_cpu_which_does_not(request):
     settings = {"max_step": 3, "lr_warmup_step": 0, "states": "reference", "valid_num": 1}
+    settings |= SHORT_TRACE
     on_cpu = Trainer(tiny(strategy="mirrored", model_dir="cpu", **settings))  # one part, as a GPU
     on_cpu.train()
     assert updates_outside_xla(on_cpu.update) > len(on_cpu.update.weights["model"])

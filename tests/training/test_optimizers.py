@@ -1,6 +1,5 @@
 import math
 import subprocess
-import sys
 
 import keras
 import numpy as np
@@ -13,7 +12,7 @@ from pointer_tsp.methods.variables import restore, to_arrays, trainable
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.training.optimizers import OPTIMIZERS, OptimizerConfig, orthogonalised
 from pointer_tsp.training.schedules import learning_rate
-from tests.support import ROOT
+from tests.support import ROOT, python_running
 
 RATES = (0.1, 0.05, 0.2, 0.1)
 
@@ -100,7 +99,7 @@ for name, kind in OPTIMIZERS.items():
 
 
 def test_each_replica_takes_the_step_of_one_device_from_gradients_that_are_summed_already():
-    command = [sys.executable, "-c", ON_TWO_REPLICAS]
+    command = python_running(ON_TWO_REPLICAS)
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
