@@ -4,7 +4,7 @@ import numpy as np
 
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.windows import TOLERANCE, timings_of
-from pointer_tsp.problems.windows.mask import (
+from pointer_tsp.problems.windows.table import (
     CLOSES,
     IS_DEPOT,
     LASTS,

@@ -7,16 +7,17 @@ import numpy as np
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.windows import TOLERANCE
 from pointer_tsp.problems.windows import Edge, Node
-from pointer_tsp.problems.windows.mask import (
+from pointer_tsp.problems.windows.mask import join_slack, slack_of
+from pointer_tsp.problems.windows.rivals import new_workspace
+from pointer_tsp.problems.windows.table import (
     CLOSES,
     IS_DEPOT,
     LASTS,
     NEVER,
     OPENS,
-    join_slack,
     joined,
-    slack_of,
     store,
+    timing_at,
 )
 from pointer_tsp.support.kernels import inner_loop, kernel
 
@@ -48,10 +49,10 @@ def _squashed(x: float) -> float:
 def _own_slacks(table: Floats, mate: Ints, distances: Floats) -> Floats:
     """(M, 3): `slack_of` each way. One that other fragments have come to rule out is marked so."""
     own = np.zeros((len(mate), 3))
+    workspace = new_workspace()
     for end in range(len(mate)):
-        timing = table[end, OPENS], table[end, CLOSES], table[end, LASTS]
         own[end, 0], own[end, 1], own[end, 2] = slack_of(
-            table, mate, distances, timing, end, mate[end], -NEVER / 2
+            table, mate, distances, timing_at(table, end), end, mate[end], -NEVER / 2, workspace
         )
     for end in range(len(mate)):
         if own[end, 0] < -TOLERANCE <= own[mate[end], 0]:
@@ -65,6 +66,7 @@ def _candidates(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Flo
     size = len(mate)
     known = np.full((size, size, 2), np.nan)  # the slack of each join, and how many it orders
     ranks = np.full((size, size), MOST_CANDIDATES, np.int64)
+    workspace = new_workspace()
     for a in range(size):
         found, before, after = 0, 0, 0
         before += EACH_WAY * (table[a, OPENS] == NEVER)
@@ -77,7 +79,9 @@ def _candidates(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Flo
                 continue
             for source, target in ((a, b), (b, a)):
                 if np.isnan(known[source, target, 0]):
-                    slack, x, y = join_slack(table, mate, distances, source, target, -TOLERANCE)
+                    slack, x, y = join_slack(
+                        table, mate, distances, source, target, -TOLERANCE, workspace
+                    )
                     known[source, target, 0], known[source, target, 1] = slack, x + y
             follows, precedes = known[a, b, 0] >= -TOLERANCE, known[b, a, 0] >= -TOLERANCE
             wanted = (follows and after < EACH_WAY) or (precedes and before < EACH_WAY)
@@ -88,8 +92,8 @@ def _candidates(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Flo
             slacks = np.full(size, -np.inf)
             for b in range(size):
                 if b not in (a, mate[a]):
-                    known[a, b, 0] = join_slack(table, mate, distances, a, b, -np.inf)[0]
-                    known[b, a, 0] = join_slack(table, mate, distances, b, a, -np.inf)[0]
+                    known[a, b, 0] = join_slack(table, mate, distances, a, b, -np.inf, workspace)[0]
+                    known[b, a, 0] = join_slack(table, mate, distances, b, a, -np.inf, workspace)[0]
                     slacks[b] = max(known[a, b, 0], known[b, a, 0]) - 0.3 * distances[a, b]
             ranks[a, np.argmax(slacks)] = 0 if slacks.max() > -np.inf else MOST_CANDIDATES
     ends, count = np.empty((size * MOST_CANDIDATES, 2), np.int32), 0

@@ -1,11 +1,10 @@
-"""Joining two fragments in constant time, and whether a tour in time may still follow.
+"""Whether a tour in time may still follow, once two fragments are joined.
 
-A fragment can be driven either way, until its windows rule one way out. So each open end has a row
-in a table: its place, the timing of its fragment if that is entered there, and whether the fragment
-holds the depot. A way that is ruled out opens after everything and closes before.
+The mask asks three things: that the join is in time, that each other fragment can still come before
+or after the new one, and that the new one fits in together with its closest rivals (rivals.py).
+Each step first narrows the windows that these tests use (narrowing.py).
 
-The mask asks that the join is in time, and that each other fragment can still come before or after.
-That is necessary and not sufficient, so a tour can end late.
+Every tour in time passes all three. They are not sufficient, so a tour can still end late.
 """
 
 import numpy as np
@@ -13,27 +12,27 @@ import numpy as np
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problem.windows import TOLERANCE
+from pointer_tsp.problems.windows.rivals import (
+    Workspace,
+    fits_with_rivals,
+    forget_rivals,
+    new_workspace,
+    note_rival,
+)
+from pointer_tsp.problems.windows.table import (
+    CLOSES,
+    IS_DEPOT,
+    LASTS,
+    NEVER,
+    OPENS,
+    Timing,
+    joined,
+    store,
+)
 from pointer_tsp.support.kernels import inner_loop, kernel
 
-OPENS, CLOSES, LASTS, IS_DEPOT = range(2, 6)  # the columns after x and y
-NEVER = 1e15
-
-Timing = tuple[float, float, float]
-
-
-@kernel(inline="always")
-def joined(table: Floats, first: int, second: int, leg: float) -> tuple[Timing, float]:
-    """Of the fragments entered at these ends, in turn; and the time to spare at the join."""
-    opens, closes, lasts = table[first, OPENS], table[first, CLOSES], table[first, LASTS]
-    spare = table[second, CLOSES] - (opens + lasts + leg)
-    reach = lasts + leg + min(spare, 0.0)  # a late vehicle goes on as if it were in time
-    if table[first, IS_DEPOT]:
-        leaves = max(opens + reach, table[second, OPENS]) + table[second, LASTS]
-        return (leaves, closes, 0.0), spare
-    closes = min(closes, table[second, CLOSES] - reach)
-    if table[second, IS_DEPOT]:
-        return (table[second, OPENS], closes, 0.0), spare
-    return (max(opens, table[second, OPENS] - reach), closes, reach + table[second, LASTS]), spare
+# The slack of a fragment that fits with each rival but not with all: late, by an unknown amount.
+JUST_LATE = -2 * TOLERANCE
 
 
 @inner_loop
@@ -45,13 +44,16 @@ def slack_of(
     head: int,
     tail: int,
     floor: float,
+    workspace: Workspace,
 ) -> tuple[float, int, int]:
     """Of a fragment from `head` to `tail`: the least time to spare against any other, and how many
     of those must come before it, and after. It gives up once the slack is below the `floor`.
     """
     opens, closes, lasts = timing
     is_depot = table[head, IS_DEPOT] + table[tail, IS_DEPOT] > 0
+    depot = NONE  # an end of the depot's fragment, if that is another one
     slack, before, after, alone = NEVER, 0, 0, True
+    forget_rivals(workspace.rivals)
     for end in range(len(mate)):
         other = mate[end]
         if other < end or end == head or end == tail or other == head or other == tail:  # noqa: SIM109
@@ -66,29 +68,35 @@ def slack_of(
                 max(later, behind),
                 max(both, min(ahead, behind)),
             )
-        slack = min(slack, both if is_depot or table[end, IS_DEPOT] else max(sooner, later))
+        spare = both if is_depot or table[end, IS_DEPOT] else max(sooner, later)
+        if table[end, IS_DEPOT]:
+            depot = end
+        else:
+            note_rival(workspace.rivals, end, spare)
+        slack = min(slack, spare)
         before, after, alone = before + (later < 0), after + (sooner < 0), False
         if slack < floor:
             break
-    return closes - opens - distances[tail, head] if alone else slack, before, after
+    if alone:
+        return closes - opens - distances[tail, head], 0, 0
+    if slack < -TOLERANCE:
+        return slack, before, after
+    fits = fits_with_rivals(table, mate, distances, timing, head, tail, depot, workspace)
+    return slack if fits else JUST_LATE, before, after
 
 
 @inner_loop
 def join_slack(
-    table: Floats, mate: Ints, distances: Floats, a: int, b: int, floor: float
+    table: Floats, mate: Ints, distances: Floats, a: int, b: int, floor: float, workspace: Workspace
 ) -> tuple[float, int, int]:
     """`slack_of` the fragment that driving from the end `a` to the end `b` makes."""
     timing, spare = joined(table, mate[a], b, distances[a, b])
     if spare < max(floor, -NEVER / 2):
         return spare, 0, 0
-    slack, before, after = slack_of(table, mate, distances, timing, mate[a], mate[b], floor)
+    slack, before, after = slack_of(
+        table, mate, distances, timing, mate[a], mate[b], floor, workspace
+    )
     return min(spare, slack), before, after
-
-
-@inner_loop
-def store(table: Floats, end: int, timing: Timing, possible: bool) -> None:
-    opens, closes, lasts = timing if possible else (NEVER, -NEVER, 0.0)
-    table[end, OPENS], table[end, CLOSES], table[end, LASTS] = opens, closes, lasts
 
 
 @kernel
@@ -98,14 +106,15 @@ def join_in_turn(table: Floats, mate: Ints, distances: Floats, edges: Ints) -> n
     The `table` and the `mate`s change in place.
     """
     added, first = np.zeros(len(edges), np.bool_), True
+    workspace = new_workspace()
     for k in range(len(edges)):
         a, b = edges[k, 0], edges[k, 1]
         far_a, far_b = mate[a], mate[b]
         if NONE in (far_a, far_b) or b in (a, far_a):
             continue
         floor = -np.inf if first else -TOLERANCE
-        forwards = join_slack(table, mate, distances, a, b, floor)[0]
-        backwards = join_slack(table, mate, distances, b, a, floor)[0]
+        forwards = join_slack(table, mate, distances, a, b, floor, workspace)[0]
+        backwards = join_slack(table, mate, distances, b, a, floor, workspace)[0]
         if max(forwards, backwards) < floor:
             continue
         enough = min(-TOLERANCE, max(forwards, backwards))

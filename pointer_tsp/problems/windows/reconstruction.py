@@ -16,8 +16,8 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import from_city_zero
 from pointer_tsp.problem.windows import TOLERANCE, distances_among, lateness
 from pointer_tsp.problems.windows.areas import cut_area, table_of
-from pointer_tsp.problems.windows.mask import CLOSES, IS_DEPOT, OPENS
 from pointer_tsp.problems.windows.state import WindowsState
+from pointer_tsp.problems.windows.table import CLOSES, IS_DEPOT, OPENS
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import kernel
 

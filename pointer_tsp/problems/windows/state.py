@@ -1,4 +1,4 @@
-"""A partial tour with time windows. Its `points` are the table that mask.py describes."""
+"""A partial tour with time windows. Its `points` are the table that table.py describes."""
 
 from typing import Self
 
@@ -19,8 +19,10 @@ from pointer_tsp.problems.windows.areas import (
 )
 from pointer_tsp.problems.windows.graph import observe
 from pointer_tsp.problems.windows.labeller import complete
-from pointer_tsp.problems.windows.mask import CLOSES, OPENS, join_in_turn
+from pointer_tsp.problems.windows.mask import join_in_turn
+from pointer_tsp.problems.windows.narrowing import narrowed
 from pointer_tsp.problems.windows.problem import WINDOWS
+from pointer_tsp.problems.windows.table import CLOSES, OPENS
 from pointer_tsp.support.errors import InputError
 
 CITIES_PER_AREA = 7  # labels are slow to make, so each also gives an area for so many cities
@@ -28,8 +30,8 @@ CITIES_PER_AREA = 7  # labels are slow to make, so each also gives an area for s
 
 class WindowsState(FragmentState):
     problem = WINDOWS
-    # The open ends' rows, with the ways that `observe` has ruled out. Only `fix` takes them in, so
-    # that observing again, as after a checkpoint, gives the same graph.
+    # The open ends' rows, as `observe` has narrowed them. Only `fix` takes them in, so that
+    # observing again, as after a checkpoint, gives the same graph.
     _observed: Floats | None = None
 
     def __init__(self, table: Floats, partial: PartialTour) -> None:
@@ -55,7 +57,9 @@ class WindowsState(FragmentState):
 
     def observe(self) -> Observation:
         table, mate = self.points[self.ends], self.ends.searchsorted(self.partial.mate[self.ends])
-        ends, nodes, edges, directions = observe(table, mate, distances_among(table))
+        distances = distances_among(table)
+        table = narrowed(table, mate, distances)
+        ends, nodes, edges, directions = observe(table, mate, distances)
         self._observed = table
         positions = normalised(self.points[:, :2])[self.ends]
         return WindowsObservation.of(
