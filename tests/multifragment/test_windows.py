@@ -2,7 +2,7 @@
 
 import json
 import math
-from itertools import pairwise, permutations
+from itertools import combinations, pairwise, permutations
 
 import numpy as np
 import pytest
@@ -17,7 +17,11 @@ from pointer_tsp.problem.windows import distances_among, lateness
 from pointer_tsp.problems.windows.areas import backwards, cut_area, table_of
 from pointer_tsp.problems.windows.generators import GENERATORS, medium
 from pointer_tsp.problems.windows.labeller import complete, label
+from pointer_tsp.problems.windows.mask import JUST_LATE, join_slack
+from pointer_tsp.problems.windows.narrowing import narrowed
+from pointer_tsp.problems.windows.rivals import RIVALS, new_workspace
 from pointer_tsp.problems.windows.state import WindowsState
+from pointer_tsp.problems.windows.table import CLOSES, OPENS
 from tests.support import length, tiny_flags
 
 
@@ -79,6 +83,88 @@ def test_the_mask_bars_a_join_that_shuts_a_third_stop_out():
     state = WindowsState.of(points)
     assert {1, 2} not in list(map(set, state.observe().ends.tolist()))
     assert state.fix(np.array([[0, 1], [1, 2], [1, 3]])).tolist() == [True, False, True]
+
+
+def test_the_mask_bars_a_join_after_which_stops_fit_in_pairs_but_not_together():
+    """By way of stop 1, the vehicle is in time for any one of stops 2 and 3, but not for both."""
+    points = np.array([[0, 0, 0, 99], [0, 1, 0, 9], [1, 0, 0, 3.5], [-1, 0, 0, 3.5], [0, 2, 0, 20]])
+    table, mate = table_of(points), np.arange(5)
+    slack = join_slack(table, mate, distances_among(table), 0, 1, -np.inf, new_workspace())[0]
+    assert slack == JUST_LATE
+    assert tours_in_time(points)
+    assert all(tour[1] != 1 for tour in tours_in_time(points))
+
+
+def tight_instances(count, size):
+    """Many of their joins doom the tour, and some of them have no tour in time at all."""
+    rng = np.random.default_rng(4)
+    opens = rng.uniform(0, 0.3 * size, (count, size))
+    closes = opens + rng.uniform(0.5, 2, (count, size))
+    opens[:, 0], closes[:, 0] = 0, 0.6 * size
+    return np.dstack([rng.uniform(size=(count, size, 2)), opens, closes])
+
+
+def edges_of(tour):
+    return set(map(frozenset, pairwise([*tour, 0])))
+
+
+def test_where_all_other_fragments_are_rivals_the_mask_is_exact():
+    rng, verdicts = np.random.default_rng(5), []
+    for points in tight_instances(60, RIVALS + 2):
+        tours, state = list(map(edges_of, tours_in_time(points))), WindowsState.of(points)
+        while tours and state.edges_left:
+            graph = state.observe()
+            offered = set(map(frozenset, state.ends[graph.ends].tolist()))
+            for a, b in combinations(state.ends.tolist(), 2):
+                if state.partial.mate[a] != b:
+                    verdicts.append({a, b} in offered)
+                    assert verdicts[-1] == any({a, b} in tour for tour in tours)
+            edge = state.ends[rng.choice(graph.ends)]
+            state.fix(edge[None])
+            tours = [tour for tour in tours if set(edge) in tour]
+    assert min(verdicts.count(True), verdicts.count(False)) > 100
+
+
+def test_narrowing_spreads_along_a_forced_order():
+    points = np.array([[0, 0, 0, 99], [1, 0, 2, 3], [2, 0, 2.5, 4], [3, 0, 3.5, 4.5]])
+    table = table_of(points)
+    windows = narrowed(table, np.arange(4), distances_among(table))[1:, [OPENS, CLOSES]]
+    assert windows == pytest.approx(np.array([[2, 2.5], [3, 3.5], [4, 4.5]]))
+
+
+def test_narrowed_windows_have_the_same_tours_in_time():
+    changed = 0
+    for points in tight_instances(40, 6):
+        table = table_of(points)
+        narrow = narrowed(table, np.arange(6), distances_among(table))
+        assert tours_in_time(narrow[:, :4]) == tours_in_time(points)
+        changed += not np.array_equal(narrow, table)
+    assert changed > 20
+
+
+@pytest.mark.parametrize("kind", ["easy", "medium", "hard"])
+def test_the_mask_lets_the_label_of_each_training_state_through(kind):
+    rng = np.random.default_rng(6)
+    for points in instances(kind, 2, 40):
+        for state, cycle in WindowsState.training_states(points, label(points), rng):
+            for edge in rng.permutation(state.missing_edges(cycle))[:-1]:
+                assert not state.observe().feature("is_late").any()
+                state.fix(edge[None])
+
+
+def test_an_instance_with_no_tour_in_time_still_gets_a_whole_tour():
+    points = instances("medium", 3, 30)
+    points[:, 1:, 2:] /= 6
+    result = pointer_tsp.load(model="windows").decode(points)
+    assert np.array_equal(np.sort(result.tours), np.tile(np.arange(30), (3, 1)))
+    assert np.isnan(result.lengths).all()
+
+
+@pytest.mark.parametrize(("kind", "size"), [("medium", 40), ("hard", 100)])
+def test_the_shipped_models_greedy_tours_are_seldom_late(kind, size):
+    points = instances(kind, 200, size)
+    tours = pointer_tsp.load(model="windows").decode(points).tours
+    assert np.mean(list(map(in_time, points, tours))) > 0.98
 
 
 def test_an_areas_fragments_are_in_time_just_when_their_cities_are():
@@ -155,10 +241,13 @@ def test_it_is_generated_trained_and_scored_without_its_late_tours(capsys):
         )
         == 0
     )
+    stored = dict(np.load("a.npz"))
+    stored["time_windows"][:2, 1] = 0  # the mask leaves few tours late, so two cannot be in time
+    np.savez("a.npz", **stored)
     test = ["--test_data=a.npz", "--test_num=24", "--json", "--tours_out=tours.npy"]
     capsys.readouterr()
     assert main([*tiny_flags(model="windows", max_step=3), *test]) == 0
-    result, stored = json.loads(capsys.readouterr().out), np.load("a.npz")
+    result = json.loads(capsys.readouterr().out)
     points = np.concatenate([stored["locs"], stored["time_windows"]], axis=-1, dtype=float)
     lengths = [
         length(x[:, :2], t)
