@@ -17,7 +17,7 @@ from pointer_tsp.evaluation.references import reference_tours
 from pointer_tsp.methods.decoder import Decoder
 from pointer_tsp.methods.multifragment.cpu.numba_backend import NumbaBackend
 from pointer_tsp.methods.multifragment.engine import FragmentEngine
-from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.memory import BLANK, StepInput, StepOutput
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import TEST_SEED
@@ -39,10 +39,12 @@ class NearestEdge(NumbaBackend):
     def __init__(self) -> None:
         self.workers = usable_cores()
 
-    def logits(self, graphs: Sequence[Observation]) -> list[Floats]:
-        return [
-            -3 * (graph.feature("log_length") + graph.feature("is_late")) - 3 for graph in graphs
-        ]
+    def run(self, inputs: Sequence[StepInput]) -> list[StepOutput]:
+        outputs = []
+        for graph, _, _ in inputs:
+            logits = -3 * (graph.feature("log_length") + graph.feature("is_late")) - 3
+            outputs.append(StepOutput(logits, BLANK))
+        return outputs
 
 
 def without_network(points: Floats) -> Ints:
@@ -75,6 +77,7 @@ def main() -> None:
     arguments.add_argument("--count", type=int, default=256, help="instances for the network")
     arguments.add_argument("--peers", type=int, default=16, help="instances for the other methods")
     arguments.add_argument("--load_path", default="shipped")
+    arguments.add_argument("--greedy", action="store_true", help="measure no other method")
     flags = arguments.parse_args()
     model = pointer_tsp.load(flags.load_path, model="windows")
 
@@ -85,13 +88,15 @@ def main() -> None:
         return lambda points: float(WINDOWS.scored(points, make(points)))
 
     rebuilt = partial(network, decode="reconstruct", time_limit=SECONDS)
-    methods = {
-        "network: greedy": (scored(network), flags.count),
+    methods = {"network: greedy": (scored(network), flags.count)}
+    searches = {
         "network: reconstruction": (scored(rebuilt), flags.count),
         "the same with no network": (scored(without_network), flags.peers),
         "classical: annealing": (scored(annealing), flags.peers),
         "classical: PyVRP": (with_pyvrp, flags.peers),
     }
+    if not flags.greedy:
+        methods |= searches
     for name in flags.rows:
         kind = name.rstrip("0123456789")
         rng, size = np.random.default_rng(TEST_SEED), int(name.removeprefix(kind))
