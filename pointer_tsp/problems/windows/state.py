@@ -1,11 +1,13 @@
 """A partial tour with time windows. Its `points` are the table that table.py describes."""
 
+import math
 from typing import Self
 
 import numpy as np
 
 from pointer_tsp.methods.multifragment.fragment_state import FragmentState
 from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.multifragment.state import NO_EDGES
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import PartialTour
@@ -26,6 +28,9 @@ from pointer_tsp.problems.windows.table import CLOSES, OPENS
 from pointer_tsp.support.errors import InputError
 
 CITIES_PER_AREA = 7  # labels are slow to make, so each also gives an area for so many cities
+# With tight windows the network is certain of most edges at once. A step takes no more than this
+# share of those left, so that the windows are narrowed again before the least sure ones.
+MOST_CERTAIN = 0.5
 
 
 class WindowsState(FragmentState):
@@ -68,6 +73,12 @@ class WindowsState(FragmentState):
 
     def best_completion(self, label: Ints) -> Ints:
         return complete(self.points, self.partial.mate, label)
+
+    def choose(
+        self, logits: Floats, rule: StepRule, rng: np.random.Generator | None = None
+    ) -> Ints:
+        most = math.ceil(max(rule.share, MOST_CERTAIN) * self.edges_left)
+        return super().choose(logits, rule, rng)[:most]
 
     def fix(self, edges: Ints) -> np.ndarray:
         table, mate = self.points[self.ends], self.ends.searchsorted(self.partial.mate[self.ends])
