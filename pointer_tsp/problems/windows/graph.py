@@ -61,7 +61,9 @@ def _own_slacks(table: Floats, mate: Ints, distances: Floats) -> Floats:
 
 
 @kernel
-def _candidates(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Floats, Ints]:
+def _candidates(
+    table: Floats, mate: Ints, distances: Floats, nearest: Ints
+) -> tuple[Ints, Floats, Ints]:
     """Each edge's nodes; its slack both ways, and its unordered; and each node's rank of each."""
     size = len(mate)
     known = np.full((size, size, 2), np.nan)  # the slack of each join, and how many it orders
@@ -71,8 +73,7 @@ def _candidates(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Flo
         found, before, after = 0, 0, 0
         before += EACH_WAY * (table[a, OPENS] == NEVER)
         after += EACH_WAY * (table[mate[a], OPENS] == NEVER)
-        nearest = np.argsort(distances[a])
-        for b in nearest:
+        for b in nearest[a]:
             if found >= CANDIDATES and min(before, after) >= EACH_WAY:
                 break
             if b in (a, mate[a]):
@@ -125,12 +126,19 @@ def _log_odds(ends: Ints, lengths: Floats, mate: Ints) -> Floats:
     return np.log(weights)
 
 
-@kernel
 def observe(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Floats, Floats, Floats]:
     """The arrays of an `Observation`, but for its mates. It may rule ways out in the `table`."""
+    nearest = np.argsort(distances, axis=1)  # NumPy sorts several times as fast as Numba
+    return _observe(table, mate, distances, nearest)
+
+
+@kernel
+def _observe(
+    table: Floats, mate: Ints, distances: Floats, nearest: Ints
+) -> tuple[Ints, Floats, Floats, Floats]:
     size = len(mate)
     own = _own_slacks(table, mate, distances)
-    ends, slacks, ranks = _candidates(table, mate, distances)
+    ends, slacks, ranks = _candidates(table, mate, distances, nearest)
     near, beside, degree = np.full((size, 3), np.inf), np.full((size, 2), np.inf), np.zeros(size)
     lengths = np.empty(len(ends))
     for k in range(len(ends)):
