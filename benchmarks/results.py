@@ -60,11 +60,11 @@ RECORDED = {
     "cascade": 1.524,
     "stepwise": 1.974,
     "matrix": 0.698,
-    "windows": 1.159,
+    "windows": 0.703,
     "cvrp": 9.9,
 }
 MARGIN = 0.06  # of the gap
-MOST_LATE = 0.15  # the share of greedy tours that may miss a time window
+MOST_LATE = 0.03  # the share of greedy tours that may miss a time window
 
 RECONSTRUCTED = {  # instances, and seconds for each
     "100": (192, 1),
