@@ -7,16 +7,17 @@ import numpy as np
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.windows import TOLERANCE
 from pointer_tsp.problems.windows import Edge, Node
-from pointer_tsp.problems.windows.mask import (
+from pointer_tsp.problems.windows.mask import join_slack, slack_of
+from pointer_tsp.problems.windows.rivals import new_workspace
+from pointer_tsp.problems.windows.table import (
     CLOSES,
     IS_DEPOT,
     LASTS,
     NEVER,
     OPENS,
-    join_slack,
     joined,
-    slack_of,
     store,
+    timing_at,
 )
 from pointer_tsp.support.kernels import inner_loop, kernel
 
@@ -48,10 +49,10 @@ def _squashed(x: float) -> float:
 def _own_slacks(table: Floats, mate: Ints, distances: Floats) -> Floats:
     """(M, 3): `slack_of` each way. One that other fragments have come to rule out is marked so."""
     own = np.zeros((len(mate), 3))
+    workspace = new_workspace()
     for end in range(len(mate)):
-        timing = table[end, OPENS], table[end, CLOSES], table[end, LASTS]
         own[end, 0], own[end, 1], own[end, 2] = slack_of(
-            table, mate, distances, timing, end, mate[end], -NEVER / 2
+            table, mate, distances, timing_at(table, end), end, mate[end], -NEVER / 2, workspace
         )
     for end in range(len(mate)):
         if own[end, 0] < -TOLERANCE <= own[mate[end], 0]:
@@ -60,24 +61,28 @@ def _own_slacks(table: Floats, mate: Ints, distances: Floats) -> Floats:
 
 
 @kernel
-def _candidates(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Floats, Ints]:
+def _candidates(
+    table: Floats, mate: Ints, distances: Floats, nearest: Ints
+) -> tuple[Ints, Floats, Ints]:
     """Each edge's nodes; its slack both ways, and its unordered; and each node's rank of each."""
     size = len(mate)
     known = np.full((size, size, 2), np.nan)  # the slack of each join, and how many it orders
     ranks = np.full((size, size), MOST_CANDIDATES, np.int64)
+    workspace = new_workspace()
     for a in range(size):
         found, before, after = 0, 0, 0
         before += EACH_WAY * (table[a, OPENS] == NEVER)
         after += EACH_WAY * (table[mate[a], OPENS] == NEVER)
-        nearest = np.argsort(distances[a])
-        for b in nearest:
+        for b in nearest[a]:
             if found >= CANDIDATES and min(before, after) >= EACH_WAY:
                 break
             if b in (a, mate[a]):
                 continue
             for source, target in ((a, b), (b, a)):
                 if np.isnan(known[source, target, 0]):
-                    slack, x, y = join_slack(table, mate, distances, source, target, -TOLERANCE)
+                    slack, x, y = join_slack(
+                        table, mate, distances, source, target, -TOLERANCE, workspace
+                    )
                     known[source, target, 0], known[source, target, 1] = slack, x + y
             follows, precedes = known[a, b, 0] >= -TOLERANCE, known[b, a, 0] >= -TOLERANCE
             wanted = (follows and after < EACH_WAY) or (precedes and before < EACH_WAY)
@@ -88,8 +93,8 @@ def _candidates(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Flo
             slacks = np.full(size, -np.inf)
             for b in range(size):
                 if b not in (a, mate[a]):
-                    known[a, b, 0] = join_slack(table, mate, distances, a, b, -np.inf)[0]
-                    known[b, a, 0] = join_slack(table, mate, distances, b, a, -np.inf)[0]
+                    known[a, b, 0] = join_slack(table, mate, distances, a, b, -np.inf, workspace)[0]
+                    known[b, a, 0] = join_slack(table, mate, distances, b, a, -np.inf, workspace)[0]
                     slacks[b] = max(known[a, b, 0], known[b, a, 0]) - 0.3 * distances[a, b]
             ranks[a, np.argmax(slacks)] = 0 if slacks.max() > -np.inf else MOST_CANDIDATES
     ends, count = np.empty((size * MOST_CANDIDATES, 2), np.int32), 0
@@ -121,12 +126,19 @@ def _log_odds(ends: Ints, lengths: Floats, mate: Ints) -> Floats:
     return np.log(weights)
 
 
-@kernel
 def observe(table: Floats, mate: Ints, distances: Floats) -> tuple[Ints, Floats, Floats, Floats]:
     """The arrays of an `Observation`, but for its mates. It may rule ways out in the `table`."""
+    nearest = np.argsort(distances, axis=1)  # NumPy sorts several times as fast as Numba
+    return _observe(table, mate, distances, nearest)
+
+
+@kernel
+def _observe(
+    table: Floats, mate: Ints, distances: Floats, nearest: Ints
+) -> tuple[Ints, Floats, Floats, Floats]:
     size = len(mate)
     own = _own_slacks(table, mate, distances)
-    ends, slacks, ranks = _candidates(table, mate, distances)
+    ends, slacks, ranks = _candidates(table, mate, distances, nearest)
     near, beside, degree = np.full((size, 3), np.inf), np.full((size, 2), np.inf), np.zeros(size)
     lengths = np.empty(len(ends))
     for k in range(len(ends)):

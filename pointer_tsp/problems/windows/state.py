@@ -1,11 +1,13 @@
-"""A partial tour with time windows. Its `points` are the table that mask.py describes."""
+"""A partial tour with time windows. Its `points` are the table that table.py describes."""
 
+import math
 from typing import Self
 
 import numpy as np
 
 from pointer_tsp.methods.multifragment.fragment_state import FragmentState
 from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.multifragment.state import NO_EDGES
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import PartialTour
@@ -19,17 +21,22 @@ from pointer_tsp.problems.windows.areas import (
 )
 from pointer_tsp.problems.windows.graph import observe
 from pointer_tsp.problems.windows.labeller import complete
-from pointer_tsp.problems.windows.mask import CLOSES, OPENS, join_in_turn
+from pointer_tsp.problems.windows.mask import join_in_turn
+from pointer_tsp.problems.windows.narrowing import narrowed
 from pointer_tsp.problems.windows.problem import WINDOWS
+from pointer_tsp.problems.windows.table import CLOSES, OPENS
 from pointer_tsp.support.errors import InputError
 
 CITIES_PER_AREA = 7  # labels are slow to make, so each also gives an area for so many cities
+# With tight windows the network is certain of most edges at once. A step takes no more than this
+# share of those left, so that the windows are narrowed again before the least sure ones.
+MOST_CERTAIN = 0.5
 
 
 class WindowsState(FragmentState):
     problem = WINDOWS
-    # The open ends' rows, with the ways that `observe` has ruled out. Only `fix` takes them in, so
-    # that observing again, as after a checkpoint, gives the same graph.
+    # The open ends' rows, as `observe` has narrowed them. Only `fix` takes them in, so that
+    # observing again, as after a checkpoint, gives the same graph.
     _observed: Floats | None = None
 
     def __init__(self, table: Floats, partial: PartialTour) -> None:
@@ -55,7 +62,9 @@ class WindowsState(FragmentState):
 
     def observe(self) -> Observation:
         table, mate = self.points[self.ends], self.ends.searchsorted(self.partial.mate[self.ends])
-        ends, nodes, edges, directions = observe(table, mate, distances_among(table))
+        distances = distances_among(table)
+        table = narrowed(table, mate, distances)
+        ends, nodes, edges, directions = observe(table, mate, distances)
         self._observed = table
         positions = normalised(self.points[:, :2])[self.ends]
         return WindowsObservation.of(
@@ -64,6 +73,12 @@ class WindowsState(FragmentState):
 
     def best_completion(self, label: Ints) -> Ints:
         return complete(self.points, self.partial.mate, label)
+
+    def choose(
+        self, logits: Floats, rule: StepRule, rng: np.random.Generator | None = None
+    ) -> Ints:
+        most = math.ceil(max(rule.share, MOST_CERTAIN) * self.edges_left)
+        return super().choose(logits, rule, rng)[:most]
 
     def fix(self, edges: Ints) -> np.ndarray:
         table, mate = self.points[self.ends], self.ends.searchsorted(self.partial.mate[self.ends])
