@@ -253,3 +253,15 @@ def test_solve_nopolish_never_gives_more_vehicles_than_there_are(saved):
         pointer_tsp.solve(
             stops_file(saved, points), capacity=10, vehicles=2, polish=False, decode="greedy"
         )
+
+
+@pytest.mark.parametrize("network", [None, False])
+def test_plain_solve_starts_pyvrp_from_the_network_on_many_stops(saved, network):
+    (points,) = drawn(1, 310, standard)
+    settings = {"capacity": points[0, 2], "vehicles": 40, "work_limit": 0.3, "network": network}
+    plan = pointer_tsp.solve(stops_file(saved, points), **settings)
+    tour = np.concatenate([trip.order for trip in plan.trips])
+    assert plan.length == pytest.approx(checked_length(points, tour))
+    first, last = plan.stages
+    assert (first.method == "network: greedy") == (network is None)
+    assert last.method == "classical: PyVRP" and last.length <= first.length

@@ -67,7 +67,7 @@ register_problem(
     "problems.cvrp.state:RoutesState",
     CVRPConfig,
     reconstruction="problems.cvrp.reconstruction:RoutesReconstruction",
-    step_seconds=(4e-4, 0.0),
+    step_seconds=(2.5e-4, 0.0),
     distribution="cvrp_varied",
     batch_size=16,
     max_step=5000,

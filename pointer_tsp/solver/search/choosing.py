@@ -3,11 +3,11 @@
 from pointer_tsp.methods.protocols import Constraints
 from pointer_tsp.methods.registry import default_model
 from pointer_tsp.problem.distances import Metric
-from pointer_tsp.problems import MATRIX
+from pointer_tsp.problems import CVRP, MATRIX
 from pointer_tsp.solver.search import network_plans
 from pointer_tsp.solver.search.network import NetworkSolver
 from pointer_tsp.solver.search.network_stage import USUAL_SHARE
-from pointer_tsp.solver.search.plan_stages import plan_stages
+from pointer_tsp.solver.search.plan_stages import MANY_STOPS, plan_stages
 from pointer_tsp.solver.search.running import Step
 from pointer_tsp.solver.search.stage_log import StageLog
 from pointer_tsp.solver.search.stroke_route import route_for
@@ -18,6 +18,7 @@ from pointer_tsp.support.errors import InputError
 
 # Of the time limit, the most that a greedy pass may take on the usual schedule.
 SHARE_ALONE, SHARE_UNASKED = 0.5, 0.03
+SHARE_BEFORE_PYVRP = 0.25
 
 
 def choose_stages(
@@ -59,10 +60,12 @@ def _for_tour(task: Task, settings: SolveSettings) -> NetworkSolver:
 
 
 def _for_plan(task: Task, settings: SolveSettings) -> NetworkSolver | None:
-    """Only if it is asked for: at equal time, the classical searches do better."""
+    """If the network is asked for, it makes the plan alone."""
     config = settings.config
-    if task.given or not (config.polish is False or config.given & ASK_FOR_NETWORK):
+    if task.given:
         return None
+    if not (config.polish is False or config.given & ASK_FOR_NETWORK):
+        return _for_first_plan(task, settings)
     problem = network_plans.problem_for(task)
     if not (settings.network and problem):
         raise InputError(
@@ -80,3 +83,17 @@ def _for_plan(task: Task, settings: SolveSettings) -> NetworkSolver | None:
             f"{problem.plural} need --model={default_model(problem)}, not {network.config.model}"
         )
     return network
+
+
+def _for_first_plan(task: Task, settings: SolveSettings) -> NetworkSolver | None:
+    """With many stops and capacities alone, PyVRP ends better from the network's greedy plan."""
+    large = len(task.stops) > MANY_STOPS
+    if not (settings.network and large and network_plans.problem_for(task) is CVRP):
+        return None
+    config = settings.config.suited_to(CVRP).replace(decode="greedy", polish=True)
+    constraints = network_plans.constraints_of(task, CVRP)
+    network = NetworkSolver(config, True, constraints, settings.work_limit, settings.threads)
+    size = task.instance.size
+    seconds = SHARE_BEFORE_PYVRP * settings.seconds(size)
+    network.fit_schedule(size, seconds)
+    return network if network.seconds_needed(size) <= seconds else None

@@ -5,8 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
-
 from pointer_tsp.checkpoints.archive import Checkpoint
 from pointer_tsp.checkpoints.cache import digest
 from pointer_tsp.checkpoints.finding import find_checkpoint
@@ -122,7 +120,7 @@ class NetworkSolver:
         )
         self.decoder.prepare(1, size)
         if self.scores_edges and config.polish:  # TensorFlow traces it now
-            self.first_logits(np.eye(3, config.spec.problem.width(3)), NO_EDGES)
+            self.first_logits(config.spec.problem.toy(), NO_EDGES)
         self.prepared = True
 
     def _engine(self, workload: Workload) -> Engine:

@@ -40,7 +40,7 @@ Run = Callable[[Deadline, int], None]  # one run of a search, with its seed
 def plan_stages(
     log: StageLog, settings: SolveSettings, network: NetworkSolver | None
 ) -> list[Step]:
-    """A `network` makes the plan alone."""
+    """A `network` makes the plan alone, or with `polish` the first plan for PyVRP."""
     task = log.task
     provable = len(task.stops) <= every_plan.MAX_STOPS
     if settings.exact and (network or not provable):
@@ -55,7 +55,10 @@ def plan_stages(
         log.notes.append(f"These cannot be served: {listed(list(unservable.values()), str)}.")
     if network:
         network.prepare(task.instance.size)
-        return [Step(partial(_run_network, network, log))]
+        steps = [Step(partial(_run_network, network, log))]
+        if network.config.polish:
+            steps.append(_pyvrp(log, settings, unservable))
+        return steps
     steps = []
     if task.given:
         steps.append(Step(lambda _: _take_given(log, settings), instant=True))
@@ -147,6 +150,8 @@ def _run_network(network: NetworkSolver, log: StageLog, deadline: Deadline) -> N
         else:
             log.fault = f"it took {len(routes)} vehicles. The network knows no limit on them"
     log.end(method)
+    if log.fault and not log.best:
+        log.notes.append(f"The network's plan was not used: {log.fault}.")
 
 
 def _generators(task: Task, settings: SolveSettings) -> list[np.random.Generator]:
