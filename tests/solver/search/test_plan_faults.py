@@ -120,7 +120,7 @@ def test_vrplib_limits_travel_plus_service_and_does_not_round_exact_2d(saved, he
 
 
 LARGE = plan_stages.MANY_STOPS + 1
-FLEET = {"vehicles": 50, "capacity": 10}
+FLEET = {"vehicles": 50, "capacity": 10, "network": False}  # so that PyVRP begins at once
 
 
 @pytest.fixture
