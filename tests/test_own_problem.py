@@ -45,6 +45,10 @@ def test_the_example_is_short_and_learns_to_beat_its_baseline(cli):
     assert result["length"] == pytest.approx(-np.mean(prizes)) and result["gap"] is None
     assert result["length"] < result["baselines"][0]["length"] < 0
     assert tours.shape[1] < 40  # of 50 cities
+    model = Model.load("run")  # a policy's logits must not drift up to where edges count as certain
+    steps = [step for x in problem.test_set()[:4] for step in model.engine(50).steps(x)]
+    assert np.median([step.probabilities.max() for step in steps]) < 0.8
+    assert np.mean([len(step.fixed) for step in steps]) < 1.05
     tags = EventAccumulator("run/validation").Reload().Tags()["tensors"]
     assert {"length", "infeasible"} <= set(tags)
 

@@ -24,6 +24,8 @@ from pointer_tsp.support.threads import thread_map
 
 SAMPLES = 8  # tours of each instance
 RULE = StepRule(share=0.25, certain=np.inf, temperature=1.0)  # no edge is taken without a draw
+HIGHEST_LOGIT = 0.0  # see `level_slopes`
+LEVEL_WEIGHT = 0.01
 
 
 def score_function(logits: Floats, drawn: Ints) -> Floats:
@@ -48,6 +50,16 @@ def entropy_of(logits: Floats) -> tuple[float, Floats]:
     return entropy, -probabilities * (log_probabilities + entropy)
 
 
+def level_slopes(logits: Floats) -> Floats:
+    """A gradient that lowers all logits alike, while the highest is above HIGHEST_LOGIT.
+
+    A softmax ignores their level, so it would drift. But decoding takes a high logit to mean that
+    an edge is certain, and would then fix edges that the policy never draws.
+    """
+    excess = max(0.0, float(logits.max()) - HIGHEST_LOGIT)
+    return np.full(len(logits), -LEVEL_WEIGHT * excess / len(logits))
+
+
 def advantages_of(lengths: Floats, feasible: np.ndarray) -> Floats:
     """By what share each sample beats the mean of its instance's. Both are (instances, samples).
 
@@ -63,7 +75,7 @@ class _Draw(NamedTuple):
 
     given: StepInput
     gradient: Floats  # of its log-probability
-    bonus: Floats  # of its entropy
+    bonus: Floats  # of its weighted entropy, and of keeping the level
 
 
 class EdgeReinforce(EdgeObjective):
@@ -106,7 +118,8 @@ class EdgeReinforce(EdgeObjective):
                 state.advance(state.ends[given.graph.ends[drawn]])
                 entropy, slopes = entropy_of(logits)
                 entropies.append(entropy)
-                bonus = slopes * len(drawn) / len(state.points)  # in mean edges
+                bonus = self.config.entropy_weight * slopes + level_slopes(logits)
+                bonus *= len(drawn) / len(state.points)  # in mean edges
                 draws[k].append(_Draw(given, score_function(logits, drawn), bonus))
 
         problem = self.state_class.problem
@@ -137,7 +150,7 @@ class EdgeReinforce(EdgeObjective):
             for number, (advantage, run) in enumerate(runs):
                 if step < len(run):
                     inputs[number], gradient, bonus = run[step]
-                    labels[number] = advantage * gradient + self.config.entropy_weight * bonus
+                    labels[number] = advantage * gradient + bonus
             part.add(inputs, labels)
         return part.packed(self.unroll)
 
