@@ -31,7 +31,7 @@ Lines = Iterator[tuple[str, str, str]]
 GREEDY = {100: (64, 1.5), 200: (32, 1.6), 500: (12, 1.6), 1000: (6, 2.4)}  # instances; target
 SEARCHED = {100: (32, 1), 1000: (4, 10)}  # instances, and seconds for each
 X_SECONDS = 10
-EFFORT = 4  # of the references, which take about 12 ms for each customer
+EFFORT = 4  # of the references, which take 10 minutes on one core, once
 SCALE = 100_000  # PyVRP takes whole numbers
 
 

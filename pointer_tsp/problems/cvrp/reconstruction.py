@@ -20,7 +20,7 @@ from pointer_tsp.problems.cvrp.state import RoutesState, turned_instance
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.kernels import kernel
 
-HEAT = 0.4  # edges between customers by which a part may lengthen the routes, on average, at first
+HEAT = 0.6  # edges between customers by which a part may lengthen the routes, on average, at first
 
 
 class Plan:
@@ -78,9 +78,9 @@ class RoutesReconstruction(Reconstruction):
     """It cools towards the deadline of its first run."""
 
     state_class: type[RoutesState]
-    area = (15, 60)
+    area = (20, 70)
     share = 0.3
-    noise = 0.5
+    noise = 0.3
 
     def __init__(
         self, backend: Backend, state_class: type[RoutesState], rng: np.random.Generator
