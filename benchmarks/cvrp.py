@@ -25,6 +25,7 @@ from pointer_tsp.problem.groups import Group
 from pointer_tsp.problem.tours import gaps
 from pointer_tsp.problems import CVRP
 from pointer_tsp.problems.cvrp.generators import standard_test_set
+from pointer_tsp.solver.search.plan_stages import MANY_STOPS
 
 Lines = Iterator[tuple[str, str, str]]
 
@@ -111,7 +112,17 @@ def x_reconstruction(flags: argparse.Namespace) -> Lines:
     yield f"network: reconstruction, X in {X_SECONDS} s", "1.0%", measured
 
 
-ROWS = {row.__name__: row for row in (greedy, x_greedy, reconstruction, x_reconstruction)}
+def seeding(flags: argparse.Namespace) -> Lines:
+    """Plain `solve` in its default time, on the X instances where the network gives it a start."""
+    ours, theirs = [], []
+    for file, best in zip(*x_instances(flags), strict=True):
+        if int(file.name.split("-")[1].removeprefix("n")) - 1 > MANY_STOPS:
+            ours.append(gaps(np.array(pointer_tsp.solve(file).length), best))
+            theirs.append(gaps(np.array(pointer_tsp.solve(file, network=False).length), best))
+    yield "`solve`: PyVRP from the network's plan, X", "", beside(np.array(ours), np.array(theirs))
+
+
+ROWS = {row.__name__: row for row in (greedy, x_greedy, reconstruction, x_reconstruction, seeding)}
 
 
 def main() -> None:

@@ -59,9 +59,9 @@ RECORDED = {
     "multifragment": 0.094,
     "cascade": 1.524,
     "stepwise": 1.974,
-    "matrix": 0.698,
+    "matrix": 0.531,
     "windows": 0.703,
-    "cvrp": 9.9,
+    "cvrp": 1.331,
 }
 MARGIN = 0.06  # of the gap
 MOST_LATE = 0.03  # the share of greedy tours that may miss a time window

@@ -129,7 +129,7 @@ class Evaluation:
     def _comparison(self) -> list[str]:
         if self.rival is None:
             return []
-        (mean, half) = self.difference()
+        mean, half = self.difference()
         what = "length" if self.reference is None else "gap"
         tied = np.isclose(self.model.lengths, self.rival.lengths, rtol=1e-12, atol=0)
         shorter = int((~tied & (self.model.lengths < self.rival.lengths)).sum())

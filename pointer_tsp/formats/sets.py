@@ -244,6 +244,11 @@ def _check_group(group: Group) -> None:
         )
     if group.tours is None:
         return
+    if not group.problem.visits_each_once:  # then only its constraints say what a tour is
+        feasible = group.problem.feasible(group.points, group.tours)
+        if not feasible.all():
+            row = group.rows[feasible.argmin()]
+            raise InputError(f"row {row}: its tour is {group.problem.violation}")
     valid = group.problem.are_tours(group.size, group.tours)
     if not valid.all():
         raise InputError(

@@ -76,8 +76,9 @@ def _checked(problem: Problem, instances: Any, ranks: tuple[int, ...]) -> Floats
         )
     if not np.isfinite(points).all():
         raise InputError(f"the {problem.plural} must be finite")
-    batch = points.reshape(-1, *points.shape[-2:])
-    problem.check(batch.copy(), np.arange(len(batch)))
+    if not problem.visits_each_once:  # such an instance may have no feasible tour at all
+        batch = points.reshape(-1, *points.shape[-2:])
+        problem.check(batch.copy(), np.arange(len(batch)))
     return points
 
 

@@ -216,6 +216,7 @@ def test_generate_writes_rl4cos_arrays_and_mixed_sizes_come_back(cli):
         ({"demand": np.full((2, 6), np.nan)}, "wanted finite"),
         ({"time_windows": np.ones((2, 6, 2))}, "time_windows"),
         ({"tours": np.full((2, 6), 9)}, "names a city outside"),
+        ({"tours": np.array([[1, 2, 3], [1, 2, 3]])}, "row 0: its tour is infeasible"),
     ],
 )
 def test_a_bad_set_gets_one_line(cli, change, message):
