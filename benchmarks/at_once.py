@@ -1,4 +1,4 @@
-"""Measure how soon `solve` answers: on a first run, on a second, and in a warm process.
+"""Measure how soon `solve` refuses a file that is too large, and answers in a warm process.
 
 python -m benchmarks.at_once
 """
@@ -34,14 +34,7 @@ def run_solve(file: Path, cache: Path) -> tuple[float, str]:
     return seconds, done.stderr
 
 
-def process_rows(data: Path, scratch: Path) -> Iterator[Line]:
-    berlin52 = data / "tsplib" / "berlin52.tsp"
-    if berlin52.exists():
-        seconds, said = run_solve(berlin52, scratch)
-        measured = f"{seconds:.1f} s; {'says' if 'Compiling' in said else 'does not say'} why"
-        yield "berlin52, whole process, first run", "40 s; says why", measured
-        seconds, _ = run_solve(berlin52, scratch)
-        yield "berlin52, whole process, second run", "2.5 s", f"{seconds:.2f} s"
+def process_rows(scratch: Path) -> Iterator[Line]:
     large = scratch / "large.csv"
     large.write_text("x,y\n" + "1234.567891,9876.543219\n" * (MAX_CITIES + 1))
     seconds, said = run_solve(large, scratch)
@@ -71,9 +64,9 @@ def call_rows() -> Iterator[Line]:
 
 
 def main() -> None:
-    flags = parser(__doc__).parse_args()
+    parser(__doc__).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        print_rows([*process_rows(flags.data, Path(scratch)), *call_rows()])
+        print_rows([*process_rows(Path(scratch)), *call_rows()])
 
 
 if __name__ == "__main__":

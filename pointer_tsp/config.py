@@ -17,7 +17,7 @@ from pointer_tsp.methods.autoregressive import SURE
 from pointer_tsp.methods.protocols import ModelSpec
 from pointer_tsp.methods.registry import MODELS, OBJECTIVES, default_model, objective_of
 from pointer_tsp.problem.base import Problem
-from pointer_tsp.problem.registry import DISTRIBUTIONS, problem_of
+from pointer_tsp.problem.registry import DISTRIBUTIONS, PROBLEMS, problem_of
 from pointer_tsp.problems import POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.options import Files, Option, Settings, group, refuse_unknown, storable
@@ -502,6 +502,8 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     problem = problem_of(given["distribution"]) if "distribution" in given else POINTS
     model = given.get("model") or default_model(problem)
     spec = MODELS[model]
+    if model in PROBLEMS:  # `register_problem` takes its defaults before it can know the flags
+        refuse_unknown(spec.defaults, OPTIONS)
     objective = given.get("objective", spec.defaults.get("objective", next(iter(spec.objectives))))
     variant = OBJECTIVES[objective].variant_of
     values: dict[str, Any] = {"min_data_length": spec.sizes[0], "max_data_length": spec.sizes[1]}

@@ -203,3 +203,9 @@ def test_a_state_that_takes_no_edge_is_an_error_and_no_endless_loop():
 def test_a_built_in_name_is_not_taken(name):
     with pytest.raises(InputError, match="another name"):
         register_problem(type("Mine", (Latency,), {"name": name})(), Onwards)
+
+
+def test_a_misspelt_default_is_refused():
+    register_problem(Latency(), Onwards, num_layer=2)
+    with pytest.raises(InputError, match="num_layers"):
+        Config(model="latency")
