@@ -44,6 +44,9 @@ class Plan:
 
     def cut(self, size: int, rng: np.random.Generator) -> tuple[Area, int]:
         """An area, and the time at which it was cut."""
+        customers = len(self.points) - 1
+        if size >= customers:  # from the whole instance, the network would give one answer always
+            size = int(rng.integers(customers // 2, customers + 1))
         with self._lock:
             return cut_area(self.points, self.links, size, rng), self.clock
 
