@@ -225,6 +225,12 @@ def test_a_bad_set_gets_one_line(cli, change, message):
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
 
 
+def test_demands_that_fill_a_vehicle_but_for_rounding_fit_it(model):
+    points = np.array([[0, 0, 0.3], [9, 0, 0.1], [9, 1, 0.1], [9, 2, 0.1]])
+    for tour in model.decode(points[None]).tours[0], labeller.label(points):
+        assert routes_in(tour) == [[1, 2, 3]] and CVRP.feasible(points, tour)
+
+
 def test_a_demand_that_no_vehicle_holds_is_refused_in_python_too():
     points = drawn(1, 5)
     points[0, 3, 2] = 1e6
@@ -256,13 +262,14 @@ def test_solve_nopolish_never_gives_more_vehicles_than_there_are(saved):
         )
 
 
-@pytest.mark.parametrize("network", [None, False])
-def test_plain_solve_starts_pyvrp_from_the_network_on_many_stops(saved, network):
+@pytest.mark.parametrize(("network", "repeats"), [(None, 0), (False, 0), (None, 100)])
+def test_plain_solve_starts_pyvrp_from_the_network_on_many_stops(saved, network, repeats):
     (points,) = drawn(1, 310, standard)
+    points[1 : 1 + repeats, :2] = points[-1, :2]
     settings = {"capacity": points[0, 2], "vehicles": 40, "work_limit": 0.3, "network": network}
     plan = pointer_tsp.solve(stops_file(saved, points), **settings)
     tour = np.concatenate([trip.order for trip in plan.trips])
     assert plan.length == pytest.approx(checked_length(points, tour))
     first, last = plan.stages
-    assert (first.method == "network: greedy") == (network is None)
+    assert (first.method == "network: greedy") == (network is None and not repeats)
     assert last.method == "classical: PyVRP" and last.length <= first.length

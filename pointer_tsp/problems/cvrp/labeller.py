@@ -10,7 +10,7 @@ from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problem.tours import normalised
 from pointer_tsp.problems.cvrp.annealing import Fragments, annealed
-from pointer_tsp.problems.cvrp.problem import DEMAND, DEPOT
+from pointer_tsp.problems.cvrp.problem import DEMAND, DEPOT, room_of
 from pointer_tsp.problems.cvrp.routes import (
     following,
     join_in_turn,
@@ -30,7 +30,7 @@ SAVINGS_NEIGHBOURS = 100
 
 def label(points: Floats, effort: int = 1) -> Ints:
     mate, links, loads = _unjoined(points)
-    capacity = float(points[DEPOT, DEMAND])
+    capacity = room_of(points)
     rounds = ROUNDS_PER_CUSTOMER * (len(points) - 1) * effort**2
     places = normalised(points[:, :2])
     return _completed(places, mate, links, loads, capacity, savings(points), rounds, HOT)
@@ -55,7 +55,7 @@ def savings(points: Floats) -> Ints:
     edges = edges[np.argsort(lengths.ravel() - radii[edges].sum(axis=1), kind="stable")]
     to_depot = np.column_stack([customers, customers]).repeat(2, axis=0)
     in_turn = np.concatenate([edges[edges[:, 0] != edges[:, 1]], to_depot])
-    join_in_turn(mate, links, loads, float(points[DEPOT, DEMAND]), in_turn)
+    join_in_turn(mate, links, loads, room_of(points), in_turn)
     return tour_of(links)
 
 

@@ -17,7 +17,13 @@ from pointer_tsp.support.errors import InputError
 DEPOT = 0
 DEMAND = 2  # the column
 ROUNDING = 1e-9  # of the capacity, as demands that are no whole numbers may be summed in any order
+MASK_ROUNDING = 1e-13  # less than any check of a plan allows, so that every rollout passes
 VIEW_NOISE = 0.05  # of the mean spacing
+
+
+def room_of(points: Floats) -> float:
+    """The capacity for a mask. It is a hair more, so that three demands of 0.1 fit into 0.3."""
+    return float(points[DEPOT, DEMAND]) * (1 + MASK_ROUNDING)
 
 
 class VehicleRouting(Problem):

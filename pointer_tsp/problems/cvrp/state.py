@@ -14,7 +14,7 @@ from pointer_tsp.problems.cvrp import RoutesObservation
 from pointer_tsp.problems.cvrp.areas import cut_area
 from pointer_tsp.problems.cvrp.graph import observe
 from pointer_tsp.problems.cvrp.labeller import complete
-from pointer_tsp.problems.cvrp.problem import CVRP, DEMAND, DEPOT
+from pointer_tsp.problems.cvrp.problem import CVRP, DEMAND, DEPOT, room_of
 from pointer_tsp.problems.cvrp.routes import join_in_turn, links_of, missing_links, tour_of
 from pointer_tsp.problems.points.constants import GRID
 from pointer_tsp.problems.points.numba_graph import along_curves, still_open
@@ -33,7 +33,7 @@ class RoutesState(State):
     def __init__(self, points: Floats) -> None:
         super().__init__(points)
         self.grid = np.ascontiguousarray(np.round(normalised(points[:, :2]) * GRID))
-        self.capacity = float(points[DEPOT, DEMAND])
+        self.capacity = room_of(points)
         self.loads = points[:, DEMAND].copy()
         self.links = np.full((len(points), 2), NONE)
         self.mate = np.arange(len(points))
