@@ -13,7 +13,11 @@ from pointer_tsp.methods.multifragment.settings import with_defaults
 from pointer_tsp.methods.protocols import ModelSpec
 from pointer_tsp.methods.registry import MODELS, OBJECTIVES, ObjectiveSpec
 from pointer_tsp.problem.arrays import Floats
-from pointer_tsp.problem.registry import DISTRIBUTIONS, PROBLEMS, add_distribution, problem_of
+from pointer_tsp.problem.registry import (
+    PROBLEMS,
+    add_distribution,
+    check_name_is_free,
+)
 from pointer_tsp.problems import POINTS
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.options import setting, storable
@@ -89,8 +93,7 @@ def register_objective(name: str, build: Callable[..., Any], **defaults: Any) ->
 
 def register_distribution(name: str, place: Callable[[np.random.Generator, int], Floats]) -> None:
     """Make `--distribution=name` draw the (n, 2) cities of an instance as `place(rng, n)`."""
-    if name in DISTRIBUTIONS and problem_of(name) is not POINTS:
-        raise InputError(f"--distribution={name} is another problem's; choose another name")
+    check_name_is_free(name, POINTS)
     add_distribution(name, checked(name, place, POINTS), POINTS)
 
 
@@ -128,14 +131,10 @@ def _all_stepwise_settings(spec: ModelSpec, defaults: Mapping[str, Any]) -> Any:
 
 def _extended(spec: ModelSpec, defaults: Mapping[str, Any]) -> Any:
     """A model's settings with other defaults, and with more fields."""
-    changed = [
-        (name, item.type, dataclasses.field(default=defaults[name], metadata=item.metadata))
-        for name, item in spec.fields.items()
-        if name in defaults
-    ]
+    changed = with_defaults(spec.settings, defaults)
     own = {name: value for name, value in _own(defaults).items() if name not in spec.fields}
     constants = {name: staticmethod(x) for name, x in defaults.items() if not storable(x)}
-    return _as_dataclass(own, *changed, bases=(spec.settings,), namespace=constants)
+    return _as_dataclass(own, bases=(changed,), namespace=constants)
 
 
 def _own(defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ from pointer_tsp.methods.decoder import BLOCK_CITIES, Decoder, seconds_each
 from pointer_tsp.methods.engines import choose_engine, describe_engine, open_engine
 from pointer_tsp.methods.protocols import DecoderConfig
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.groups import Group, in_row_order, tours_in_row_order
+from pointer_tsp.problem.groups import Group, in_row_order, sizes_in_row_order, tours_in_row_order
 from pointer_tsp.support.files import atomic_write
 
 log = logging.getLogger(__name__)
@@ -120,7 +120,7 @@ def _reported(
     result = Evaluation(
         score,
         tours[:, 0] if tours.shape[1] == 1 else tours,
-        in_row_order(groups, [np.full(len(group.rows), group.size) for group in groups]),
+        sizes_in_row_order(groups),
         names=[file.name for file in files],
         violation=problem.violation,
         cost_name=problem.cost_name,

@@ -19,6 +19,7 @@ from pointer_tsp.problem.groups import (
     as_rows,
     by_size,
     in_row_order,
+    sizes_in_row_order,
     tours_in_row_order,
 )
 from pointer_tsp.problem.registry import PROBLEMS
@@ -98,8 +99,7 @@ def write_set(path: Path | str, groups: Sequence[Group]) -> None:
         elif labelled:
             arrays["tours"] = tours_in_row_order(groups, labels)
         if mixed and not problem.visits_each_once:
-            sizes = [np.full(len(group.rows), group.size) for group in groups]
-            arrays["sizes"] = in_row_order(groups, sizes)
+            arrays["sizes"] = sizes_in_row_order(groups)
         np.savez(file, **arrays, format_version=FORMAT_VERSION)
 
 

@@ -61,6 +61,11 @@ def as_rows(groups: Sequence[Group]) -> list[Row]:
     return [rows[number] for number in sorted(rows)]
 
 
+def sizes_in_row_order(groups: Sequence[Group]) -> Ints:
+    """The cities of each instance."""
+    return in_row_order(groups, [np.full(len(group.rows), group.size) for group in groups])
+
+
 def tours_in_row_order(groups: Sequence[Group], tours: Sequence[Ints]) -> Ints:
     """Each group's `tours` as one array. A permutation is padded with -1, any other with 0."""
     problem = groups[0].problem

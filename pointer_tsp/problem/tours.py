@@ -38,6 +38,11 @@ def in_order(points: Floats, tours: Ints) -> Floats:
     return np.take_along_axis(points, tours[..., None], axis=-2)
 
 
+def edge_lengths(points: Floats, first: Ints, second: Ints) -> Floats:
+    """The straight lines from some cities of one instance to others."""
+    return np.hypot(*(points[first, :2] - points[second, :2]).T)
+
+
 def path_lengths(paths: Floats) -> Floats:
     """The float64 length of each open path (..., n, 2), whose points are in visiting order."""
     legs = np.diff(paths.astype(np.float64), axis=-2)

@@ -11,7 +11,11 @@ from pointer_tsp.methods.protocols import EngineSpec, ModelSpec
 from pointer_tsp.methods.registry import MODELS
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.base import Distribution, Problem
-from pointer_tsp.problem.registry import DISTRIBUTIONS, PROBLEMS, add_distribution, problem_of
+from pointer_tsp.problem.registry import (
+    PROBLEMS,
+    add_distribution,
+    check_name_is_free,
+)
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.parts import Part
 
@@ -110,8 +114,7 @@ def _check_names(problem: Problem, model: str) -> None:
     if model in MODELS and MODELS[model].problem.name != problem.name:
         raise InputError(f"--model={model} is another problem's; give yours another name")
     for name in problem.distributions:
-        if name in DISTRIBUTIONS and problem_of(name).name != problem.name:
-            raise InputError(f"--distribution={name} is another problem's; choose another name")
+        check_name_is_free(name, problem)
 
 
 def _defaults_for(problem: Problem, state_class: Any) -> dict[str, Any]:

@@ -16,7 +16,12 @@ from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problems.cvrp import Edge, Node
 from pointer_tsp.problems.cvrp.problem import DEPOT
 from pointer_tsp.problems.points.constants import CURVES, NEAREST, POINTERS, WINDOW
-from pointer_tsp.problems.points.numba_graph import describe_edges, describe_nodes, join
+from pointer_tsp.problems.points.numba_graph import (
+    describe_edges,
+    describe_nodes,
+    distance_between,
+    join,
+)
 from pointer_tsp.support.kernels import kernel
 
 POINT_NODES, POINT_EDGES = len(observation.Node), len(observation.Edge)  # the first features
@@ -209,7 +214,7 @@ def _describe_joins(
             own[Edge.depot_distance.value] = min(radii[a] / scale, 8.0) / 2 - 1
         else:
             load = loads[a] + loads[b]
-            length = _distance(points, a, b)
+            length = distance_between(points, a, b)
             saving = max(0.0, radii[a] + radii[b] - length)
             detour = length - abs(radii[a] - radii[b])
             own[Edge.saving.value] = min(math.log(saving / scale + 0.3), 6.0) - 1.5
@@ -222,16 +227,11 @@ def _describe_joins(
         elif b_is_tied:
             span = radii[mates[a]]
         else:
-            span = _distance(points, mates[a], mates[b])
+            span = distance_between(points, mates[a], mates[b])
         own[Edge.load.value] = 4 * load - 1.5
         own[Edge.log_room.value] = math.log(1.03 - load) + 0.5
         own[Edge.tied_ends.value] = int(tied[a]) + int(b_is_tied)
         own[Edge.span.value] = min(math.log(1 + span / scale), 6.0) - 1
-
-
-@helper
-def _distance(points: Floats, a: int, b: int) -> float:
-    return math.sqrt((points[a, 0] - points[b, 0]) ** 2 + (points[a, 1] - points[b, 1]) ** 2)
 
 
 @helper

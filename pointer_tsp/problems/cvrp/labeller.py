@@ -12,6 +12,7 @@ from pointer_tsp.problem.tours import normalised
 from pointer_tsp.problems.cvrp.annealing import Fragments, annealed
 from pointer_tsp.problems.cvrp.problem import DEMAND, DEPOT, room_of
 from pointer_tsp.problems.cvrp.routes import (
+    add_link,
     following,
     join_in_turn,
     links_of,
@@ -93,7 +94,7 @@ def _completed(
         for one, other in (before, end), (end, before):
             city = cities[one]
             if city != DEPOT:
-                joined[city, 0 if joined[city, 0] == NONE else 1] = cities[other]
+                add_link(joined, city, cities[other])
         before = min(end ^ 1, len(cities) - 1)
     return tour_of(joined)
 

@@ -4,6 +4,7 @@ Routes that exchange customers form a part. Each part is feasible by itself, and
 """
 
 import threading
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from pointer_tsp.methods.multifragment.state import NO_EDGES
 from pointer_tsp.methods.protocols import EdgeLengths
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE
+from pointer_tsp.problem.tours import edge_lengths
 from pointer_tsp.problems.cvrp.areas import Area, cut_area
 from pointer_tsp.problems.cvrp.problem import DEPOT
 from pointer_tsp.problems.cvrp.routes import following, links_of, tour_of
@@ -28,7 +30,7 @@ class Plan:
 
     def __init__(self, points: Floats, tour: Ints, lengths: EdgeLengths | None) -> None:
         self.points = np.asarray(points, np.float64)
-        self.lengths = lengths or self._straight_lines
+        self.lengths = lengths or partial(edge_lengths, self.points)
         self.links = links_of(tour.astype(np.int64), len(points))
         self.best = self.links.copy()
         self.excess = 0.0  # of the current routes over the best
@@ -38,9 +40,6 @@ class Plan:
         legs = self.lengths(tour[:-1], tour[1:])[between_customers]
         self.mean_edge = float(legs.sum()) / max(1, len(legs))
         self._lock = threading.Lock()
-
-    def _straight_lines(self, first: Ints, second: Ints) -> Floats:
-        return np.hypot(*(self.points[first, :2] - self.points[second, :2]).T)
 
     def cut(self, size: int, rng: np.random.Generator) -> tuple[Area, int]:
         """An area, and the time at which it was cut."""

@@ -34,13 +34,13 @@ def join_in_turn(
         if a == b:
             load = loads[a]
             far_b = DEPOT
-            _link(links, a, DEPOT)
+            add_link(links, a, DEPOT)
         else:
             load = loads[a] + loads[b]
             if far_a == b or load > capacity:
                 continue
-            _link(links, a, b)
-            _link(links, b, a)
+            add_link(links, a, b)
+            add_link(links, b, a)
         mate[a] = mate[b] = NONE
         for end, other in (far_a, far_b), (far_b, far_a):
             if end != DEPOT:
@@ -51,7 +51,7 @@ def join_in_turn(
 
 
 @inner_loop
-def _link(links: Ints, city: int, other: int) -> None:
+def add_link(links: Ints, city: int, other: int) -> None:
     links[city, 0 if links[city, 0] == NONE else 1] = other
 
 

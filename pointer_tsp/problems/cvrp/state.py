@@ -9,7 +9,7 @@ from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE
-from pointer_tsp.problem.tours import normalised, turned
+from pointer_tsp.problem.tours import turned
 from pointer_tsp.problems.cvrp import RoutesObservation
 from pointer_tsp.problems.cvrp.areas import cut_area
 from pointer_tsp.problems.cvrp.graph import observe
@@ -17,7 +17,7 @@ from pointer_tsp.problems.cvrp.labeller import complete
 from pointer_tsp.problems.cvrp.problem import CVRP, DEMAND, DEPOT, room_of
 from pointer_tsp.problems.cvrp.routes import join_in_turn, links_of, missing_links, tour_of
 from pointer_tsp.problems.points.constants import GRID
-from pointer_tsp.problems.points.numba_graph import along_curves, still_open
+from pointer_tsp.problems.points.numba_graph import along_curves, on_grid, still_open
 
 TRAINING_AREAS = (10, 70)  # the fewest and the most customers that are freed
 CUSTOMERS_PER_AREA = 100  # in training, an instance also gives an area for so many, on average
@@ -32,7 +32,7 @@ class RoutesState(State):
 
     def __init__(self, points: Floats) -> None:
         super().__init__(points)
-        self.grid = np.ascontiguousarray(np.round(normalised(points[:, :2]) * GRID))
+        self.grid = on_grid(points)
         self.capacity = room_of(points)
         self.loads = points[:, DEMAND].copy()
         self.links = np.full((len(points), 2), NONE)

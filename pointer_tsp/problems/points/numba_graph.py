@@ -8,6 +8,7 @@ from pointer_tsp.methods.multifragment.cpu.lanes import helper, stage
 from pointer_tsp.methods.multifragment.observation import Edge, Node
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import NONE
+from pointer_tsp.problem.tours import normalised
 from pointer_tsp.problems.points.constants import (
     CURVES,
     GRID,
@@ -28,6 +29,11 @@ EDGE_FEATURES = len(Edge)
 TURNS = 256
 NO_KEY = 2**63 - 1
 SEEN = 2 * WINDOW + 1  # places along one curve, with the end's own in the middle
+
+
+def on_grid(points: Floats) -> Floats:
+    """(n, 2): the first two columns, scaled and rounded to whole numbers up to GRID."""
+    return np.ascontiguousarray(np.round(normalised(points[:, :2]) * GRID))
 
 
 def along_curves(points: Floats) -> Ints:
@@ -132,7 +138,7 @@ def _neighbours(points: Floats, mates: Ints, curves: Ints, places: Ints) -> tupl
                 curve, turn = divmod(best[slot] % TURNS, SEEN)
                 step = (turn + 1) // 2 if turn % 2 else -(turn // 2)
                 pointers[a, slot] = curves[curve, places[curve, a] + step]
-                lengths[a, slot] = _distance(points, a, pointers[a, slot])
+                lengths[a, slot] = distance_between(points, a, pointers[a, slot])
         pointers[a, -1] = a + 1 if a + 1 < count and a + 1 != mates[a] else NONE
     return pointers, lengths
 
@@ -208,7 +214,7 @@ def join(pointers: Ints, ends: Ints) -> int:
 
 
 @helper
-def _distance(points: Floats, a: int, b: int) -> float:
+def distance_between(points: Floats, a: int, b: int) -> float:
     dx, dy = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
     return math.sqrt(dx * dx + dy * dy) * (points[a, 2] * points[b, 2])
 
@@ -253,7 +259,7 @@ def describe_nodes(
         spacing = spacings[1, a]
         free = int(mates[a] == a)
         spacings[2, a] = (lengths[a, free] + lengths[a, free + 1]) / 4
-        span = _distance(points, a, mate)
+        span = distance_between(points, a, mate)
         far = math.log(1 + span / spacing)
         nodes[a, Node.is_fragment_end.value] = 1 - 2 * free
         for slot in range(3):
@@ -281,7 +287,7 @@ def describe_edges(
 ) -> None:
     for e in range(len(ends)):
         a, b = np.int64(ends[e, 0]), np.int64(ends[e, 1])
-        length = _distance(points, a, b)
+        length = distance_between(points, a, b)
         spacing = (spacings[1, a] + spacings[1, b]) / 2
         rank_a = rank_b = 0
         detour = np.inf
@@ -290,9 +296,9 @@ def describe_edges(
             rank_b += lengths[b, slot] < NEARER * length
             c, d = pointers[a, slot], pointers[b, slot]
             if c != NONE and c != b:
-                detour = min(detour, lengths[a, slot] + _distance(points, c, b))
+                detour = min(detour, lengths[a, slot] + distance_between(points, c, b))
             if d != NONE and d != a:
-                detour = min(detour, lengths[b, slot] + _distance(points, d, a))
+                detour = min(detour, lengths[b, slot] + distance_between(points, d, a))
         edges[e, Edge.length.value] = 2 * min(length / spacing, 5.0) - 2.4
         edges[e, Edge.log_length.value] = min(math.log(length / spacing + LEAST_LENGTH), 6.0)
         reduced = length - spacings[2, a] - spacings[2, b]

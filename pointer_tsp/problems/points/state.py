@@ -10,10 +10,10 @@ from pointer_tsp.methods.multifragment.fragment_state import Areas, FragmentStat
 from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import PartialTour, cut
-from pointer_tsp.problem.tours import normalised, turned
+from pointer_tsp.problem.tours import edge_lengths, normalised, turned
 from pointer_tsp.problems.points.constants import GRID
 from pointer_tsp.problems.points.labeller import complete
-from pointer_tsp.problems.points.numba_graph import along_curves, observe, still_open
+from pointer_tsp.problems.points.numba_graph import along_curves, observe, on_grid, still_open
 from pointer_tsp.problems.points.problem import POINTS
 
 SCATTERED = 0.25  # the chance that an area is several patches, at the ends of long edges
@@ -35,7 +35,7 @@ class PointsState(FragmentState):
     def __init__(self, points: Floats, partial: PartialTour) -> None:
         self.on_globe = points.shape[1] == 3
         self.scales = points[:, 2].copy() if self.on_globe else np.ones(len(points))
-        points = np.ascontiguousarray(np.round(normalised(points[:, :2]) * GRID))
+        points = on_grid(points)
         self.curves = along_curves(points)
         super().__init__(points, partial)
 
@@ -103,4 +103,4 @@ class PointsAreas(Areas):
         return self.state_class(seen, partial), ends
 
     def lengths(self, first: Ints, second: Ints) -> Floats:
-        return np.hypot(*(self.points[first, :2] - self.points[second, :2]).T)
+        return edge_lengths(self.points, first, second)
