@@ -29,7 +29,12 @@ from pointer_tsp.methods.multifragment.cpu.operations import (
     gather,
     normalise,
 )
-from pointer_tsp.methods.multifragment.cpu.products import LINEAR, add_gradient, product
+from pointer_tsp.methods.multifragment.cpu.products import (
+    LINEAR,
+    add_gradient,
+    prefetch_rows,
+    product,
+)
 from pointer_tsp.methods.multifragment.cpu.weights import Weights
 from pointer_tsp.methods.multifragment.memory import Memory, Sources
 from pointer_tsp.methods.multifragment.settings import EDGE_WIDTH
@@ -135,6 +140,7 @@ def _layers_back(
                 d_input, sums.node_in[k], update_input[first:], d_node_hidden,
                 transposed.node_in[k], rows, no,
             )  # fmt: skip
+            prefetch_rows(sent, first, rows)
             _update_input_back(d_own, d_messages, d_input, update_input, graph.mates, first, rows)
 
         for first in range(0, len(graph.edges), CHUNK):
@@ -151,6 +157,7 @@ def _layers_back(
             )
             _relu_back(d_hidden, hidden, rows)
             normalise(scaled, old, rows, edge_width)
+            prefetch_rows(old, rows, rows)
             _linear_back(
                 d_scaled, sums.edge_in[k], scaled, d_hidden, transposed.edge_in[k], rows, no
             )
@@ -163,6 +170,7 @@ def _layers_back(
         for first in range(0, count, CHUNK):
             rows = min(CHUNK, count - first)
             d_some = d_own[first:]
+            prefetch_rows(tape.nodes[k], first, rows)
             _linear_back(
                 d_some, sums.send[k], update_input[first:], d_sent[first:],
                 transposed.send[k], rows, yes,

@@ -103,6 +103,22 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Begin to bring what `load` would read into the cache, and do not wait for it."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> None:
+        index = cgutils.unpack_tuple(builder, values[1])
+        place = address(context, builder, array, values[0], index)
+        place = builder.bitcast(place, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, INDEX, INDEX, INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # LLVM's three numbers say: to be read, into the first cache, and data rather than code.
+        builder.call(function, [place, INDEX(0), INDEX(3), INDEX(1)])
+
+    return types.void(array, types.UniTuple(types.intp, array.ndim)), build
+
+
+@intrinsic
 def power_of_two(_: Any, a: Any) -> Any:
     """2 to the whole number that the lowest bits of `a` hold, as they do after adding ROUNDER."""
 

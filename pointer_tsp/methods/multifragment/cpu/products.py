@@ -1,6 +1,9 @@
 """Matrix products, in tiles of sums that stay in the processor's registers.
 
 Each sum adds its terms in the same order whatever the tile's shape, so the shape changes no result.
+
+A training pass keeps far more than the caches hold. So while one chunk of rows is multiplied, the
+next is fetched from memory, a few rows with each tile.
 """
 
 import itertools
@@ -20,6 +23,7 @@ from pointer_tsp.methods.multifragment.cpu.lanes import (
     intrinsic,
     larger,
     load,
+    prefetch,
     store,
 )
 from pointer_tsp.problem.arrays import Floats
@@ -83,7 +87,30 @@ def _tile(height: int, width: int, backward: bool) -> Any:
     return multiply
 
 
-def _tiled(height: int, backward: bool) -> Any:
+@helper
+def prefetch_rows(x: Floats, first: int, count: int) -> None:
+    """So many rows from the `first`, or those of them that there are."""
+    for i in range(first, min(first + count, len(x))):
+        for j in range(0, x.shape[1], LANES):
+            prefetch(x, (i, j))
+
+
+@helper
+def _ahead_of_product(out: Floats, x: Floats, i: int, rows: int, _terms: int) -> None:
+    """The rows of the next chunk's tile `i`."""
+    prefetch_rows(x, rows + i, ROWS)
+    prefetch_rows(out, rows + i, ROWS)
+
+
+@helper
+def _ahead_of_gradient(_out: Floats, x: Floats, i: int, rows: int, terms: int) -> None:
+    """Here the terms are the chunk's rows. Each tile takes its share of the next chunk's."""
+    first = i * terms // rows
+    last = (i + GRADIENT_ROWS) * terms // rows
+    prefetch_rows(x, terms + first, last - first)
+
+
+def _tiled(height: int, backward: bool, prefetch_ahead: Any) -> Any:
     one, two, three, four = (_tile(height, width, backward) for width in (1, 2, 3, 4))
 
     @helper
@@ -93,6 +120,8 @@ def _tiled(height: int, backward: bool) -> Any:
         for j in range(0, y.shape[1], WIDEST * LANES):
             width = min(WIDEST, (y.shape[1] - j) // LANES)
             for i in range(0, rows, height):
+                if j == 0:
+                    prefetch_ahead(out, x, i, rows, terms)
                 if width == 1:
                     one(out, x, y, i, j, terms, add, least)
                 elif width == 2:
@@ -105,8 +134,8 @@ def _tiled(height: int, backward: bool) -> Any:
     return multiply
 
 
-_forward = _tiled(ROWS, False)
-_backward = _tiled(GRADIENT_ROWS, True)
+_forward = _tiled(ROWS, False, _ahead_of_product)
+_backward = _tiled(GRADIENT_ROWS, True, _ahead_of_gradient)
 
 
 @helper
