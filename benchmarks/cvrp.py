@@ -4,7 +4,6 @@ taskset -c 0 python -m benchmarks.cvrp
 """
 
 import argparse
-import csv
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 import pointer_tsp
 from benchmarks.common import ROOT, parser, print_rows
-from benchmarks.plans import directly, pyvrp_length
+from benchmarks.plans import best_known, directly, pyvrp_length
 from pointer_tsp.checkpoints.cache import cached, digest
 from pointer_tsp.classical.labeller import label_function
 from pointer_tsp.evaluation.references import tours_by
@@ -90,9 +89,8 @@ def reconstruction(flags: argparse.Namespace) -> Lines:
 
 def x_instances(flags: argparse.Namespace) -> tuple[list[Path], Floats]:
     """Their files, and their best known lengths."""
-    folder = flags.data / "cvrp"
-    rows = list(csv.DictReader((folder / "best_known.csv").read_text().splitlines()))
-    return [folder / row["file"] for row in rows], np.array([float(row["value"]) for row in rows])
+    lengths = best_known(flags.data / "cvrp")
+    return list(lengths), np.array(list(lengths.values()))
 
 
 def x_greedy(flags: argparse.Namespace) -> Lines:

@@ -66,11 +66,17 @@ def directly(path: Path, seconds: float, rounding: str | None) -> float:
     return pyvrp_length(one_vehicle(costs, np.reshape(numbers[size * size :], (size, 2))), seconds)
 
 
+def best_known(folder: Path) -> dict[Path, float]:
+    """The best known length for each file of a folder of public data."""
+    rows = csv.DictReader((folder / "best_known.csv").read_text().splitlines())
+    return {folder / row["file"]: float(row["value"]) for row in rows}
+
+
 def instances(folder: Path) -> Iterator[tuple[Path, float]]:
-    for row in csv.DictReader((folder / "best_known.csv").read_text().splitlines()):
-        large = row["name"].startswith("X-n") and int(row["name"].split("-")[1][1:]) > MOST_STOPS
-        if not (large or row["file"].startswith("GH")):
-            yield folder / row["file"], float(row["value"])
+    for path, length in best_known(folder).items():
+        large = path.stem.startswith("X-n") and int(path.stem.split("-")[1][1:]) > MOST_STOPS
+        if not (large or path.relative_to(folder).parts[0].startswith("GH")):
+            yield path, length
 
 
 def summary(gaps: Floats) -> str:

@@ -26,6 +26,7 @@ def operations_of(work):
                 waiting += library.pop(name).node_def
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize(
     "settings",
     [

@@ -20,7 +20,10 @@ AREA_CITIES = (10, 120)  # the fewest and the most, but under half of the instan
 
 
 class FragmentState(State):
-    """A `partial` tour of `points`. Its label is a cycle of its open ends."""
+    """A `partial` tour of `points`. Its label is a cycle of its open ends.
+
+    `partial` holds its edges, and `fixed` stays empty.
+    """
 
     def __init__(self, points: Floats, partial: PartialTour) -> None:
         super().__init__(points)
