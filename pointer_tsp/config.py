@@ -144,6 +144,15 @@ class Config(Settings):
                             "expression is found, as 'embed|layers/[01]/'.")
     unroll: int = _training(4, "Decoding steps that an update takes its examples through. The "
                             "gradient runs back through the memory of as many.", least=1, most=16)
+    min_train_share: float | None = _training(None, "In training, each example has its own "
+                                              "--fix_share, and this is the least. The default "
+                                              "is the problem's: 0.25 for points.",
+                                              only={"objective": ("imitation", "self_improve")},
+                                              least=0, most=1)
+    max_train_share: float | None = _training(None, "The most of those shares. The default is "
+                                              "the problem's: 0.6 for points.",
+                                              only={"objective": ("imitation", "self_improve")},
+                                              least=0, most=1)
     pool_workers: int | None = _training(None, "Processes that label instances and take them "
                                          "further. The default is one for each spare core with a "
                                          "GPU, and otherwise 1. It changes no result.",

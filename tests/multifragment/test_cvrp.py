@@ -81,7 +81,7 @@ def test_the_problem_rejects_an_overload_a_missing_customer_and_a_second_visit()
 def test_a_mended_label_is_feasible_and_has_every_fixed_edge():
     rng, mended = np.random.default_rng(0), 0
     for points in [*drawn(12, 12), *drawn(6, 60), *drawn(1, 150)]:
-        for example in new_examples(RoutesState, Row(points), rng)[1]:
+        for example in new_examples(RoutesState, Row(points), (0.12, 0.4), rng)[1]:
             state = example.state
             while not example.finished:
                 before = example.tour

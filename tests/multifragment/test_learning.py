@@ -59,7 +59,7 @@ def test_labels_hold_the_fixed_edges_to_the_end_on_every_distribution(kind):
     for size in 4, 40, 41, 70:
         points = GENERATORS[kind](rng, size)
         assert points.shape == (size, 2) and np.isfinite(points).all()
-        for example in pool.new_examples(PointsState, Row(points), rng)[1]:
+        for example in pool.new_examples(PointsState, Row(points), (0.25, 0.6), rng)[1]:
             while not example.finished:
                 assert keeps_mates_together(example.tour, example.state.partial.mate)
                 example.advance(rng.normal(size=len(example.graph.ends)), own_states=True)

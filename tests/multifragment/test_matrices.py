@@ -47,7 +47,7 @@ def test_every_candidate_leads_from_a_leaving_end_to_another_fragment(size, seed
 def test_after_a_wrong_step_the_label_is_the_best_tour_with_the_fixed_edges():
     rng = np.random.default_rng(0)
     for costs in matrices(8, 7):
-        _, (example,) = pool.new_examples(MatrixState, Row(costs), rng)
+        _, (example,) = pool.new_examples(MatrixState, Row(costs), (0.1, 0.45), rng)
         example.advance(rng.normal(-5, 1, len(example.graph.ends)), own_states=True)
         among = example.state.costs
         best = min(cost_of(among, order) for order in permutations(range(len(among))))

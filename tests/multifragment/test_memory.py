@@ -17,6 +17,7 @@ from pointer_tsp.problem.registry import DISTRIBUTIONS
 from pointer_tsp.problems.points.labeller import label
 from pointer_tsp.support.deadline import Deadline
 from pointer_tsp.support.parts import imported
+from pointer_tsp.trainer import Trainer
 from tests.support import (
     ROOT,
     StopsAt,
@@ -202,6 +203,23 @@ def test_a_saved_model_remembers_and_merges_repeats_as_decoding_does(cli):
     points[2], points[3] = points[2, 0], points[3, np.arange(30) % 2]
     tours = pointer_tsp.load("run").decode(points).tours
     assert np.array_equal(serve(points=points)["tours"], tours)
+
+
+@pytest.mark.parametrize(
+    ("settings", "least", "most"),
+    [({}, 0.25, 0.6), ({"min_train_share": 0, "max_train_share": 0.1}, 0, 0.1)],
+)
+def test_examples_take_steps_of_the_shares_that_were_asked_for(settings, least, most):
+    trainer = Trainer(tiny(model="multifragment", max_step=0, **settings))
+    trainer.train()
+    objective = trainer.objective
+    shares = [example.share for _ in range(10) for example in objective.more_examples()]
+    assert least <= min(shares) < (least + most) / 2 < max(shares) <= most
+
+
+def test_a_least_share_above_the_most_is_refused():
+    with pytest.raises(InputError, match=r"0\.7 is above --max_train_share=0\.6"):
+        train(min_train_share=0.7)
 
 
 def test_a_teacher_pulls_the_network_towards_its_own_probabilities():

@@ -53,6 +53,8 @@ class PoolConfig:
     train_data: str
     train_num: int
     pool_workers: int | None
+    min_train_share: float | None
+    max_train_share: float | None
 
 
 class EdgeImitation(EdgeObjective):
@@ -68,6 +70,7 @@ class EdgeImitation(EdgeObjective):
         self.own_states = flags.states == "own"
         if not self.label_free:
             self._check_labels(flags)
+        self.train_shares = self._train_shares(flags)
         self.pool = Pool(self.state_class)
         spare_cores = usable_cores() - 1 if tf.config.list_logical_devices("GPU") else 0
         self.workers = Workers(flags.pool_workers or max(1, spare_cores))
@@ -76,6 +79,16 @@ class EdgeImitation(EdgeObjective):
         self.label_uses = 1 if repeats_anyway else self.state_class.label_uses
         # For each place in the block, the number of the instance that is there, and its label.
         self._labels: dict[int, tuple[int, Ints]] = {}
+
+    def _train_shares(self, flags: PoolConfig) -> tuple[float, float]:
+        least, most = self.state_class.training_shares
+        if flags.min_train_share is not None:
+            least = flags.min_train_share
+        if flags.max_train_share is not None:
+            most = flags.max_train_share
+        if least > most:
+            raise InputError(f"--min_train_share={least:g} is above --max_train_share={most:g}")
+        return least, most
 
     def _check_labels(self, flags: PoolConfig) -> None:
         problem = self.settings.problem
@@ -211,7 +224,7 @@ class EdgeImitation(EdgeObjective):
         if known_number == number:
             row = row._replace(tour=tour)
         rng = generator(self.loader.seed, Stream.INSTANCE, self.own_number(draw))
-        task = self.workers.submit(new_examples, self.state_class, row, rng)
+        task = self.workers.submit(new_examples, self.state_class, row, self.train_shares, rng)
 
         def examples() -> list[Example]:
             tour, made = task()

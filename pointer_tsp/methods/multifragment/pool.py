@@ -81,13 +81,16 @@ class Example:
 
 
 def new_examples(
-    state_class: type[State], row: Row, rng: np.random.Generator
+    state_class: type[State], row: Row, shares: tuple[float, float], rng: np.random.Generator
 ) -> tuple[Ints, list[Example]]:
-    """The tour and the examples of one instance. Unless it brings a tour, it is labelled."""
+    """The tour and the examples of one instance. Unless it brings a tour, it is labelled.
+
+    Each example's share is drawn from between the two `shares`.
+    """
     points = row.points.astype(np.float64)
     tour = label_function(state_class.problem)(points) if row.tour is None else row.tour
     examples = [
-        Example(state, label, rng.uniform(*state_class.training_shares)).observed()
+        Example(state, label, rng.uniform(*shares)).observed()
         for state, label in state_class.training_states(points, tour.astype(np.int64), rng)
     ]
     return tour, examples

@@ -29,6 +29,10 @@ _OBJECTIVES = {
     "self_improve": f"{_HERE}.self_improve:EdgeSelfImprovement",
     "reinforce": f"{_HERE}.reinforce:EdgeReinforce",
 }
+_FLAGS = (
+    *("states", "entropy_weight", "pool_workers", "unroll", "teacher"),
+    *("min_train_share", "max_train_share"),
+)
 _REINFORCE_DEFAULTS = {"batch_size": 16, "lr_start": 0.002}
 
 
@@ -78,7 +82,7 @@ def register_problem(
             "numba": EngineSpec(engines["numba"], cpu.reason_against),
         },
         objectives={name: _OBJECTIVES[name] for name in objectives},
-        flags=("states", "entropy_weight", "pool_workers", "unroll", "teacher"),
+        flags=_FLAGS,
         sizes=sizes,
         defaults=defaults,
         objective_defaults={"reinforce": _REINFORCE_DEFAULTS | own},

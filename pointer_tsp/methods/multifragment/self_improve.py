@@ -63,6 +63,7 @@ class EdgeSelfImprovement(EdgeImitation):
             if not engine.problem.feasible(row.points, tour):
                 continue
             for _ in range(USES):
-                _tour, made = new_examples(self.state_class, Row(row.points, tour), rng)
+                labelled = Row(row.points, tour)
+                _tour, made = new_examples(self.state_class, labelled, self.train_shares, rng)
                 examples += made
         return examples

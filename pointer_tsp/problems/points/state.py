@@ -29,7 +29,7 @@ class PointsState(FragmentState):
 
     problem = POINTS
     merges_repeats = True
-    training_shares = (0.06, 0.35)  # with larger ones, the memory never meets small steps
+    training_shares = (0.25, 0.6)  # in a short run, it pays to see more instances
     label_uses = 6  # turned at random, an instance looks new each time
 
     def __init__(self, points: Floats, partial: PartialTour) -> None:
