@@ -157,7 +157,7 @@ def _layers_back(
             )
             _relu_back(d_hidden, hidden, rows)
             normalise(scaled, old, rows, edge_width)
-            prefetch_rows(old, rows, rows)
+            prefetch_rows(old, rows, rows)  # the next chunk
             _linear_back(
                 d_scaled, sums.edge_in[k], scaled, d_hidden, transposed.edge_in[k], rows, no
             )
