@@ -9,9 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.stats import gmean
 
 import pointer_tsp
 from pointer_tsp.config import Config
+from pointer_tsp.methods.multifragment import settings
+from pointer_tsp.methods.multifragment.choosing import weighed
 from pointer_tsp.methods.multifragment.search.merging import BestTour
 from pointer_tsp.methods.protocols import GREEDY, Constraints, Search
 from pointer_tsp.model import Model
@@ -19,6 +22,7 @@ from pointer_tsp.problem.distances import Metric
 from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problem.tours import canonical
+from pointer_tsp.problems.points.generators import nested
 from pointer_tsp.support.deadline import Deadline, OutOfTime
 from tests.support import ROOT, cities, length, optimum, path_length, shortest_path
 
@@ -35,6 +39,16 @@ def engine(model):
 
 def edges_of(tour):
     return {frozenset(edge) for edge in pairwise([*tour, tour[0]])}
+
+
+def weighed_odds(points, step):
+    """Of each likely edge, by the formula in docs/how-it-works/decoding.md."""
+    likely = step.probabilities > 0.5
+    edges = step.candidates[likely]
+    odds = 1 / (1 / step.probabilities[likely] - 1)
+    lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
+    weights = (lengths / gmean(lengths)) ** 1.5
+    return dict(zip(map(tuple, edges), 1 + (odds - 1) / weights, strict=True))
 
 
 def test_the_shipped_model_is_the_multifragment_one_and_solves_small_instances(model):
@@ -63,13 +77,18 @@ def test_the_greedy_tour_does_not_depend_on_unit_or_place(model):
 def test_a_larger_share_takes_fewer_steps_and_each_fixes_at_least_its_share():
     counts = []
     for share in 0, 0.1, 0.5:
-        engine, left = Model.load(config=Config(fix_share=share)).engine(80, name="numba"), 79
-        steps = list(engine.steps(cities(1, 80)[0]))
-        for edges, probabilities, fixed in steps:
-            assert fixed[0].tolist() == edges[probabilities.argmax()].tolist()
-            left -= len(fixed)
-        assert left == 0 and len(steps[0][2]) >= share * 70
-        counts.append(len(steps))
+        engine = Model.load(config=Config(fix_share=share)).engine(80, name="numba")
+        counts.append(0)
+        for points in cities(3, 80):
+            steps = list(engine.steps(points))
+            for step in steps:
+                if odds := weighed_odds(points, step):
+                    assert odds[tuple(step.fixed[0])] == pytest.approx(max(odds.values()), rel=1e-3)
+                else:
+                    assert (step.fixed[0] == step.candidates[step.probabilities.argmax()]).all()
+            assert sum(len(step.fixed) for step in steps) == 79
+            assert len(steps[0].fixed) >= share * 70
+            counts[-1] += len(steps)
     assert counts[0] > counts[1] > counts[2]
 
 
@@ -82,10 +101,25 @@ def test_beyond_its_share_a_step_fixes_only_edges_that_are_surer_the_smaller_the
         steps = list(engine.steps(points))
         fixed_in_all = {frozenset(edge) for step in steps for edge in step.fixed}
         assert fixed_in_all < edges_of(engine.construct(points[None], True, GREEDY)[0, 0])
-        edges, probabilities, fixed = steps[0]
-        chance = dict(zip(map(tuple, edges), probabilities, strict=True))
-        odds += [1 / (1 / chance[a, b] - 1) for a, b in fixed[round(0.08 * size) :]]
+        first_odds = weighed_odds(points, steps[0])
+        odds += [first_odds[a, b] for a, b in steps[0].fixed[round(0.08 * size) :]]
     assert least_odds < min(odds) < 1.5 * least_odds
+
+
+def test_high_stakes_put_a_likely_edge_behind_other_likely_ones_but_before_any_unlikely_one():
+    logits = np.float32([9, 3, 1000, -0.01, -4])
+    result = weighed(logits, np.array([1e9, 1, 1e3, 1, 1e-9]), 1.5)
+    assert np.argsort(-result).tolist() == [2, 1, 0, 3, 4]
+    assert np.isfinite(result).all() and (result[3:] == logits[3:]).all()
+    assert (weighed(logits, np.full(5, 7.0), 1.5) == logits).all()
+
+
+def test_caution_shortens_the_greedy_tours_of_tight_groups_far_apart(model, monkeypatch):
+    rng = np.random.default_rng(0)
+    points = np.stack([nested(rng, 300) for _ in range(24)])
+    cautious = model.decode(points).lengths
+    monkeypatch.setattr(settings, "CAUTION", 0.0)
+    assert np.mean(model.decode(points).lengths / cautious) > 1.002
 
 
 def test_a_beam_of_width_one_is_the_greedy_tour(engine):

@@ -39,7 +39,7 @@ def first_state(distribution, size=24, seed=0):
 
 
 def fix_surest(state, graph, logits):
-    state.fix(state.ends[graph.ends[state.choose(logits, RULE)]])
+    state.fix(state.ends[graph.ends[state.choose(graph, logits, RULE)]])
 
 
 @pytest.mark.parametrize("distribution", PROBLEMS)

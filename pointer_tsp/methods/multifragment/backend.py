@@ -53,7 +53,7 @@ class Backend(ABC):
         while unfinished := [state for state in states if state.edges_left]:
             deadline.check()
             for state, (graph, logits) in zip(unfinished, self.score(unfinished), strict=True):
-                chosen = state.choose(logits, rule, rng)
+                chosen = state.choose(graph, logits, rule, rng)
                 added = state.advance(state.ends[graph.ends[chosen]])
                 advanced(int(added.sum()))
 
@@ -77,7 +77,7 @@ def greedy_steps(backend: Backend, state: State, share: float) -> Iterator[Step]
     while state.edges_left:
         ((graph, logits),) = backend.score([state])
         edges = state.ends[graph.ends]
-        chosen = edges[state.choose(logits, rule)]
+        chosen = edges[state.choose(graph, logits, rule)]
         fixed = chosen[state.advance(chosen)]
         probabilities = np.exp(log_probabilities_of(logits))
         yield Step(state.between_cities(edges), probabilities, state.between_cities(fixed))

@@ -9,6 +9,27 @@ from pointer_tsp.support.kernels import kernel
 
 
 @kernel
+def weighed(logits: Floats, stakes: Floats, caution: float) -> Floats:
+    """The logits, lowered for the likely edges with high `stakes`, and raised for those with low.
+
+    One wrong edge between two clusters costs more than many inside them, so it had better wait.
+    A likely edge has odds above 1. Their excess is divided by its weight: its stake against the
+    geometric mean of the likely edges', to the power of `caution`. So it stays likely, and never
+    falls behind an edge that the network rejects.
+    """
+    likely = np.flatnonzero(logits > 0)
+    usual = 0.0
+    for edge in likely:
+        usual += math.log(stakes[edge]) / len(likely)
+    result = logits.copy()
+    for edge in likely:
+        weight = math.exp(caution * (math.log(stakes[edge]) - usual))
+        inverse_odds = math.exp(-np.float64(logits[edge]))  # the odds themselves could overflow
+        result[edge] += math.log(inverse_odds + (1 - inverse_odds) / weight)
+    return result
+
+
+@kernel
 def surest_edges(
     logits: Floats, edges_left: int, share: float, certain: float, temperature: float, seed: int
 ) -> Ints:

@@ -57,25 +57,26 @@ class Example:
     def advance(self, logits: Floats, own_states: bool) -> None:
         """Fix the surest edges. Without `own_states`, only edges of the label are fixed."""
         state = self.state
-        right = self.labels
-        edges = state.ends[self.graph.ends]
         if own_states:
-            chosen = state.choose(logits, StepRule.of(self.share))
-            added = state.advance(edges[chosen])
-            strayed = not right[chosen[added]].all()
+            chosen = state.choose(self.graph, logits, StepRule.of(self.share))
+            added = state.advance(state.ends[self.graph.ends[chosen]])
+            strayed = not self.labels[chosen[added]].all()
         else:
-            self._follow_label(edges[right], logits[right])
+            self._follow_label(logits)
             strayed = False
         del self.graph, self.labels  # so that they are computed again when next used
         self.tour = state.remaining(self.tour)
         if strayed and not self.finished:
             self.tour = state.best_completion(self.tour)
 
-    def _follow_label(self, edges: Ints, logits: Floats) -> None:
-        """`edges` are those of the label that the graph offers. There may be none."""
+    def _follow_label(self, logits: Floats) -> None:
+        """Choose among the edges of the label that the graph offers. There may be none."""
         state = self.state
-        if len(edges):
-            state.advance(edges[state.choose(logits, StepRule.of(self.share))])
+        right = self.labels
+        if right.any():
+            logits = np.where(right, logits, -np.inf)
+            chosen = state.choose(self.graph, logits, StepRule.of(self.share))
+            state.advance(state.ends[self.graph.ends[chosen[right[chosen]]]])
         else:
             state.advance(state.missing_edges(self.tour))
 

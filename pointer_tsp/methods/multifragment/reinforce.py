@@ -114,7 +114,7 @@ class EdgeReinforce(EdgeObjective):
                 state = states[k]
                 logits = output.logits
                 state.remember(given.graph, output.memory)
-                drawn = state.choose(logits, RULE, rng)
+                drawn = state.choose(given.graph, logits, RULE, rng)
                 state.advance(state.ends[given.graph.ends[drawn]])
                 entropy, slopes = entropy_of(logits)
                 entropies.append(entropy)

@@ -15,6 +15,7 @@ EDGE_WIDTH = 32  # stored weights depend on it
 FAST_SHARE = 0.4  # the faster setting of `fix_share`
 CAREFUL_BELOW = 100  # cities; see `StepRule.for_size`
 DOUBT_PER_SHARE = 0.25  # at a share of 0.08, an edge is certain if its probability is above 0.98
+CAUTION = 1.5  # 1 would rank edges by expected loss. This was as good or better, and is faster
 LEAST_DOUBT = 1e-9  # keeps that threshold's logit finite at a share of 0
 
 
@@ -69,12 +70,13 @@ class StepRule(NamedTuple):
     share: Any  # it tries this share of the missing edges, the surest first, and at least one
     certain: Any  # it also tries every edge whose logit is above this
     temperature: Any = 0.0  # of the Gumbel noise on the logits, which makes the step a sample
+    caution: Any = 0.0  # how much surer an edge must be if more is at stake; see `weighed`
 
     @classmethod
     def of(cls, share: float, temperature: float = 0.0) -> "StepRule":
         """The more a step is to fix, the less it takes for an edge to count as certain."""
         doubt = DOUBT_PER_SHARE * share + LEAST_DOUBT
-        return cls(share, math.log((1 - doubt) / doubt), temperature)
+        return cls(share, math.log((1 - doubt) / doubt), temperature, CAUTION)
 
     def for_size(self, cities: int) -> "StepRule":
         """Ask for more certainty in a small instance, which would otherwise take only two steps."""

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from pointer_tsp.methods.multifragment.batches import cut_up
-from pointer_tsp.methods.multifragment.choosing import seed_from, surest_edges
+from pointer_tsp.methods.multifragment.choosing import seed_from, surest_edges, weighed
 from pointer_tsp.methods.multifragment.memory import (
     Memory,
     Sources,
@@ -141,13 +141,25 @@ class State(ABC):
             )
         return added
 
+    def stakes(self, graph: Observation) -> Floats:
+        """(E,), above 0: what each candidate edge could cost if it is wrong, such as its length.
+
+        Edges with high stakes are fixed later. By default, all are equal.
+        """
+        return np.ones(len(graph.ends))
+
     def choose(
-        self, logits: Floats, rule: StepRule, rng: np.random.Generator | None = None
+        self,
+        graph: Observation,
+        logits: Floats,
+        rule: StepRule,
+        rng: np.random.Generator | None = None,
     ) -> Ints:
         """The numbers of the edges that a step tries to fix, surest first."""
         temperature = float(rule.temperature) if rng else 0.0
+        logits = logits.astype(np.float32, copy=False)
         return surest_edges(
-            logits.astype(np.float32, copy=False),
+            weighed(logits, self.stakes(graph), float(rule.caution)),
             self.edges_left,
             float(rule.share),
             float(rule.certain),

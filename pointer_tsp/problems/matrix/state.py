@@ -16,6 +16,8 @@ from pointer_tsp.problems.matrix.graph import observe_costs
 from pointer_tsp.problems.matrix.labeller import complete
 from pointer_tsp.problems.matrix.problem import MATRIX
 
+LEAST_STAKE = 0.1  # of the candidates' mean cost. Even a free edge can be a mistake
+
 
 class MatrixState(FragmentState):
     """The diagonal of its `points` is the cost from node 2i + 1 back to node 2i."""
@@ -40,6 +42,11 @@ class MatrixState(FragmentState):
 
     def observe(self) -> Observation:
         return observe_costs(self.costs)
+
+    def stakes(self, graph: Observation) -> Floats:
+        leaving, arriving = self.city_of(self.ends[graph.ends]).T
+        costs = np.maximum(self.points[leaving, arriving], 0)
+        return costs + (LEAST_STAKE * costs.mean() or 1.0)
 
     def best_completion(self, label: Ints) -> Ints:
         return complete(self.points, self.partial.mate, label)

@@ -6,13 +6,13 @@ between those would take longer than the network, and only one thread at a time 
 
 import numpy as np
 
-from pointer_tsp.methods.multifragment.choosing import surest_edges
+from pointer_tsp.methods.multifragment.choosing import surest_edges, weighed
 from pointer_tsp.methods.multifragment.cpu.forward import Graph, all_finite, infer
 from pointer_tsp.methods.multifragment.cpu.weights import Weights
 from pointer_tsp.methods.multifragment.memory import Memory, Sources, find_sources
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.partial_tour import fix_in_turn
-from pointer_tsp.problems.points.numba_graph import observe, still_open
+from pointer_tsp.problems.points.numba_graph import observe, stakes_of, still_open
 from pointer_tsp.support.kernels import kernel
 
 PAUSE_ENDS = 10_000  # it returns once it has scored so many, so that the clock can be read
@@ -22,7 +22,7 @@ PAUSE_ENDS = 10_000  # it returns once it has scored so many, so that the clock 
 def roll_out(
     weights: Weights, width: int, points: Floats, scales: Floats, curves: Ints,
     mate: Ints, links: Ints, edges_left: int, last_ends: Ints, last_edges: Ints, memory: Memory,
-    share: float, certain: float, temperature: float, seed: int,
+    share: float, certain: float, temperature: float, caution: float, seed: int,
 ) -> tuple[bool, Ints, Ints, Memory]:  # fmt: skip
     """Fix edges in `mate` and `links`. Returns whether all logits were finite, and a `LastStep`."""
     scored = 0
@@ -41,6 +41,7 @@ def roll_out(
             last_edges = graph.ends
             memory = kept
 
+        logits = weighed(logits, stakes_of(points, scales, ends, graph.ends), caution)
         chosen = surest_edges(logits, edges_left, share, certain, temperature, seed)
         edges = np.empty((len(chosen), 2), np.int64)
         for row in range(len(chosen)):

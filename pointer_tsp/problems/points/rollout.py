@@ -96,6 +96,7 @@ def step(
     sources = Sources(_places(node_keys, last.node_keys), _places(edge_keys, last.edge_keys))
     logits, memory = take_step(network, StepInput(graph, last.memory, sources))
     logits = tf.debugging.check_numerics(tf.ensure_shape(logits, [None]), "the network's output")
+    logits = _weighed(logits, ends, candidates, rule.caution)
     uniform = tf.random.stateless_uniform(tf.shape(logits), seed, *OPEN_INTERVAL)
     priorities = logits - rule.temperature * tf.math.log(-tf.math.log(uniform))
 
@@ -112,6 +113,23 @@ def step(
     remembered = Remembered(memory, node_keys, edge_keys)
     progress = Progress(_still_open(ends._replace(mates=mates)), remembered)
     return progress, tf.gather(ends.cities, fixed)
+
+
+def _weighed(logits: tf.Tensor, ends: OpenEnds, candidates: tf.Tensor, caution: Any) -> tf.Tensor:
+    """As `weighed` in choosing.py, which explains it. An edge's stake is its length."""
+    first, second = (tf.gather(ends.points, candidates[:, side]) for side in (0, 1))
+    lengths = tf.norm(first[:, :2] - second[:, :2], axis=1) * first[:, 2] * second[:, 2]
+    log_stakes = tf.math.log1p(lengths)
+    owners = tf.gather(ends.owners, candidates[:, 0])
+
+    def instance_sum(x: tf.Tensor) -> tf.Tensor:
+        return tf.gather(tf.math.unsorted_segment_sum(x, owners, ends.owners[-1] + 1), owners)
+
+    likely = tf.cast(logits > 0, tf.float64)
+    usual = instance_sum(likely * log_stakes) / tf.maximum(instance_sum(likely), 1)
+    weights = tf.exp(caution * (log_stakes - usual))
+    inverse_odds = tf.exp(-tf.cast(tf.maximum(logits, 0), tf.float64))  # 1 for an unlikely edge
+    return logits + tf.cast(tf.math.log(inverse_odds + (1 - inverse_odds) / weights), tf.float32)
 
 
 def _places(keys: tf.Tensor, old_keys: tf.Tensor) -> tf.Tensor:

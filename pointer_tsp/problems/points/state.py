@@ -13,7 +13,13 @@ from pointer_tsp.problem.partial_tour import PartialTour, cut
 from pointer_tsp.problem.tours import edge_lengths, normalised, turned
 from pointer_tsp.problems.points.constants import GRID
 from pointer_tsp.problems.points.labeller import complete
-from pointer_tsp.problems.points.numba_graph import along_curves, observe, on_grid, still_open
+from pointer_tsp.problems.points.numba_graph import (
+    along_curves,
+    observe,
+    on_grid,
+    stakes_of,
+    still_open,
+)
 from pointer_tsp.problems.points.problem import POINTS
 
 SCATTERED = 0.25  # the chance that an area is several patches, at the ends of long edges
@@ -42,6 +48,9 @@ class PointsState(FragmentState):
     def observe(self) -> Observation:
         arrays = observe(self.points, self.scales, self.partial.mate, self.curves)
         return Observation.of(*arrays, positions=self.points[self.ends] / GRID)
+
+    def stakes(self, graph: Observation) -> Floats:
+        return stakes_of(self.points, self.scales, self.ends, graph.ends)
 
     def best_completion(self, label: Ints) -> Ints:
         return complete(self.points, self.partial.mate, label)

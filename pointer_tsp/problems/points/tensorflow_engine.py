@@ -33,7 +33,9 @@ class PointsBackend(TensorFlowBackend):
         numbers = tf.TensorSpec([None], tf.int64)
         whole = tf.TensorSpec([], tf.int32)
         progress = progress_specs(self.widths)
-        rule = StepRule(tf.TensorSpec([], tf.float64), tf.TensorSpec([]), tf.TensorSpec([]))
+        single = tf.TensorSpec([])
+        double = tf.TensorSpec([], tf.float64)
+        rule = StepRule(share=double, certain=single, temperature=single, caution=double)
         self._start = traced(
             lambda points, mates, owners: first_progress(start(points, mates, owners), self.widths),
             [progress.ends.points, numbers, numbers],

@@ -75,10 +75,14 @@ class WindowsState(FragmentState):
         return complete(self.points, self.partial.mate, label)
 
     def choose(
-        self, logits: Floats, rule: StepRule, rng: np.random.Generator | None = None
+        self,
+        graph: Observation,
+        logits: Floats,
+        rule: StepRule,
+        rng: np.random.Generator | None = None,
     ) -> Ints:
         most = math.ceil(max(rule.share, MOST_CERTAIN) * self.edges_left)
-        return super().choose(logits, rule, rng)[:most]
+        return super().choose(graph, logits, rule, rng)[:most]
 
     def fix(self, edges: Ints) -> np.ndarray:
         table, mate = self.points[self.ends], self.ends.searchsorted(self.partial.mate[self.ends])

@@ -61,7 +61,7 @@ def _branches(
     """The greedy step, and that step with each of a few rivals in place of its last edge."""
     edges = state.ends[graph.ends]
     log_probabilities = log_probabilities_of(logits)
-    chosen = state.choose(logits, rule)
+    chosen = state.choose(graph, logits, rule)
     greedy = state.copy()
     chosen = chosen[greedy.advance(edges[chosen])]
     yield _Branch(score + log_probabilities[chosen].sum(), greedy)

@@ -102,6 +102,6 @@ class Reconstruction(ABC):
     def complete(
         self, states: Sequence[State], rng: np.random.Generator, deadline: Deadline
     ) -> None:
-        """Let the network join the ends of these areas."""
-        rule = StepRule.of(self.share, 2 * self.noise * rng.random())
+        """Let the network join the ends of these areas. No mistake is kept, so it may be bold."""
+        rule = StepRule.of(self.share, 2 * self.noise * rng.random())._replace(caution=0.0)
         self.backend.complete(states, rule, rng, deadline, lambda _: None)
