@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 import pointer_tsp
 from benchmarks.common import ROOT, parser, print_rows
-from benchmarks.plans import best_known, directly, pyvrp_length
+from benchmarks.plans import best_known, directly, nodes_in, pyvrp_length
 from pointer_tsp.checkpoints.cache import cached, digest
 from pointer_tsp.classical.labeller import label_function
 from pointer_tsp.evaluation.references import tours_by
@@ -114,7 +114,7 @@ def seeding(flags: argparse.Namespace) -> Lines:
     """Plain `solve` in its default time, on the X instances where the network gives it a start."""
     ours, theirs = [], []
     for file, best in zip(*x_instances(flags), strict=True):
-        if int(file.name.split("-")[1].removeprefix("n")) - 1 > MANY_STOPS:
+        if nodes_in(file) - 1 > MANY_STOPS:
             ours.append(gaps(np.array(pointer_tsp.solve(file).length), best))
             theirs.append(gaps(np.array(pointer_tsp.solve(file, network=False).length), best))
     yield "`solve`: PyVRP from the network's plan, X", "", beside(np.array(ours), np.array(theirs))

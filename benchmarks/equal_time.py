@@ -128,6 +128,14 @@ def reconstruction(flags: Namespace) -> Lines:
         yield f"reconstruction, uniform, {size:,} cities, {seconds} s", "LKH's", text
 
 
+def tsplib_reconstruction(flags: Namespace) -> Lines:
+    for fewest, most, seconds in (1003, 5000, 10), (5001, 20_000, 30):
+        files, optima = published("tsplib", fewest, most, flags)
+        text, lengths = beside_lkh(files, seconds, flags, 1, polish=False)
+        what = f"reconstruction, TSPLIB, {fewest:,} to {most:,} cities, {seconds} s"
+        yield what, "within 0.05% of LKH's", f"{text}; {above(lengths, files, optima)}"
+
+
 def road_matrices(flags: Namespace) -> Lines:
     for count, size, seconds in (8, 300, 2), (2, 2000, 20):
         text, _ = beside_lkh(generated(roads, count, size, flags.seed), seconds, flags, 1)
@@ -147,8 +155,11 @@ def parcels(flags: Namespace) -> Lines:
 
 ROWS = {
     row.__name__: row
-    for row in (small, medium, large, random_points, reconstruction, road_matrices, parcels)
-}
+    for row in (
+        small, medium, large, random_points, reconstruction, tsplib_reconstruction, road_matrices,
+        parcels,
+    )
+}  # fmt: skip
 
 if __name__ == "__main__":
     options = parser(__doc__, ROWS)

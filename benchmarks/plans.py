@@ -72,9 +72,14 @@ def best_known(folder: Path) -> dict[Path, float]:
     return {folder / row["file"]: float(row["value"]) for row in rows}
 
 
+def nodes_in(x_file: Path) -> int:
+    """An X instance's name says how many it has, with the depot, as in X-n101-k25."""
+    return int(x_file.stem.split("-")[1].removeprefix("n"))
+
+
 def instances(folder: Path) -> Iterator[tuple[Path, float]]:
     for path, length in best_known(folder).items():
-        large = path.stem.startswith("X-n") and int(path.stem.split("-")[1][1:]) > MOST_STOPS
+        large = path.stem.startswith("X-n") and nodes_in(path) > MOST_STOPS
         if not (large or path.relative_to(folder).parts[0].startswith("GH")):
             yield path, length
 

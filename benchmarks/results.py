@@ -67,14 +67,15 @@ MARGIN = 0.06  # of the gap
 MOST_LATE = 0.03  # the share of greedy tours that may miss a time window
 
 RECONSTRUCTED = {  # instances, and seconds for each
-    "100": (192, 1),
-    "200": (128, 1),
-    "1000": (16, 10),
-    "10000": (2, 60),
-    "clustered": (128, 1),
-    "roads": (192, 1),
+    "100": (256, 0.25),
+    "200": (128, 0.25),
+    "1000": (16, 3),
+    "10000": (2, 20),
+    "clustered": (128, 0.25),
+    "roads": (256, 0.25),
 }
-PLOTTED = {"100": (256, 32, 0.1), "1000": (16, 4, 1)}  # instances; to reconstruct; for how long
+# Instances; how many of them are reconstructed, and given to LKH; seconds of reconstruction.
+PLOTTED = {"100": (256, 64, 0.03), "1000": (16, 4, 0.25)}
 SEARCHES: dict[str, dict[str, Any]] = {  # at 100 cities
     "network: best of 8 rotations and reflections": {"augment": 8},
     "network: best of 8 samples": {"decode": "sample", "width": 8},

@@ -249,6 +249,7 @@ def _check_group(group: Group) -> None:
         if not feasible.all():
             row = group.rows[feasible.argmin()]
             raise InputError(f"row {row}: its tour is {group.problem.violation}")
+        return
     valid = group.problem.are_tours(group.size, group.tours)
     if not valid.all():
         raise InputError(
