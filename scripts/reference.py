@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import pointer_tsp
@@ -88,38 +89,44 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def flags_page() -> str:
-    groups: dict[str, list[str]] = {}
-    for name, option in OPTIONS.items():
-        groups.setdefault(option.group, []).append(flag_entry(name, option))
-    for name, option in SOLVE_OPTIONS.items():
-        groups.setdefault(option.group, []).append(flag_entry(name, option))
+    groups: dict[str, dict[str, Option]] = {}
+    for name, option in (*OPTIONS.items(), *SOLVE_OPTIONS.items()):
+        groups.setdefault(option.group, {})[name] = option
     parts = [
         NOTICE,
         "# Flags",
         f"```text\n{USAGE}```",
-        "Each flag is shown with its default, and with its commands unless all take it. `train` "
-        "and `evaluate` are `main.py` with and without `--is_train`. A flag that does not apply is "
-        "refused or warned of. In Python, each flag is a keyword of the same name.",
+        "Each flag is shown with its default. Each section names the commands that take its flags, "
+        "unless a flag names its own. `train` and `evaluate` are `main.py` with and without "
+        "`--is_train`. A flag that does not apply is refused or warned of. In Python, each flag is "
+        "a keyword of the same name.",
         "## Defaults of each model",
         "The sections below give the defaults of `multifragment`.",
         model_defaults(),
     ]
-    for heading, entries in groups.items():
-        parts += [f"## {heading}", "\n".join(entries)]
+    for heading, options in groups.items():
+        usual = mode(commands_of(name, option) for name, option in options.items())
+        entries = [flag_entry(name, option, usual) for name, option in options.items()]
+        parts += [f"## {heading}", f"*For {usual}.*", "\n".join(entries)]
     return "\n\n".join(parts) + "\n"
 
 
-def flag_entry(name: str, option: Option) -> str:
+def commands_of(name: str, option: Option) -> str:
+    commands = option.commands
+    if name in SOLVE_OPTIONS and option is not SOLVE_OPTIONS[name]:  # solve has its own entry
+        commands = tuple(command for command in commands if command != SOLVE)
+    return "all commands" if set(commands) == set(EVERY) else ", ".join(commands)
+
+
+def flag_entry(name: str, option: Option, usual_commands: str) -> str:
     text = re.sub(r"(--\w+|<step>\.png|(?<=')embed[^']+)", r"`\1`", option.help)
     if option.choices:
         text += f" One of {', '.join(f'`{choice}`' for choice in option.choices)}."
     for other, values in option.only.items():
         text += f" Only with `--{other}={'|'.join(values)}`."
-    commands = option.commands
-    if name in SOLVE_OPTIONS and option is not SOLVE_OPTIONS[name]:  # solve has its own entry
-        commands = tuple(command for command in commands if command != SOLVE)
-    if set(commands) != set(EVERY):
-        text += f" *({', '.join(commands)})*"
+    commands = commands_of(name, option)
+    if commands != usual_commands:
+        text += f" *({commands})*"
     default = option.default if option is SOLVE_OPTIONS.get(name) else getattr(Config(), name)
     return f"- **`{with_default(name, default)}`**: {text}"
 

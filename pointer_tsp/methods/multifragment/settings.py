@@ -33,13 +33,13 @@ class MultiFragmentConfig:
     num_layers: int = 8
     memory: bool = setting(
         True,
-        "Let each step of a multifragment, matrix or windows model begin with the states that the "
-        "last one ended with. Turn it off to see what that adds.",
+        "Let each step of a multi-fragment network begin with the states that the last one ended "
+        "with. Turn it off to see what that adds.",
     )
     fix_share: float = setting(
         0.08,
-        "The share of a tour's missing edges that each step of a multifragment or matrix model "
-        f"fixes. More is faster, and gives longer tours: try {FAST_SHARE}.",
+        "The share of a tour's missing edges that each step of a multi-fragment network fixes. "
+        f"More is faster, and gives longer tours: try {FAST_SHARE}.",
         adjustable=True,
         least=0,
         most=1,
