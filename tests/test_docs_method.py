@@ -104,6 +104,16 @@ def network(weights, layers, graph, old_h, old_e):
     return 3 * linear("point", hidden)[:, 0] - 1.5, hat(h), hat(e)
 
 
+def priorities(z, d):
+    """decoding.md, for edges with logits `z` and lengths `d`."""
+    r = z.copy()
+    likely = z > 0
+    if likely.any():
+        usual = np.exp(np.log(d[likely]).mean())
+        r[likely] = np.log(1 + (np.exp(z[likely]) - 1) / (d[likely] / usual) ** 1.5)
+    return r
+
+
 @pytest.mark.parametrize("fixed", [[], [(0, 1), (1, 2), (5, 9), (20, 7)]])
 def test_the_features_are_those_of_the_manual(fixed):
     (points,) = cities(1, SIZE)
@@ -135,8 +145,9 @@ def test_the_network_and_the_greedy_steps_are_those_of_the_manual(shipped):
         old_ends = dict(zip(state.ends, h, strict=True))
         old_edges = dict(zip(map(frozenset, pairs), e, strict=True))
         quota = max(1, round(alpha * state.edges_left))
-        ranking = np.argsort(-z)
-        state.fix(pairs[ranking[: max(quota, np.sum(z > tau))]])
+        r = priorities(z, np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1))
+        ranking = np.argsort(-r)
+        state.fix(pairs[ranking[: max(quota, np.sum(r > tau))]])
     assert len(steps) > 1  # so the memory took part
     assert state.edges_left == 0
     assert edge_set(state.tour()) == edge_set(shipped.decode(points[None]).tours[0])
