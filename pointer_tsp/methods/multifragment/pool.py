@@ -58,9 +58,10 @@ class Example:
         """Fix the surest edges. Without `own_states`, only edges of the label are fixed."""
         state = self.state
         if own_states:
+            right = self.labels  # now, as they are found from the state before the step
             chosen = state.choose(self.graph, logits, StepRule.of(self.share))
             added = state.advance(state.ends[self.graph.ends[chosen]])
-            strayed = not self.labels[chosen[added]].all()
+            strayed = not right[chosen[added]].all()
         else:
             self._follow_label(logits)
             strayed = False
