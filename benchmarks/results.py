@@ -56,11 +56,11 @@ from pointer_tsp.support.threads import usable_cores
 # The shipped models' greedy gaps on the validation sets of `check_shipped_models`. Lower them with
 # each better model. The margin is for near-ties that another processor rounds the other way.
 RECORDED = {
-    "multifragment": 0.082,
+    "multifragment": 0.078,
     "cascade": 1.524,
     "stepwise": 1.974,
-    "matrix": 0.531,
-    "windows": 0.703,
+    "matrix": 0.405,
+    "windows": 0.665,
     "cvrp": 1.331,
 }
 MARGIN = 0.06  # of the gap

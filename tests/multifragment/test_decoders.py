@@ -92,7 +92,7 @@ def test_a_larger_share_takes_fewer_steps_and_each_fixes_at_least_its_share():
     assert counts[0] > counts[1] > counts[2]
 
 
-@pytest.mark.parametrize(("size", "least_odds"), [(20, 5 * 49), (50, 2 * 49), (150, 49)])
+@pytest.mark.parametrize(("size", "least_odds"), [(20, 5 * 56), (50, 2 * 56), (150, 56)])
 def test_beyond_its_share_a_step_fixes_only_edges_that_are_surer_the_smaller_the_instance(
     engine, size, least_odds
 ):
@@ -102,7 +102,7 @@ def test_beyond_its_share_a_step_fixes_only_edges_that_are_surer_the_smaller_the
         fixed_in_all = {frozenset(edge) for step in steps for edge in step.fixed}
         assert fixed_in_all < edges_of(engine.construct(points[None], True, GREEDY)[0, 0])
         first_odds = weighed_odds(points, steps[0])
-        odds += [first_odds[a, b] for a, b in steps[0].fixed[round(0.08 * size) :]]
+        odds += [first_odds[a, b] for a, b in steps[0].fixed[round(0.07 * size) :]]
     assert least_odds < min(odds) < 1.5 * least_odds
 
 

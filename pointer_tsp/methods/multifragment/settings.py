@@ -14,7 +14,7 @@ from pointer_tsp.support.parts import Part
 EDGE_WIDTH = 32  # stored weights depend on it
 FAST_SHARE = 0.4  # the faster setting of `fix_share`
 CAREFUL_BELOW = 100  # cities; see `StepRule.for_size`
-DOUBT_PER_SHARE = 0.25  # at a share of 0.08, an edge is certain if its probability is above 0.98
+DOUBT_PER_SHARE = 0.25  # at a share of 0.07, an edge is certain if its probability is above 0.98
 CAUTION = 1.5  # 1 would rank edges by expected loss. This was as good or better, and is faster
 LEAST_DOUBT = 1e-9  # keeps that threshold's logit finite at a share of 0
 
@@ -37,7 +37,7 @@ class MultiFragmentConfig:
         "with. Turn it off to see what that adds.",
     )
     fix_share: float = setting(
-        0.08,
+        0.07,
         "The share of a tour's missing edges that each step of a multi-fragment network fixes. "
         f"More is faster, and gives longer tours: try {FAST_SHARE}.",
         adjustable=True,
