@@ -59,8 +59,8 @@ RECORDED = {
     "multifragment": 0.078,
     "cascade": 1.524,
     "stepwise": 1.974,
-    "matrix": 0.405,
-    "windows": 0.665,
+    "matrix": 0.366,
+    "windows": 0.548,
     "cvrp": 1.331,
 }
 MARGIN = 0.06  # of the gap
