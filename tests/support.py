@@ -171,3 +171,13 @@ def cost_of(costs, tour, closed=True):
 
 def edge_set(tour):
     return set(map(frozenset, edges_of(np.array(tour)).tolist()))
+
+
+def priorities(z, d):
+    """As in docs/how-it-works/decoding.md, for edges with logits `z` and lengths `d`."""
+    r = z.copy()
+    likely = z > 0
+    if likely.any():
+        usual = np.exp(np.log(d[likely]).mean())
+        r[likely] = np.log(1 + (np.exp(z[likely]) - 1) / (d[likely] / usual) ** 1.5)
+    return r

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from pointer_tsp import PointsState
 from pointer_tsp.methods.variables import named_variables
-from tests.support import cities, edge_set
+from tests.support import cities, edge_set, priorities
 
 SIZE = 30  # so few that the search along the curves finds the true nearest
 
@@ -102,16 +102,6 @@ def network(weights, layers, graph, old_h, old_e):
     ends = linear("point_nodes", hat(h))
     hidden = np.maximum(linear("point_edges", hat(e)) + ends[i] + ends[j], 0)
     return 3 * linear("point", hidden)[:, 0] - 1.5, hat(h), hat(e)
-
-
-def priorities(z, d):
-    """decoding.md, for edges with logits `z` and lengths `d`."""
-    r = z.copy()
-    likely = z > 0
-    if likely.any():
-        usual = np.exp(np.log(d[likely]).mean())
-        r[likely] = np.log(1 + (np.exp(z[likely]) - 1) / (d[likely] / usual) ** 1.5)
-    return r
 
 
 @pytest.mark.parametrize("fixed", [[], [(0, 1), (1, 2), (5, 9), (20, 7)]])

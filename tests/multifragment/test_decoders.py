@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from scipy.stats import gmean
+from scipy.special import logit
 
 import pointer_tsp
 from pointer_tsp.config import Config
@@ -24,7 +24,7 @@ from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problem.tours import canonical
 from pointer_tsp.problems.points.generators import nested
 from pointer_tsp.support.deadline import Deadline, OutOfTime
-from tests.support import ROOT, cities, length, optimum, path_length, shortest_path
+from tests.support import ROOT, cities, length, optimum, path_length, priorities, shortest_path
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +42,12 @@ def edges_of(tour):
 
 
 def weighed_odds(points, step):
-    """Of each likely edge, by the formula in docs/how-it-works/decoding.md."""
+    """Of each likely edge."""
     likely = step.probabilities > 0.5
     edges = step.candidates[likely]
-    odds = 1 / (1 / step.probabilities[likely] - 1)
     lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
-    weights = (lengths / gmean(lengths)) ** 1.5
-    return dict(zip(map(tuple, edges), 1 + (odds - 1) / weights, strict=True))
+    odds = np.exp(priorities(logit(step.probabilities[likely]), lengths))
+    return dict(zip(map(tuple, edges), odds, strict=True))
 
 
 def test_the_shipped_model_is_the_multifragment_one_and_solves_small_instances(model):

@@ -57,23 +57,22 @@ class Example:
     def advance(self, logits: Floats, own_states: bool) -> None:
         """Fix the surest edges. Without `own_states`, only edges of the label are fixed."""
         state = self.state
+        right = self.labels  # now, as they are found from the state before the step
         if own_states:
-            right = self.labels  # now, as they are found from the state before the step
             chosen = state.choose(self.graph, logits, StepRule.of(self.share))
             added = state.advance(state.ends[self.graph.ends[chosen]])
             strayed = not right[chosen[added]].all()
         else:
-            self._follow_label(logits)
+            self._follow_label(logits, right)
             strayed = False
         del self.graph, self.labels  # so that they are computed again when next used
         self.tour = state.remaining(self.tour)
         if strayed and not self.finished:
             self.tour = state.best_completion(self.tour)
 
-    def _follow_label(self, logits: Floats) -> None:
-        """Choose among the edges of the label that the graph offers. There may be none."""
+    def _follow_label(self, logits: Floats, right: np.ndarray) -> None:
+        """Choose among the `right` edges: those of the label that the graph offers, if any."""
         state = self.state
-        right = self.labels
         if right.any():
             logits = np.where(right, logits, -np.inf)
             chosen = state.choose(self.graph, logits, StepRule.of(self.share))
