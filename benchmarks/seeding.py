@@ -49,11 +49,15 @@ def beside_no_network(sources: Sequence[Any], limits: Sequence[float], *ratios: 
 
 def points(flags: Namespace) -> Lines:
     for make, count, size, seconds in (
-        (uniform, 48, 2000, 1.5),
-        (clustered, 48, 2000, 1.5),
+        (uniform, 32, 2000, 0.5),
+        (clustered, 32, 2000, 0.5),
+        (uniform, 32, 2000, 1.5),
+        (clustered, 32, 2000, 1.5),
         (drilled, 12, 2000, 1.5),
-        (uniform, 12, 10_000, 12),
-        (clustered, 12, 10_000, 12),
+        (uniform, 8, 10_000, 4),
+        (clustered, 8, 10_000, 4),
+        (uniform, 8, 10_000, 12),
+        (clustered, 8, 10_000, 12),
     ):
         text = beside_no_network(
             generated(make, count, size, flags.seed), [seconds] * count, 1.5, 3

@@ -15,7 +15,7 @@ from pointer_tsp.classical.placeholders import without_placeholders
 from pointer_tsp.config import MAX_TRAINING_CITIES, Config, check_problem
 from pointer_tsp.formats.sets import read_set
 from pointer_tsp.methods.protocols import RUN
-from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.base import Problem
 from pointer_tsp.problem.groups import Group, Row, as_rows, by_size
 from pointer_tsp.problem.registry import DISTRIBUTIONS, problem_of
@@ -36,10 +36,13 @@ HELD_OUT = 5  # by default, at most one in so many of a user's training instance
 ROUNDING_MARGIN = 0.49  # widens the range of sizes, so that its two ends are drawn as often
 
 
-def with_labels(problem: Problem, rows: Sequence[Row]) -> list[Group]:
+def with_labels(
+    problem: Problem, rows: Sequence[Row], label: Callable[[Floats], Ints]
+) -> list[Group]:
+    """The instances, each with the tour that `label` gives it. All sizes share the cores."""
     points = [row.points for row in rows]
     with progress_bar(total=len(points), desc="labelling", delay=5, leave=False) as bar:
-        tours = label_all(points, label_function(problem), bar.update)
+        tours = label_all(points, label, bar.update)
     return by_size(problem, list(map(Row, points, tours)))
 
 
@@ -170,7 +173,7 @@ class TSPDataLoader:
 
     def _cached_labels(self, key: str, rows: Callable[[], list[Row]]) -> list[Row]:
         def make() -> list[Group]:
-            return with_labels(self.problem, rows())
+            return with_labels(self.problem, rows(), label_function(self.problem))
 
         path = Path(self.config.data_dir, "labels", f"{key}.npz")
         return as_rows(cached(path, make, self.writes) if self.problem.built_in else make())

@@ -1,15 +1,15 @@
 """The `generate` command: write a set of random instances, with reference tours on request."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from pointer_tsp.config import Config
+from pointer_tsp.data_loader import with_labels
 from pointer_tsp.evaluation.random_set import check_sizes, random_set
-from pointer_tsp.evaluation.references import reference_method, tours_by
+from pointer_tsp.evaluation.references import reference_method
 from pointer_tsp.formats.sets import check_set_output, read_set, write_set
-from pointer_tsp.problem.groups import Group
+from pointer_tsp.problem.groups import Group, as_rows
 from pointer_tsp.problem.registry import problem_of
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.files import check_writable
@@ -40,8 +40,7 @@ def generate(config: Config) -> None:
     if Path(output).exists() and not _holds_only(output, groups):
         raise InputError(f"{output} exists, and would be lost. Delete it, or name another file")
     if labelled:
-        method = reference_method(problem, config.exact)
-        groups = [replace(x, tours=tours_by(method, x.points, "labelling")) for x in groups]
+        groups = with_labels(problem, as_rows(groups), reference_method(problem, config.exact))
     write_set(output, groups)
     cities = low if low == high else f"{low} to {high}"
     labels = ", with tours" if labelled else ""
