@@ -23,7 +23,7 @@ register_problem(
     sizes=(16, 200),
     step_seconds=(3.5e-4, 0.0),
     distribution="varied",
-    batch_size=24,
-    max_step=4800,
+    batch_size=48,  # with half as many, a second core gains almost nothing
+    max_step=3300,
 )
 MODELS.update(autoregressive.models(POINTS))
