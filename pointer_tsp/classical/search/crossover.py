@@ -31,7 +31,7 @@ HOPELESS = 0.2  # mean edges; joining its subtours hardly ever saves a cycle tha
 
 
 class Tours(NamedTuple):
-    links: Ints  # (P, n, 2)
+    links: Ints  # (P, n, 2): the lower neighbour first, so that like tours have like arrays
     lengths: Floats  # (P,)
     by_node: Ints  # (n, 2P): the same links, laid out for counting the tours that have an edge
     entropy: Floats  # (P + 2,): what an edge in so many tours adds to it
@@ -115,8 +115,9 @@ def breed(
             else:
                 go_back(child)
         for node in range(len(child.links) if tours.gains[first] else 0):
-            for side in range(2):
-                tours.heirs[first, node, side] = child.links[node, side]
+            one, other = child.links[node, 0], child.links[node, 1]
+            tours.heirs[first, node, 0] = min(one, other)
+            tours.heirs[first, node, 1] = max(one, other)
     return tried
 
 

@@ -48,17 +48,24 @@ def between(cycle: Cycle, a: int, b: int, c: int, step: int) -> bool:
 
 @inner_loop
 def _reverse(cycle: Cycle, i: int, j: int) -> None:
+    """Turn the cities round from position i to j, which may pass the end of the array."""
     order = cycle.order
     place = cycle.place
     n = len(cycle.order)
-    for _ in range((j - i + 1 if j >= i else j - i + 1 + n) // 2):
-        a, b = order[i], order[j]
-        order[i] = b
-        order[j] = a
-        place[a] = j
-        place[b] = i
-        i = i + 1 if i + 1 < n else 0
-        j = j - 1 if j > 0 else n - 1
+    swaps = (j - i + 1 if j >= i else j - i + 1 + n) // 2
+    while swaps > 0:
+        run = min(swaps, n - i, j + 1)  # until i or j passes an end
+        for k in range(run):
+            left = np.uint64(i + k)  # Numba tests a signed index for being negative
+            right = np.uint64(j - k)
+            a, b = order[left], order[right]
+            order[left] = b
+            order[right] = a
+            place[np.uint64(a)] = j - k
+            place[np.uint64(b)] = i + k
+        swaps -= run
+        i = i + run if i + run < n else 0
+        j = j - run if j >= run else n - 1
 
 
 @inner_loop

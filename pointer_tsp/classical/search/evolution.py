@@ -15,6 +15,7 @@ from pointer_tsp.support.threads import thread_map
 PATIENCE = 4  # generations
 FEWEST = 4  # tours
 LARGEST = 600
+TOO_FEW = 3  # with time for only so many tours, by `seconds_per_tour`, kicks are better
 MAX_NODES_IN_ALL = 1e7  # of all tours; each takes 24 bytes
 FIRST_SHARE = 0.5  # of the time, at most, for the first tours
 DIRECTED_COST = 2.5  # a directed graph's first tours are poor, and evolve for longer
@@ -23,7 +24,7 @@ GENERATIONS = 24  # that must fit in the time after the first tours, at the cost
 PER_NODE = 5.5e-6
 PER_PAIR = 9e-10
 
-MAX_GUIDE_SHARE = 0.3  # of a population's time; a guide saves more than that
+MAX_GUIDE_SHARE = 0.5  # of a population's time; a guide saves more than that
 SEEDED_COST = 0.65  # of the time of a tour that is not
 UNSEEDED = 40  # one first tour in so many owes nothing to the guide
 TOLERATED = 1.02  # a guide fails if its first tours are so many times as long as the others

@@ -11,7 +11,7 @@ from pointer_tsp.classical.search.graph import NO_CITY, Graph, cost, is_fixed
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.kernels import inner_loop
 
-REACH = 1_000  # of a long segment, only so many nodes at each end are tried for a join
+REACH = 400  # of a long segment, only so many nodes at each end are tried for a join
 CHANGED, CUTS, STAMP = range(3)  # the places in `counts`
 
 

@@ -17,7 +17,7 @@ from pointer_tsp.classical.search.candidates import (
     sparse_graph,
     wants_matrix,
 )
-from pointer_tsp.classical.search.evolution import nodes_affordable, seconds_per_tour
+from pointer_tsp.classical.search.evolution import TOO_FEW, nodes_affordable, seconds_per_tour
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.regions import evolve_regions, kick_regions
@@ -28,13 +28,12 @@ from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 
 MAX_SMALL = 2_500  # nodes, up to which the search is of the whole, however short the time
 KICKS_PER_SWEEP = 0.5  # for each node
-NODES_PER_TOUR = 2_500  # the whole is searched if a population has a tour for every so many
+NODES_PER_TOUR = 7_500  # the whole is searched if a population has a tour for every so many
 MIN_REGION = 4_000  # nodes
 MAX_REGION = 20_000
 # Tours in a region's population:
 AMPLE = 24  # more would gain less than larger regions do
 ENOUGH = 10  # with fewer, one sweep is better than two
-TOO_FEW = 3  # kicks are better
 
 
 def _whole_graph(
@@ -128,7 +127,8 @@ def polish(
             _kick_regions(incumbent, deadline, rng, workers, kicks)
             return
         tours = _work_left(deadline, workers) / seconds_per_tour(circuit.size)
-        if tours * NODES_PER_TOUR < circuit.size:
+        # Building the whole graph takes up to one tour's time.
+        if tours - 1 < TOO_FEW or tours * NODES_PER_TOUR < circuit.size:
             _evolve_regions(incumbent, deadline, rng, workers, guide)
             return
     with suppress(OutOfTime):

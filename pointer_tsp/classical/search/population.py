@@ -44,8 +44,9 @@ class Population:
     def _put(self, rows: Ints, orders: Ints) -> None:
         tours = self.tours
         following = np.roll(orders, -1, 1)
-        tours.links[rows[:, None], orders, 0] = following
-        tours.links[rows[:, None], following, 1] = orders
+        previous = np.roll(orders, 1, 1)
+        tours.links[rows[:, None], orders, 0] = np.minimum(previous, following)
+        tours.links[rows[:, None], orders, 1] = np.maximum(previous, following)
         tours.by_node[:] = tours.links.swapaxes(0, 1).reshape(tours.by_node.shape)
         tours.lengths[rows] = [length_of(self.graph, order) for order in orders]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.search.evolution import evolved, most_tours, seconds_per_tour
+from pointer_tsp.classical.search.evolution import TOO_FEW, evolved, most_tours, seconds_per_tour
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.seeding import Guide
@@ -30,14 +30,16 @@ def restart(
     """
     numbers = np.argsort(nodes)
     winners: list[Ints] = []
-    least = SMALLEST * seconds_per_tour(len(nodes))
+    each = seconds_per_tour(len(nodes))
     report = incumbent.listener and (lambda tour: incumbent.offer(nodes[tour]))
     while (left := deadline.left) and not incumbent.proven:
         tour = numbers[incumbent.tour]
-        if left < least:
+        fewest = SMALLEST if winners else TOO_FEW  # a later population must rival the earlier ones
+        if left < fewest * each:
             incumbent.offer(nodes[local_search(graph, tour, max(100, len(nodes)), rng, deadline)])
             continue
-        size = SMALLEST if left > AMPLE * least and not winners else most_tours(len(nodes))
+        small_first = left > AMPLE * SMALLEST * each and not winners
+        size = SMALLEST if small_first else most_tours(len(nodes))
         winners.append(
             evolved(graph, size, [*winners, tour], rng, deadline, workers, guide, nodes, report)
         )

@@ -154,3 +154,11 @@ def test_the_ends_of_a_long_open_path_move(monkeypatch, in_regions):
     row = Instance(Metric.EUCLIDEAN, np.arange(600)[:, None] * [1.0, 0.0], range(600))
     given = np.r_[3, 2, 1, 0, 4:600]
     assert solve_instance(row, given=given, open_path=True, work_limit=0.2).length == 599
+
+
+@pytest.mark.parametrize("size", [1500, 3000])
+def test_time_for_seven_tours_is_enough_for_a_seeded_population(size):
+    points = uniform(np.random.default_rng(4), size)
+    for_the_graph = 1.5e-5 * size
+    seconds = 7 * evolution.seconds_per_tour(size) + for_the_graph
+    assert pointer_tsp.solve(points, work_limit=seconds).stages[-1].method == SEEDED
