@@ -19,7 +19,7 @@ from pointer_tsp.support.deadline import Deadline, WorkLimit
 from pointer_tsp.support.kernels import kernel
 from pointer_tsp.support.threads import thread_map, usable_cores
 
-LABEL_VERSION = 4  # part of every cache key: raise it when a change here gives other tours
+LABEL_VERSION = 5  # part of every cache key: raise it when a change here gives other tours
 CANDIDATES = 7
 LAST_KICKS = 30
 MAX_TINY = 24  # cities, up to which Lin-Kernighan finds the optimum sooner than a population
