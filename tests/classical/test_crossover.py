@@ -9,9 +9,17 @@ from hypothesis import strategies as st
 import pointer_tsp
 from pointer_tsp.classical.bounds.exact import prove
 from pointer_tsp.classical.circuit import Circuit
+from pointer_tsp.classical.construction.constructions import greedy_edge_tour
 from pointer_tsp.classical.incumbent import Incumbent
 from pointer_tsp.classical.links import edges_of, links_of
-from pointer_tsp.classical.search import candidates, polish, population, regions
+from pointer_tsp.classical.search import (
+    candidates,
+    evolution,
+    polish,
+    population,
+    regions,
+    restarts,
+)
 from pointer_tsp.classical.search.ab_cycles import ABCycles, find_cycles
 from pointer_tsp.classical.search.assignment import assign, patched
 from pointer_tsp.classical.search.candidates import nearest_graph
@@ -123,3 +131,30 @@ def test_repeated_addresses_cost_the_length_of_the_addresses_alone(ends):
     found = pointer_tsp.solve(costs[np.ix_(stops, stops)], work_limit=0.3, network=False, **ends)
     assert alone.optimal and found.length == alone.length
     assert "network" not in found.method
+
+
+@pytest.mark.parametrize("workers", [1, 2, 8])
+@pytest.mark.parametrize("tours", [4.5, 7])
+def test_a_whole_instance_that_is_given_to_a_population_gets_one(monkeypatch, workers, tours):
+    """And not kicks. A tour is said to take an hour, so the speed of the machine plays no part."""
+    size = 10_000
+    monkeypatch.setattr(evolution, "PER_NODE", 3600 / size)
+    deadline = Deadline(tours * 3600 / workers**0.85)
+    searches = []
+
+    def search(name):
+        def record(graph, *_):
+            searches.append(name)
+            deadline.cancel()
+            return np.arange(size)
+
+        return record
+
+    monkeypatch.setattr(restarts, "evolved", search("population"))
+    monkeypatch.setattr(restarts, "local_search", search("kicks"))
+    monkeypatch.setattr(polish, "_evolve_regions", search("regions"))
+    rng = np.random.default_rng(0)
+    points = uniform(rng, size)
+    incumbent = Incumbent(Circuit.planar(points), greedy_edge_tour(points))
+    polish.polish(incumbent, deadline, rng, workers)
+    assert searches == ["population"]

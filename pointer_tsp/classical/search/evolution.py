@@ -15,7 +15,7 @@ from pointer_tsp.support.threads import thread_map
 PATIENCE = 4  # generations
 FEWEST = 4  # tours
 LARGEST = 600
-TOO_FEW = 3  # with time for only so many tours, by `seconds_per_tour`, kicks are better
+TOO_FEW = 3  # if no more tours are affordable, kicks are better than a population
 MAX_NODES_IN_ALL = 1e7  # of all tours; each takes 24 bytes
 FIRST_SHARE = 0.5  # of the time, at most, for the first tours
 DIRECTED_COST = 2.5  # a directed graph's first tours are poor, and evolve for longer
@@ -33,6 +33,17 @@ TOLERATED = 1.02  # a guide fails if its first tours are so many times as long a
 def seconds_per_tour(nodes: int) -> float:
     """About what one core takes for each tour of an unseeded population, from first to last."""
     return nodes * (PER_NODE + PER_PAIR * nodes)
+
+
+def work_left(deadline: Deadline, workers: int) -> float:
+    """In seconds of one core."""
+    return deadline.left * (1.0 if isinstance(deadline, WorkLimit) else min(workers, 8) ** 0.85)
+
+
+def tours_affordable(nodes: int, deadline: Deadline, workers: int) -> float:
+    """How many tours the time allows, on the cores that even the smallest population can use."""
+    threads = useful_threads(workers, FEWEST, nodes)
+    return work_left(deadline, threads) / seconds_per_tour(nodes)
 
 
 def most_tours(nodes: int) -> int:

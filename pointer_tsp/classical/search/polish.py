@@ -17,7 +17,13 @@ from pointer_tsp.classical.search.candidates import (
     sparse_graph,
     wants_matrix,
 )
-from pointer_tsp.classical.search.evolution import TOO_FEW, nodes_affordable, seconds_per_tour
+from pointer_tsp.classical.search.evolution import (
+    TOO_FEW,
+    nodes_affordable,
+    seconds_per_tour,
+    tours_affordable,
+    work_left,
+)
 from pointer_tsp.classical.search.graph import NO_CITY, Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.regions import evolve_regions, kick_regions
@@ -79,11 +85,6 @@ def _kick_regions(
         kicks -= KICKS_PER_SWEEP * size
 
 
-def _work_left(deadline: Deadline, workers: int) -> float:
-    """In seconds of one core."""
-    return deadline.left * (1.0 if isinstance(deadline, WorkLimit) else min(workers, 8) ** 0.85)
-
-
 def _evolve_regions(
     incumbent: Incumbent,
     deadline: Deadline,
@@ -95,7 +96,7 @@ def _evolve_regions(
     size = incumbent.circuit.size
     kick_regions(incumbent, 0.0, rng, deadline, workers)
     for sweeps in itertools.chain([2], itertools.repeat(1)):
-        per_node = _work_left(deadline, workers) / size
+        per_node = work_left(deadline, workers) / size
         tours = per_node * MIN_REGION / seconds_per_tour(MIN_REGION)
         if tours <= TOO_FEW or incumbent.proven:
             break
@@ -126,7 +127,7 @@ def polish(
         if kicks is not None:
             _kick_regions(incumbent, deadline, rng, workers, kicks)
             return
-        tours = _work_left(deadline, workers) / seconds_per_tour(circuit.size)
+        tours = tours_affordable(circuit.size, deadline, workers)
         # Building the whole graph takes up to one tour's time.
         if tours - 1 < TOO_FEW or tours * NODES_PER_TOUR < circuit.size:
             _evolve_regions(incumbent, deadline, rng, workers, guide)

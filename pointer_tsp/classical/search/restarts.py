@@ -3,7 +3,13 @@
 import numpy as np
 
 from pointer_tsp.classical.incumbent import Incumbent
-from pointer_tsp.classical.search.evolution import TOO_FEW, evolved, most_tours, seconds_per_tour
+from pointer_tsp.classical.search.evolution import (
+    TOO_FEW,
+    evolved,
+    most_tours,
+    seconds_per_tour,
+    tours_affordable,
+)
 from pointer_tsp.classical.search.graph import Graph
 from pointer_tsp.classical.search.local_search import local_search
 from pointer_tsp.classical.search.seeding import Guide
@@ -30,16 +36,18 @@ def restart(
     """
     numbers = np.argsort(nodes)
     winners: list[Ints] = []
-    each = seconds_per_tour(len(nodes))
+    least = SMALLEST * seconds_per_tour(len(nodes))
     report = incumbent.listener and (lambda tour: incumbent.offer(nodes[tour]))
     while (left := deadline.left) and not incumbent.proven:
         tour = numbers[incumbent.tour]
-        fewest = SMALLEST if winners else TOO_FEW  # a later population must rival the earlier ones
-        if left < fewest * each:
+        if winners:  # a later population is of use only if it rivals the earlier ones
+            too_short = left < least
+        else:
+            too_short = tours_affordable(len(nodes), deadline, workers) <= TOO_FEW
+        if too_short:
             incumbent.offer(nodes[local_search(graph, tour, max(100, len(nodes)), rng, deadline)])
             continue
-        small_first = left > AMPLE * SMALLEST * each and not winners
-        size = SMALLEST if small_first else most_tours(len(nodes))
+        size = SMALLEST if left > AMPLE * least and not winners else most_tours(len(nodes))
         winners.append(
             evolved(graph, size, [*winners, tour], rng, deadline, workers, guide, nodes, report)
         )
