@@ -23,7 +23,7 @@ from pointer_tsp.problem.instance import Instance
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problem.tours import canonical
 from pointer_tsp.problems.points.generators import nested
-from pointer_tsp.support.deadline import Deadline, OutOfTime
+from pointer_tsp.support.deadline import Deadline, OutOfTime, WorkLimit
 from tests.support import ROOT, cities, length, optimum, path_length, priorities, shortest_path
 
 
@@ -174,6 +174,23 @@ def test_fixed_edges_outlast_greedy_decoding_and_reconstruction(engine, monkeypa
         assert set(map(frozenset, fixed)) <= edges_of(tour.tolist())
 
 
+@pytest.mark.parametrize("fixed", [[], [(3, 30), (30, 7), (11, 12)]])
+def test_a_new_attempt_mends_what_no_area_can_and_keeps_the_fixed_edges(engine, fixed):
+    points = cities(1, 60)[0]
+    engine = engine.constrained(Constraints(fixed_edges=fixed))
+    greedy = engine.construct(points[None], True, GREEDY)[0, 0]
+    start = [3, 30, 7, *(city for city in range(60) if city not in (3, 30, 7))]
+    reconstruction = engine.reconstruction(np.random.default_rng(0))
+    reconstruction.area = (2, 2)
+    reconstruction.add(points, np.array(start), np.array(fixed, np.int64).reshape(-1, 2))
+    limit = WorkLimit(0.06, Deadline())
+    reconstruction.run(limit, limit)
+    (tour,) = reconstruction.tours()
+    assert sorted(tour) == list(range(60))
+    assert set(map(frozenset, fixed)) <= edges_of(tour.tolist())
+    assert length(points, tour) < 1.01 * length(points, greedy)
+
+
 def test_decoding_stops_at_a_deadline(engine):
     with pytest.raises(OutOfTime):
         engine.construct(cities(1, 300), True, GREEDY, deadline=Deadline(0))
@@ -196,6 +213,13 @@ def test_merging_gives_a_tour_of_the_parents_edges_that_is_no_longer_than_either
     assert merged <= min(length(points, old), length(points, new)) + 1e-9
     tour.merge(np.array(stale), np.array(new))  # made from a tour that has since changed
     assert length(points, tour.order) <= merged + 1e-9
+
+
+@given(*[st.permutations(range(9))] * 2)
+def test_replacing_gives_the_new_tour_even_if_it_is_longer(old, new):
+    tour = best_tour(cities(1, 9)[0], old)
+    tour.replace(np.array(old), np.array(new))
+    assert edges_of(tour.order.tolist()) == edges_of(new)
 
 
 def test_merging_takes_the_part_that_gains_and_leaves_the_part_that_loses():

@@ -19,7 +19,7 @@ CERTAIN = 3.0  # the logit above which an edge is fixed along with them
 
 class MatrixReconstruction(TourReconstruction):
     area = (20, 90)
-    slack = 0.15
+    slack = 0.3
 
     def begin(self, states: Sequence[FragmentState], rng: np.random.Generator) -> None:
         for state, (graph, logits) in zip(states, self.backend.score(states), strict=True):

@@ -21,7 +21,7 @@ class _Change(NamedTuple):
 
 
 class BestTour:
-    """A closed tour that gets shorter, and keeps its `fixed` edges. Threads may share it.
+    """A closed tour that takes changes, and keeps its `fixed` edges. Threads may share it.
 
     `lengths(a, b)` measures the edges from the cities `a` to the cities `b`.
     """
@@ -76,6 +76,12 @@ class BestTour:
             if len(left) > 2 and not self._apply([x for x in left.values() if x.gain > 0]):
                 self._apply(list(left.values()))
 
+    def replace(self, old: Ints, new: Ints) -> None:
+        """Take every part in which the cycle `new` differs from `old`, even if it is longer."""
+        if parts := self._difference(old, new, slack=0):
+            with self._lock:
+                self._exchange(parts)
+
     def _difference(self, old: Ints, new: Ints, slack: float) -> list[_Change]:
         old, new = (np.ascontiguousarray(cycle, np.int64) for cycle in (old, new))
         removed, added, part_sizes = _parts_that_differ(old, new)
@@ -92,9 +98,11 @@ class BestTour:
         return parts
 
     def _apply(self, parts: list[_Change]) -> bool:
-        """Make these changes, if they gain, still fit the tour, and leave it in one piece."""
-        if sum(part.gain for part in parts) <= 0:
-            return False
+        """Make these changes, if they gain and can be made."""
+        return sum(part.gain for part in parts) > 0 and self._exchange(parts)
+
+    def _exchange(self, parts: list[_Change]) -> bool:
+        """Make these changes, if they still fit the tour, and leave it in one piece."""
         removed = np.concatenate([part.removed for part in parts])
         added = np.concatenate([part.added for part in parts])
         order = _exchanged(self.order, self._places, removed, added)

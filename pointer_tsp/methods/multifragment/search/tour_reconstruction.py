@@ -3,8 +3,12 @@
 Keeping only gains stalls within a second. So the areas are cut from a copy of each tour, the
 current tour, which also takes parts that are a little longer. The best tour takes only those parts
 of it that are shorter.
+
+Some faults are a ring of slightly wrong edges round much of the instance, which no area holds. So
+the work is done in attempts, and each after the first begins with a new tour from the network.
 """
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +18,7 @@ from pointer_tsp.methods.multifragment.backend import Backend
 from pointer_tsp.methods.multifragment.fragment_state import Areas, FragmentState
 from pointer_tsp.methods.multifragment.search.merging import BestTour
 from pointer_tsp.methods.multifragment.search.reconstruction import Reconstruction
+from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.multifragment.state import NO_EDGES
 from pointer_tsp.methods.protocols import EdgeLengths
 from pointer_tsp.problem.arrays import Floats, Ints
@@ -24,6 +29,11 @@ from pointer_tsp.support.deadline import Deadline
 SMALL = 360
 LARGE = 900
 CITIES_PER_MERGE = 25  # a merge reads the whole tour, so it waits one more round for each so many
+# An attempt on n cities has n² / PAIRS_PER_ROUND rounds. Two tours of a large instance differ in
+# one huge part, which is taken or left whole, so there one long attempt beats several short ones.
+PAIRS_PER_ROUND = 3000
+FEWEST_ROUNDS = 20
+NEW_TOUR_RULE = StepRule.of(share=0.1, temperature=0.2)
 
 
 @dataclass
@@ -36,13 +46,17 @@ class _Instance:
 
 class TourReconstruction(Reconstruction):
     state_class: type[FragmentState]
-    slack = 0.3  # edges by which a part may lengthen the current tour, on average
+    slack = 0.6  # edges by which a part may lengthen the current tour, on average, at first
 
     def __init__(
         self, backend: Backend, state_class: type[FragmentState], rng: np.random.Generator
     ) -> None:
         super().__init__(backend, state_class, rng)
         self.instances: list[_Instance] = []
+        # All instances begin an attempt together, so that their new tours are one batch.
+        self._attempt_rounds = 0
+        self._rounds_left = 0
+        self._restarting = threading.Lock()
 
     def compile(self) -> None:
         cities = np.arange(4)
@@ -62,6 +76,8 @@ class TourReconstruction(Reconstruction):
             lengths = areas.lengths
         best = BestTour(cycle, lengths, partial(len(points), fixed).links)
         self.instances.append(_Instance(areas, best, best.copy()))
+        self._attempt_rounds += max(FEWEST_ROUNDS, len(points) ** 2 // PAIRS_PER_ROUND)
+        self._rounds_left = self._attempt_rounds
 
     def tours(self) -> list[Ints]:
         for instance in self.instances:
@@ -72,6 +88,8 @@ class TourReconstruction(Reconstruction):
         """A subclass may fix some edges of these areas, before the network completes them."""
 
     def round(self, owners: Ints, rng: np.random.Generator, deadline: Deadline) -> int:
+        if self.time_left:  # the few rounds that make a label are one attempt
+            self._restart_if_due(rng, deadline)
         jobs = []
         for owner in owners:
             instance = self.instances[owner]
@@ -87,11 +105,41 @@ class TourReconstruction(Reconstruction):
         if states := [state for _, state, _ in jobs]:
             self.begin(states, rng)
             self.complete(states, rng, deadline)
+        attempt_left = max(0, self._rounds_left) / self._attempt_rounds
+        slack = self.slack * min(attempt_left, self.time_left)
+        self._rounds_left -= len(owners)
         for instance, state, ends in jobs:
             best = instance.best
             current = instance.current
-            current.merge(ends, ends[state.partial.tour()], self.slack * rng.exponential())
+            current.merge(ends, ends[state.partial.tour()], slack * rng.exponential())
             instance.rounds += 1
             if instance.rounds % (1 + len(best.order) // CITIES_PER_MERGE) == 0:
                 best.merge(best.order, current.order)
         return sum(len(ends) for *_, ends in jobs)
+
+    def _restart_if_due(self, rng: np.random.Generator, deadline: Deadline) -> None:
+        """One thread makes the new tours. Meanwhile the others go on with the old ones."""
+        if self._restarting.acquire(blocking=False):
+            try:
+                if self._rounds_left <= 0:
+                    self._restart(rng, deadline)
+                    self._rounds_left = self._attempt_rounds
+            finally:
+                self._restarting.release()
+
+    def _restart(self, rng: np.random.Generator, deadline: Deadline) -> None:
+        """Rebuild each instance as one area, and go on from there even if it is longer."""
+        jobs = []
+        for instance in self.instances:
+            tour = instance.best.copy()
+            cycle, positions = tour.edges_at(tour.order)
+            if len(positions) > self.state_class.nodes_per_city:
+                open_ends, partial = cut(cycle, positions)
+                state, ends = instance.areas.state(open_ends, partial, rng)
+                jobs.append((instance, tour, state, ends))
+        if states := [state for _, _, state, _ in jobs]:
+            self.backend.complete(states, NEW_TOUR_RULE, rng, deadline, lambda _: None)
+        for instance, tour, state, ends in jobs:
+            tour.replace(ends, ends[state.partial.tour()])
+            instance.best.merge(instance.best.order, instance.current.order)
+            instance.current = tour
