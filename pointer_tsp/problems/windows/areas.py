@@ -8,7 +8,6 @@ from pointer_tsp.problems.windows.table import (
     CLOSES,
     IS_DEPOT,
     LASTS,
-    NEVER,
     OPENS,
     joined,
     store,
@@ -39,41 +38,68 @@ def cut_area(
 
     They are in the order of the tour, from the end at which the vehicle comes home.
     """
-    size, along = np.exp(rng.uniform(*np.log([AREA, ALONG]).T))
-    return _cut(table, distances, order, place, int(size), along)
+    size = int(np.exp(rng.uniform(*np.log(AREA))))
+    along = np.exp(rng.uniform(*np.log(ALONG)))
+    return _cut(table, distances, order, place, size, along)
 
 
 @kernel
 def _cut(
     table: Floats, distances: Floats, order: Ints, place: int, size: int, along: float
 ) -> tuple[Floats, Ints, Ints]:
-    count, from_centre = len(order), distances[order[place]][order]
-    remoteness = (
-        from_centre + along * from_centre.mean() * 2 * np.abs(np.arange(count) - place) / count
-    )
-    free = np.zeros(count, np.bool_)
-    free[np.argsort(remoteness)[:size]] = True
-    starts = np.array([k for k in range(count) if free[k] or free[k - 1]])
-    if starts[0]:  # the fragment that holds the depot goes first
-        starts = np.concatenate((starts[-1:] - count, starts[:-1]))
-    rows, mate, cities = np.empty((count, 6)), np.empty(count, np.int64), np.empty(count, np.int64)
-    node, pair = 0, np.empty((2, 6))
+    count = len(order)
+    starts = _fragment_starts(distances, order, place, size, along)
+    rows = np.empty((count, table.shape[1]))
+    mate = np.empty(count, np.int64)
+    cities = np.empty(count, np.int64)
+    ends = 0
     for k in range(len(starts)):
-        first, last = starts[k], (starts[k + 1] if k + 1 < len(starts) else starts[0] + count) - 1
-        far = node + (first != last)
-        for end, begin, step in ((far, last, -1), (node, first, 1)):
-            pair[0], possible = table[order[begin]], True
-            for position in range(begin + step, first + last - begin + step, step):
-                pair[1] = table[order[position]]
-                timing, spare = joined(
-                    pair, 0, 1, distances[order[position - step], order[position]]
-                )
-                store(pair, 0, timing, True)
-                pair[0, IS_DEPOT] = max(pair[0, IS_DEPOT], pair[1, IS_DEPOT])
-                possible = possible and spare >= -TOLERANCE
-            rows[end], cities[end] = pair[0], order[begin]
-            if step < 0 and not possible:  # the way that it is driven stays, even if it is late
-                store(rows, end, (NEVER, -NEVER, 0.0), False)
-        mate[node], mate[far] = far, node
-        node = far + 1
-    return rows[:node].copy(), mate[:node].copy(), cities[:node].copy()
+        first = starts[k]
+        last = (starts[k + 1] if k + 1 < len(starts) else starts[0] + count) - 1
+        head = ends
+        tail = head if first == last else head + 1
+        if not _drive(table, distances, order, last, first, rows[tail]):
+            store(rows, tail, (0.0, 0.0, 0.0), False)
+        _drive(table, distances, order, first, last, rows[head])  # this way stays, even if late
+        cities[head] = order[first]
+        cities[tail] = order[last]
+        mate[head] = tail
+        mate[tail] = head
+        ends = tail + 1
+    return rows[:ends].copy(), mate[:ends].copy(), cities[:ends].copy()
+
+
+@kernel
+def _fragment_starts(distances: Floats, order: Ints, place: int, size: int, along: float) -> Ints:
+    """The positions at which the fragments begin, once the stops nearest to `place` are free.
+
+    The depot's fragment comes first, so its position may be below 0, and count from the end.
+    """
+    count = len(order)
+    through_plane = distances[order[place]][order]
+    along_tour = along * through_plane.mean() * 2 * np.abs(np.arange(count) - place) / count
+    free = np.zeros(count, np.bool_)
+    free[np.argsort(through_plane + along_tour)[:size]] = True
+    starts = np.array([k for k in range(count) if free[k] or free[k - 1]])
+    if starts[0] > 0:
+        starts = np.concatenate((starts[-1:] - count, starts[:-1]))
+    return starts
+
+
+@kernel
+def _drive(
+    table: Floats, distances: Floats, order: Ints, begin: int, end: int, row: Floats
+) -> bool:
+    """Fill in the `row` of the fragment between these positions. Returns whether it is in time."""
+    step = 1 if end >= begin else -1
+    pair = np.empty((2, table.shape[1]))  # a table of the fragment so far, and the next stop
+    pair[0] = table[order[begin]]
+    in_time = True
+    for position in range(begin + step, end + step, step):
+        pair[1] = table[order[position]]
+        timing, spare = joined(pair, 0, 1, distances[order[position - step], order[position]])
+        store(pair, 0, timing, True)
+        pair[0, IS_DEPOT] = max(pair[0, IS_DEPOT], pair[1, IS_DEPOT])
+        in_time = in_time and spare >= -TOLERANCE
+    row[:] = pair[0]
+    return in_time

@@ -11,7 +11,8 @@ TIME_PER_CITY = 0.55  # about the length of a random tour
 
 
 def _instance(places: Floats, opens: Floats, closes: Floats) -> Floats:
-    opens[0], closes[0] = 0.0, closes.max() + 2  # time enough to come home
+    opens[0] = 0.0
+    closes[0] = closes.max() + 2  # time enough to come home
     return np.column_stack([places, opens, closes])
 
 
@@ -38,7 +39,8 @@ def medium(rng: np.random.Generator, size: int) -> Floats:
 
 def hard(rng: np.random.Generator, size: int, reach: float = 0.5) -> Floats:
     """Each window reaches a little to either side of a random tour's arrival."""
-    places, order = rng.uniform(size=(size, 2)), np.r_[0, 1 + rng.permutation(size - 1)]
+    places = rng.uniform(size=(size, 2))
+    order = np.r_[0, 1 + rng.permutation(size - 1)]
     arrivals = np.zeros(size)
     arrivals[order[1:]] = np.hypot(*np.diff(places[order], axis=0).T).cumsum()
     before, after = rng.uniform(0, reach, (2, size))

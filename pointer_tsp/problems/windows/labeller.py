@@ -12,6 +12,7 @@ from pointer_tsp.problem.windows import (
     lateness,
     timings_of,
 )
+from pointer_tsp.problems.windows.table import IS_DEPOT, OPENS
 
 ROUNDS_PER_PAIR = 3  # of cities, in one run
 ROUNDS_TO_MEND = 25  # for each fragment
@@ -23,10 +24,13 @@ def label(points: Floats, effort: int = 1) -> Ints:
     Many short runs find the best tour sooner than a long one. It is late if none is in time.
     """
     points = np.asarray(points, np.float64)
-    costs, timings = distances_among(points), timings_of(points)
-    stops, first = Stops(costs, costs, timings, np.arange(len(points))), by_middles(timings)
+    costs = distances_among(points)
+    timings = timings_of(points)
+    stops = Stops(costs, costs, timings, np.arange(len(points)))
+    first = by_middles(timings)
     rounds = 200 + ROUNDS_PER_PAIR * len(points) * min(len(points), 200)
-    tours, merits = [], []
+    tours = []
+    merits = []
     for seed in range(effort**3):
         tours.append(annealed(stops, first, rounds, seed))
         merits.append(_merit(stops, tours[-1]))
@@ -36,20 +40,29 @@ def label(points: Floats, effort: int = 1) -> Ints:
 
 
 def complete(table: Floats, mate: Ints, ends: Ints) -> Ints:
-    """`table` has each end's place, its fragment's timing from there, and 1 for the depot's."""
+    """A short cycle of the open `ends`, by annealing from the cycle in which they are given."""
     numbers = np.empty(len(mate), np.int64)
-    numbers[ends] = own = np.arange(len(ends))
-    rows, mates = table[ends], numbers[mate[ends]]
+    own = np.arange(len(ends))
+    numbers[ends] = own
+    rows = table[ends]
+    mates = numbers[mate[ends]]
     costs = distances_among(rows)
-    stops = Stops(costs, costs, np.ascontiguousarray(rows[:, 2:5]), mates)
-    depots = np.flatnonzero(rows[:, 5])
-    others = own[(own <= mates) & (rows[:, 5] == 0)]
+    stops = Stops(costs, costs, np.ascontiguousarray(rows[:, OPENS:IS_DEPOT]), mates)
+
+    # The given cycle has no direction, so begin with the best way of driving it.
+    depots = np.flatnonzero(rows[:, IS_DEPOT])
+    others = own[(own <= mates) & (rows[:, IS_DEPOT] == 0)]
     others = others[np.argsort((others - depots[0]) % len(ends))]
     starts = [np.r_[depot, way] for depot in depots for way in (others, mates[others[::-1]])]
     first = min(starts, key=lambda order: _merit(stops, order))
     order = annealed(stops, first, ROUNDS_TO_MEND * len(first), hot=0.7)
-    both = np.column_stack([order, mates[order]])
-    return ends[both[np.column_stack([np.ones(len(order), bool), mates[order] != order])]]
+
+    cycle = []
+    for entered in order.tolist():
+        cycle.append(entered)
+        if mates[entered] != entered:
+            cycle.append(mates[entered])
+    return ends[cycle]
 
 
 def earliest_closing(points: Floats) -> Ints:

@@ -52,29 +52,32 @@ def slack_of(
     opens, closes, lasts = timing
     is_depot = table[head, IS_DEPOT] + table[tail, IS_DEPOT] > 0
     depot = NONE  # an end of the depot's fragment, if that is another one
-    slack, before, after, alone = NEVER, 0, 0, True
+    slack = NEVER
+    before = after = 0
+    alone = True
     forget_rivals(workspace.rivals)
     for end in range(len(mate)):
         other = mate[end]
         if other < end or end == head or end == tail or other == head or other == tail:  # noqa: SIM109
             continue
+        # The time to spare if the other comes sooner, or later, or both, as round the depot.
         sooner = later = both = -NEVER
-        for side in range(1 + (other != end)):
+        for side in range(1 if other == end else 2):
             enter, leave = (other, end) if side else (end, other)
             ahead = closes - table[enter, OPENS] - table[enter, LASTS] - distances[head, leave]
             behind = table[enter, CLOSES] - opens - lasts - distances[tail, enter]
-            sooner, later, both = (
-                max(sooner, ahead),
-                max(later, behind),
-                max(both, min(ahead, behind)),
-            )
+            sooner = max(sooner, ahead)
+            later = max(later, behind)
+            both = max(both, min(ahead, behind))
         spare = both if is_depot or table[end, IS_DEPOT] else max(sooner, later)
         if table[end, IS_DEPOT]:
             depot = end
         else:
             note_rival(workspace.rivals, end, spare)
         slack = min(slack, spare)
-        before, after, alone = before + (later < 0), after + (sooner < 0), False
+        before += later < 0
+        after += sooner < 0
+        alone = False
         if slack < floor:
             break
     if alone:
@@ -105,7 +108,8 @@ def join_in_turn(table: Floats, mate: Ints, distances: Floats, edges: Ints) -> n
 
     The `table` and the `mate`s change in place.
     """
-    added, first = np.zeros(len(edges), np.bool_), True
+    added = np.zeros(len(edges), np.bool_)
+    first = True
     workspace = new_workspace()
     for k in range(len(edges)):
         a, b = edges[k, 0], edges[k, 1]
@@ -122,10 +126,11 @@ def join_in_turn(table: Floats, mate: Ints, distances: Floats, edges: Ints) -> n
         other_way = joined(table, far_b, a, distances[a, b])[0]
         store(table, far_a, one_way, forwards >= enough)
         store(table, far_b, other_way, backwards >= enough)
-        table[far_a, IS_DEPOT] = table[far_b, IS_DEPOT] = max(
-            table[a, IS_DEPOT], table[b, IS_DEPOT]
-        )
+        holds_depot = max(table[a, IS_DEPOT], table[b, IS_DEPOT])
+        table[far_a, IS_DEPOT] = table[far_b, IS_DEPOT] = holds_depot
         mate[a] = mate[b] = NONE
-        mate[far_a], mate[far_b] = far_b, far_a
-        added[k], first = True, False
+        mate[far_a] = far_b
+        mate[far_b] = far_a
+        added[k] = True
+        first = False
     return added

@@ -10,15 +10,11 @@ from pointer_tsp.methods.multifragment.observation import Observation
 from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.methods.multifragment.state import NO_EDGES
 from pointer_tsp.problem.arrays import Floats, Ints
-from pointer_tsp.problem.partial_tour import PartialTour
+from pointer_tsp.problem.partial_tour import NONE, PartialTour
 from pointer_tsp.problem.tours import from_city_zero, normalised
 from pointer_tsp.problem.windows import distances_among
 from pointer_tsp.problems.windows import WindowsObservation
-from pointer_tsp.problems.windows.areas import (
-    backwards,
-    cut_area,
-    table_of,
-)
+from pointer_tsp.problems.windows.areas import backwards, cut_area, table_of
 from pointer_tsp.problems.windows.graph import observe
 from pointer_tsp.problems.windows.labeller import complete
 from pointer_tsp.problems.windows.mask import join_in_turn
@@ -51,8 +47,8 @@ class WindowsState(FragmentState):
     @classmethod
     def of_area(cls, table: Floats, mate: Ints) -> Self:
         """Each fragment is one edge."""
-        links = np.full((len(mate), 2), -1)
-        links[:, 0] = np.where(mate == np.arange(len(mate)), -1, mate)
+        links = np.full((len(mate), 2), NONE)
+        links[:, 0] = np.where(mate == np.arange(len(mate)), NONE, mate)
         return cls(table, PartialTour(mate.copy(), links))
 
     def copy(self) -> Self:
@@ -60,8 +56,12 @@ class WindowsState(FragmentState):
         twin.points = self.points.copy()
         return twin
 
+    def _open_rows(self) -> tuple[Floats, Ints]:
+        """The table of the open ends alone, and each one's mate among them."""
+        return self.points[self.ends], self.ends.searchsorted(self.partial.mate[self.ends])
+
     def observe(self) -> Observation:
-        table, mate = self.points[self.ends], self.ends.searchsorted(self.partial.mate[self.ends])
+        table, mate = self._open_rows()
         distances = distances_among(table)
         table = narrowed(table, mate, distances)
         ends, nodes, edges, directions = observe(table, mate, distances)
@@ -85,9 +85,10 @@ class WindowsState(FragmentState):
         return super().choose(graph, logits, rule, rng)[:most]
 
     def fix(self, edges: Ints) -> np.ndarray:
-        table, mate = self.points[self.ends], self.ends.searchsorted(self.partial.mate[self.ends])
+        table, mate = self._open_rows()
         if self._observed is not None:
-            table, self._observed = self._observed.copy(), None
+            table = self._observed.copy()
+            self._observed = None
         added = join_in_turn(table, mate, distances_among(table), self.ends.searchsorted(edges))
         self.points[self.ends] = table
         super().fix(edges[added])
@@ -107,7 +108,8 @@ class WindowsState(FragmentState):
     ) -> list[tuple[Self, Ints]]:
         """The whole instance, and areas of it, with time running either way."""
         states = []
-        table, tour = table_of(points), from_city_zero(tour)
+        table = table_of(points)
+        tour = from_city_zero(tour)
         distances = distances_among(table)
         for seen, order in (table, tour), (backwards(table), np.roll(tour[::-1], 1)):
             states.append((cls(seen, PartialTour.of(len(seen))), order))
