@@ -15,6 +15,7 @@ import pointer_tsp
 from pointer_tsp.config import Config
 from pointer_tsp.methods.multifragment import settings
 from pointer_tsp.methods.multifragment.choosing import weighed
+from pointer_tsp.methods.multifragment.search.attempts import Attempts
 from pointer_tsp.methods.multifragment.search.merging import BestTour
 from pointer_tsp.methods.protocols import GREEDY, Constraints, Search
 from pointer_tsp.model import Model
@@ -183,12 +184,28 @@ def test_a_new_attempt_mends_what_no_area_can_and_keeps_the_fixed_edges(engine, 
     reconstruction = engine.reconstruction(np.random.default_rng(0))
     reconstruction.area = (2, 2)
     reconstruction.add(points, np.array(start), np.array(fixed, np.int64).reshape(-1, 2))
-    limit = WorkLimit(0.06, Deadline())
+    limit = WorkLimit(0.1, Deadline())
     reconstruction.run(limit, limit)
     (tour,) = reconstruction.tours()
     assert sorted(tour) == list(range(60))
     assert set(map(frozenset, fixed)) <= edges_of(tour.tolist())
     assert length(points, tour) < 1.01 * length(points, greedy)
+
+
+def test_short_attempts_leave_a_third_of_the_time_to_the_last_and_each_cools_to_zero():
+    attempts = Attempts()
+    attempts.add_instance(1600)
+    beginnings, heats = [], []
+    for done in range(1000):
+        now = 1 - done / 1000
+        if attempts.is_over:
+            attempts.begin_next(now)
+            beginnings.append(done)
+        heats.append(attempts.left(now))
+        attempts.rounds += 1
+    assert beginnings == [200, 400, 600]
+    expected = [1 - k / rounds for rounds in (200, 200, 200, 400) for k in range(rounds)]
+    assert heats == pytest.approx(expected)
 
 
 def test_decoding_stops_at_a_deadline(engine):

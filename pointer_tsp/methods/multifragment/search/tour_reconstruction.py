@@ -5,7 +5,8 @@ current tour, which also takes parts that are a little longer. The best tour tak
 of it that are shorter.
 
 Some faults are a ring of slightly wrong edges round much of the instance, which no area holds. So
-the work is done in attempts, and each after the first begins with a new tour from the network.
+the work is done in short attempts. Each after the first begins with a new tour from the network,
+and a long last one with the best tour.
 """
 
 import threading
@@ -16,6 +17,7 @@ import numpy as np
 
 from pointer_tsp.methods.multifragment.backend import Backend
 from pointer_tsp.methods.multifragment.fragment_state import Areas, FragmentState
+from pointer_tsp.methods.multifragment.search.attempts import Attempts
 from pointer_tsp.methods.multifragment.search.merging import BestTour
 from pointer_tsp.methods.multifragment.search.reconstruction import Reconstruction
 from pointer_tsp.methods.multifragment.settings import StepRule
@@ -29,10 +31,6 @@ from pointer_tsp.support.deadline import Deadline
 SMALL = 360
 LARGE = 900
 CITIES_PER_MERGE = 25  # a merge reads the whole tour, so it waits one more round for each so many
-# An attempt on n cities has n² / PAIRS_PER_ROUND rounds. Two tours of a large instance differ in
-# one huge part, which is taken or left whole, so there one long attempt beats several short ones.
-PAIRS_PER_ROUND = 3000
-FEWEST_ROUNDS = 20
 NEW_TOUR_RULE = StepRule.of(share=0.1, temperature=0.2)
 
 
@@ -53,9 +51,7 @@ class TourReconstruction(Reconstruction):
     ) -> None:
         super().__init__(backend, state_class, rng)
         self.instances: list[_Instance] = []
-        # All instances begin an attempt together, so that their new tours are one batch.
-        self._attempt_rounds = 0
-        self._rounds_left = 0
+        self.attempts = Attempts()
         self._restarting = threading.Lock()
 
     def compile(self) -> None:
@@ -76,20 +72,17 @@ class TourReconstruction(Reconstruction):
             lengths = areas.lengths
         best = BestTour(cycle, lengths, partial(len(points), fixed).links)
         self.instances.append(_Instance(areas, best, best.copy()))
-        self._attempt_rounds += max(FEWEST_ROUNDS, len(points) ** 2 // PAIRS_PER_ROUND)
-        self._rounds_left = self._attempt_rounds
+        self.attempts.add_instance(len(points))
 
     def tours(self) -> list[Ints]:
-        for instance in self.instances:
-            instance.best.merge(instance.best.order, instance.current.order)
+        self._keep_gains()
         return [self.state_class.order_of(instance.best.order) for instance in self.instances]
 
     def begin(self, states: Sequence[FragmentState], rng: np.random.Generator) -> None:
         """A subclass may fix some edges of these areas, before the network completes them."""
 
     def round(self, owners: Ints, rng: np.random.Generator, deadline: Deadline) -> int:
-        if self.time_left:  # the few rounds that make a label are one attempt
-            self._restart_if_due(rng, deadline)
+        self._restart_if_due(rng, deadline)
         jobs = []
         for owner in owners:
             instance = self.instances[owner]
@@ -105,9 +98,8 @@ class TourReconstruction(Reconstruction):
         if states := [state for _, state, _ in jobs]:
             self.begin(states, rng)
             self.complete(states, rng, deadline)
-        attempt_left = max(0, self._rounds_left) / self._attempt_rounds
-        slack = self.slack * min(attempt_left, self.time_left)
-        self._rounds_left -= len(owners)
+        slack = self.slack * self.attempts.left(self.time_left)
+        self.attempts.rounds += len(owners)
         for instance, state, ends in jobs:
             best = instance.best
             current = instance.current
@@ -117,29 +109,41 @@ class TourReconstruction(Reconstruction):
                 best.merge(best.order, current.order)
         return sum(len(ends) for *_, ends in jobs)
 
+    def _keep_gains(self) -> None:
+        for instance in self.instances:
+            instance.best.merge(instance.best.order, instance.current.order)
+
     def _restart_if_due(self, rng: np.random.Generator, deadline: Deadline) -> None:
         """One thread makes the new tours. Meanwhile the others go on with the old ones."""
-        if self._restarting.acquire(blocking=False):
-            try:
-                if self._rounds_left <= 0:
-                    self._restart(rng, deadline)
-                    self._rounds_left = self._attempt_rounds
-            finally:
-                self._restarting.release()
+        if not self._restarting.acquire(blocking=False):
+            return
+        try:
+            now = self.time_left  # 0 for the few rounds that make a label, which never restart
+            if now and self.attempts.is_over:
+                self._restart(now, rng, deadline)
+        finally:
+            self._restarting.release()
 
-    def _restart(self, rng: np.random.Generator, deadline: Deadline) -> None:
-        """Rebuild each instance as one area, and go on from there even if it is longer."""
+    def _restart(self, now: float, rng: np.random.Generator, deadline: Deadline) -> None:
+        is_last = self.attempts.next_is_last(now)
+        new_tours = [] if is_last else self._new_tours(rng, deadline)
+        self._keep_gains()
+        for number, instance in enumerate(self.instances):
+            instance.current = instance.best.copy() if is_last else new_tours[number]
+        self.attempts.begin_next(now)
+
+    def _new_tours(self, rng: np.random.Generator, deadline: Deadline) -> list[BestTour]:
+        """Rebuild each instance as one area, so that only its fixed edges stay."""
+        tours = [instance.best.copy() for instance in self.instances]
         jobs = []
-        for instance in self.instances:
-            tour = instance.best.copy()
+        for instance, tour in zip(self.instances, tours, strict=True):
             cycle, positions = tour.edges_at(tour.order)
             if len(positions) > self.state_class.nodes_per_city:
                 open_ends, partial = cut(cycle, positions)
                 state, ends = instance.areas.state(open_ends, partial, rng)
-                jobs.append((instance, tour, state, ends))
-        if states := [state for _, _, state, _ in jobs]:
+                jobs.append((tour, state, ends))
+        if states := [state for _, state, _ in jobs]:
             self.backend.complete(states, NEW_TOUR_RULE, rng, deadline, lambda _: None)
-        for instance, tour, state, ends in jobs:
+        for tour, state, ends in jobs:
             tour.replace(ends, ends[state.partial.tour()])
-            instance.best.merge(instance.best.order, instance.current.order)
-            instance.current = tour
+        return tours

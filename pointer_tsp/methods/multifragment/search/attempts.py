@@ -1,0 +1,42 @@
+"""How the reconstruction of tours divides its time: into short attempts, and a long last one.
+
+Times are shares of the whole that are left, so they fall from 1 to 0.
+"""
+
+CITIES_PER_ROUND = 8  # a short attempt has a round for each so many, which frees each many times
+FEWEST_ROUNDS = 20
+LAST_SHARE = 0.35  # of the time, at least, is kept for the last attempt
+
+
+class Attempts:
+    """All instances begin an attempt together, so that their new tours are one batch."""
+
+    def __init__(self) -> None:
+        self.rounds = 0  # of this attempt, so far
+        self._is_last = False
+        self._length = 0  # the rounds of a short attempt
+        self._began = 1.0
+
+    def add_instance(self, cities: int) -> None:
+        self._length += max(FEWEST_ROUNDS, cities // CITIES_PER_ROUND)
+
+    @property
+    def is_over(self) -> bool:
+        return self.rounds >= self._length and not self._is_last
+
+    def next_is_last(self, now: float) -> bool:
+        """Whether another attempt as long as this one would leave too little time."""
+        taken = self._began - now
+        return now - taken < LAST_SHARE
+
+    def begin_next(self, now: float) -> None:
+        self._is_last = self.next_is_last(now)
+        self._began = now
+        self.rounds = 0
+
+    def left(self, now: float) -> float:
+        """From 1 at the attempt's beginning to 0 at its end, or at the deadline."""
+        until_deadline = now / self._began
+        if self._is_last:
+            return until_deadline
+        return min(until_deadline, max(0.0, 1 - self.rounds / self._length))
