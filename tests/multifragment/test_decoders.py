@@ -201,11 +201,11 @@ def test_short_attempts_leave_a_third_of_the_time_to_the_last_and_each_cools_to_
         if attempts.is_over:
             attempts.begin_next(now)
             beginnings.append(done)
-        heats.append(attempts.left(now))
+        heats.append(attempts.heat(now))
         attempts.rounds += 1
     assert beginnings == [200, 400, 600]
-    expected = [1 - k / rounds for rounds in (200, 200, 200, 400) for k in range(rounds)]
-    assert heats == pytest.approx(expected)
+    short, last = np.linspace(0.5, 0, 200, endpoint=False), np.linspace(1, 0, 400, endpoint=False)
+    assert heats == pytest.approx([*short, *short, *short, *last])
 
 
 def test_decoding_stops_at_a_deadline(engine):

@@ -6,6 +6,7 @@ Times are shares of the whole that are left, so they fall from 1 to 0.
 CITIES_PER_ROUND = 8  # a short attempt has a round for each so many, which frees each many times
 FEWEST_ROUNDS = 20
 LAST_SHARE = 0.35  # of the time, at least, is kept for the last attempt
+SHORT_HEAT = 0.5  # a short attempt has less time to mend what it lets get longer
 
 
 class Attempts:
@@ -34,9 +35,10 @@ class Attempts:
         self._began = now
         self.rounds = 0
 
-    def left(self, now: float) -> float:
-        """From 1 at the attempt's beginning to 0 at its end, or at the deadline."""
+    def heat(self, now: float) -> float:
+        """At most 1. It falls to 0 at the attempt's end, or at the deadline."""
         until_deadline = now / self._began
         if self._is_last:
             return until_deadline
-        return min(until_deadline, max(0.0, 1 - self.rounds / self._length))
+        until_end = max(0.0, 1 - self.rounds / self._length)
+        return SHORT_HEAT * min(until_deadline, until_end)

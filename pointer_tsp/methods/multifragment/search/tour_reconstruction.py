@@ -44,7 +44,7 @@ class _Instance:
 
 class TourReconstruction(Reconstruction):
     state_class: type[FragmentState]
-    slack = 0.6  # edges by which a part may lengthen the current tour, on average, at first
+    slack = 0.6  # edges by which a part may lengthen the current tour, on average, at a heat of 1
 
     def __init__(
         self, backend: Backend, state_class: type[FragmentState], rng: np.random.Generator
@@ -98,7 +98,7 @@ class TourReconstruction(Reconstruction):
         if states := [state for _, state, _ in jobs]:
             self.begin(states, rng)
             self.complete(states, rng, deadline)
-        slack = self.slack * self.attempts.left(self.time_left)
+        slack = self.slack * self.attempts.heat(self.time_left)
         self.attempts.rounds += len(owners)
         for instance, state, ends in jobs:
             best = instance.best
