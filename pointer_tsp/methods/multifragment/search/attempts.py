@@ -3,7 +3,7 @@
 Times are shares of the whole that are left, so they fall from 1 to 0.
 """
 
-CITIES_PER_ROUND = 8  # a short attempt has a round for each so many, which frees each many times
+CITIES_PER_ROUND = 8  # of a short attempt. It then frees each city about ten times
 FEWEST_ROUNDS = 20
 LAST_SHARE = 0.35  # of the time, at least, is kept for the last attempt
 SHORT_HEAT = 0.5  # a short attempt has less time to mend what it lets get longer
