@@ -41,6 +41,9 @@ class _Instance:
     current: BestTour
     rounds: int = 0
 
+    def keep_gains(self) -> None:
+        self.best.merge(self.best.order, self.current.order)
+
 
 class TourReconstruction(Reconstruction):
     state_class: type[FragmentState]
@@ -75,7 +78,8 @@ class TourReconstruction(Reconstruction):
         self.attempts.add_instance(len(points))
 
     def tours(self) -> list[Ints]:
-        self._keep_gains()
+        for instance in self.instances:
+            instance.keep_gains()
         return [self.state_class.order_of(instance.best.order) for instance in self.instances]
 
     def begin(self, states: Sequence[FragmentState], rng: np.random.Generator) -> None:
@@ -90,10 +94,8 @@ class TourReconstruction(Reconstruction):
             growth = min(max(cities, SMALL), LARGE) / SMALL
             size = round(growth * self.area_size(rng))
             inside = instance.areas.pick(instance.current.order, size, rng)
-            cycle, positions = instance.current.edges_at(inside)
-            if len(positions) > self.state_class.nodes_per_city:  # or there is no choice
-                open_ends, partial = cut(cycle, positions)
-                state, ends = instance.areas.state(open_ends, partial, rng)
+            if area := self._cut_open(instance.areas, instance.current, inside, rng):
+                state, ends = area
                 jobs.append((instance, state, ends))
         if states := [state for _, state, _ in jobs]:
             self.begin(states, rng)
@@ -101,17 +103,21 @@ class TourReconstruction(Reconstruction):
         slack = self.slack * self.attempts.heat(self.time_left)
         self.attempts.rounds += len(owners)
         for instance, state, ends in jobs:
-            best = instance.best
-            current = instance.current
-            current.merge(ends, ends[state.partial.tour()], slack * rng.exponential())
+            instance.current.merge(ends, ends[state.partial.tour()], slack * rng.exponential())
             instance.rounds += 1
-            if instance.rounds % (1 + len(best.order) // CITIES_PER_MERGE) == 0:
-                best.merge(best.order, current.order)
+            if instance.rounds % (1 + len(instance.best.order) // CITIES_PER_MERGE) == 0:
+                instance.keep_gains()
         return sum(len(ends) for *_, ends in jobs)
 
-    def _keep_gains(self) -> None:
-        for instance in self.instances:
-            instance.best.merge(instance.best.order, instance.current.order)
+    def _cut_open(
+        self, areas: Areas, tour: BestTour, nodes: Ints, rng: np.random.Generator
+    ) -> tuple[FragmentState, Ints] | None:
+        """The tour without its edges at these nodes, or None if that leaves no choice."""
+        cycle, positions = tour.edges_at(nodes)
+        if len(positions) <= self.state_class.nodes_per_city:
+            return None
+        open_ends, partial = cut(cycle, positions)
+        return areas.state(open_ends, partial, rng)
 
     def _restart_if_due(self, rng: np.random.Generator, deadline: Deadline) -> None:
         """One thread makes the new tours. Meanwhile the others go on with the old ones."""
@@ -125,11 +131,14 @@ class TourReconstruction(Reconstruction):
             self._restarting.release()
 
     def _restart(self, now: float, rng: np.random.Generator, deadline: Deadline) -> None:
-        is_last = self.attempts.next_is_last(now)
-        new_tours = [] if is_last else self._new_tours(rng, deadline)
-        self._keep_gains()
-        for number, instance in enumerate(self.instances):
-            instance.current = instance.best.copy() if is_last else new_tours[number]
+        if self.attempts.next_is_last(now):
+            for instance in self.instances:
+                instance.keep_gains()
+                instance.current = instance.best.copy()
+        else:
+            for instance, tour in zip(self.instances, self._new_tours(rng, deadline), strict=True):
+                instance.keep_gains()
+                instance.current = tour
         self.attempts.begin_next(now)
 
     def _new_tours(self, rng: np.random.Generator, deadline: Deadline) -> list[BestTour]:
@@ -137,10 +146,8 @@ class TourReconstruction(Reconstruction):
         tours = [instance.best.copy() for instance in self.instances]
         jobs = []
         for instance, tour in zip(self.instances, tours, strict=True):
-            cycle, positions = tour.edges_at(tour.order)
-            if len(positions) > self.state_class.nodes_per_city:
-                open_ends, partial = cut(cycle, positions)
-                state, ends = instance.areas.state(open_ends, partial, rng)
+            if area := self._cut_open(instance.areas, tour, tour.order, rng):
+                state, ends = area
                 jobs.append((tour, state, ends))
         if states := [state for _, state, _ in jobs]:
             self.backend.complete(states, NEW_TOUR_RULE, rng, deadline, lambda _: None)
