@@ -127,6 +127,10 @@ class Config(Settings):
                             only={"objective": ("imitation",)})
     regret_weight: float = _training(15.0, "Of the expected regret, beside the cross-entropy.",
                                      only={"objective": ("imitation",), "states": ("own",)})
+    weigh_mistakes: bool = _training(False, "Weigh each likely edge that is wrong by how much "
+                                     "longer it would make the tour. Updates take longer, so this "
+                                     "pays in a long run.",
+                                     only={"objective": ("imitation",), "states": ("own",)})
     entropy_weight: float = _training(0.0, "Weight of the entropy bonus, in mean edges for each "
                                       "nat; 0.05 for reinforce.",
                                       only={"objective": ("reinforce", "actor_critic")})

@@ -76,7 +76,7 @@ API = {
         "register_problem": "",
         "Problem": "name columns directed visits_each_once test_count test_size draw cost allows "
         "positions steps",
-        "State": "observe graph add tour edges_left stakes best_completion",
+        "State": "observe graph add tour edges_left stakes best_completion mistake_weights",
         "Labeller": "label baselines",
     },
     "Errors": {"InputError": "", "RunError": ""},

@@ -1,7 +1,7 @@
 """One part of a training batch: a few consecutive steps of several instances.
 
-The part is one graph, of all its steps side by side, with a label for each edge. The network runs
-over the steps in turn, so that each can have the memory of the one before.
+The part is one graph, of all its steps side by side, with a label and a weight for each edge. The
+network runs over the steps in turn, so that each can have the memory of the one before.
 """
 
 import math
@@ -48,6 +48,7 @@ class Steps:
         self.widths = widths
         self.inputs: list[StepInput] = []
         self.labels: list[np.ndarray] = []
+        self.weights: list[np.ndarray] = []  # of the edges in the loss
         self._firsts: dict[int, tuple[int, int]] = {}  # each instance's first node and first edge
 
     def add(self, inputs: Mapping[int, StepInput], labels: Mapping[int, np.ndarray]) -> StepInput:
@@ -71,7 +72,12 @@ class Steps:
             first_edge += len(given.graph.edges)
         self.inputs.append(whole)
         self.labels.append(np.concatenate([labels[k] for k in inputs], dtype=np.float32))
+        self.weights.append(np.ones_like(self.labels[-1]))
         return whole
+
+    def weigh(self, weights: Sequence[np.ndarray]) -> None:
+        """Give the last step's edges these weights, and not 1. Each instance has one array."""
+        self.weights[-1] = np.concatenate(weights, dtype=np.float32)
 
     def packed(self, count: int, ends: int | None = None) -> Part:
         """As `count` steps, of which the last may be empty. With `ends`, each is padded for XLA."""
@@ -101,7 +107,7 @@ class Steps:
 
     def _arrays(self, step: int) -> dict[str, np.ndarray]:
         graph, _, sources = self.inputs[step]
-        arrays = graph._asdict() | {"labels": self.labels[step]}
+        arrays = graph._asdict() | {"labels": self.labels[step], "weights": self.weights[step]}
         if any(self.widths):
             arrays |= {"node_sources": sources.nodes, "edge_sources": sources.edges}
         return arrays

@@ -29,7 +29,7 @@ from pointer_tsp.methods.multifragment.pool import (
 )
 from pointer_tsp.methods.objective import Batch, Forward, TensorBatch
 from pointer_tsp.methods.protocols import Instances, Settings
-from pointer_tsp.problem.arrays import Ints
+from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.errors import InputError
 from pointer_tsp.support.seeds import Stream, generator
 from pointer_tsp.support.threads import thread_map, usable_cores
@@ -50,6 +50,7 @@ class PoolConfig:
 
     batch_size: int
     states: str
+    weigh_mistakes: bool
     train_data: str
     train_num: int
     pool_workers: int | None
@@ -63,11 +64,14 @@ class EdgeImitation(EdgeObjective):
     Each machine has its own pool. An update takes its examples `--unroll` steps further.
     """
 
+    vectors = ("labels", "weights")
+
     def __init__(self, config: Settings, network: Any, loader: Instances) -> None:
         super().__init__(config, network, loader)
         flags = config.part(PoolConfig)
         self.batch_size = flags.batch_size
         self.own_states = flags.states == "own"
+        self.weigh_mistakes = flags.weigh_mistakes and self.own_states and not self.label_free
         if not self.label_free:
             self._check_labels(flags)
         self.train_shares = self._train_shares(flags)
@@ -101,6 +105,11 @@ class EdgeImitation(EdgeObjective):
             raise InputError(
                 f"--states=own needs `best_completion`, and {self.state_class.__name__} has none"
             )
+        if self.weigh_mistakes and not self.state_class.weighs_mistakes():
+            raise InputError(
+                f"--weigh_mistakes needs `mistake_weights`, and {self.state_class.__name__} "
+                "has none"
+            )
 
     def edge_losses(self, logits: tf.Tensor, labels: tf.Tensor, graph: Observation) -> tf.Tensor:
         """(E,): the loss of each edge. Its label is 1 if it is in the best tour, and else 0."""
@@ -113,7 +122,7 @@ class EdgeImitation(EdgeObjective):
             raise InputError(
                 f"edge_losses gave shape {losses.shape}; wanted one loss for each edge"
             )
-        loss = tf.reduce_sum(tf.where(labels == PADDING, 0.0, losses))
+        loss = tf.reduce_sum(tf.where(labels == PADDING, 0.0, part["weights"] * losses))
         loss /= self.share.total * Capacity.of(self.part_ends).nodes
         return Forward(loss, {"accuracy": ends_right(logits, labels, graph)})
 
@@ -161,7 +170,9 @@ class EdgeImitation(EdgeObjective):
             targets = {k: self._targets(example) for k, example in active.items()}
             output = runner.step(steps.add(inputs, targets))
             outputs = separated(output, [example.graph for example in active.values()])
-            moved = zip(active, self._advanced(list(active.values()), outputs), strict=True)
+            results = self._advanced(list(active.values()), outputs)
+            steps.weigh([weights for _, weights in results])
+            moved = zip(active, (example for example, _ in results), strict=True)
             going_on = {k: example for k, example in moved if not example.finished}
 
             # The examples that the next step has no room for go back to the pool.
@@ -184,17 +195,24 @@ class EdgeImitation(EdgeObjective):
         (logits,) = cast(FragmentEngine, self.teacher).backend.logits([example.graph])
         return (example.labels + expit(logits)) / 2
 
-    def _advanced(self, examples: list[Example], outputs: list[StepOutput]) -> list[Example]:
+    def _advanced(
+        self, examples: list[Example], outputs: list[StepOutput]
+    ) -> list[tuple[Example, Floats]]:
         for example, output in zip(examples, outputs, strict=True):
             example.state.remember(example.graph, output.memory)
         logits = [output.logits for output in outputs]
         stride = math.ceil(len(examples) * len(self.share.parts) / self.workers.count)
-        advance = partial(advanced, own_states=self.own_states, caution=self.settings.caution)
+        advance = partial(
+            advanced,
+            own_states=self.own_states,
+            caution=self.settings.caution,
+            weigh_mistakes=self.weigh_mistakes,
+        )
         tasks = []
         for first in range(0, len(examples), stride):
             some = slice(first, first + stride)
             tasks.append(self.workers.submit(advance, examples[some], logits[some]))
-        return [example for task in tasks for example in task()]
+        return [result for task in tasks for result in task()]
 
     def own_number(self, count: int) -> int:
         """Machines take turns along a sequence. This is the place of this one's turn `count`."""

@@ -110,11 +110,12 @@ class EdgeObjective(Objective):
         return partial(Recording, gradient)
 
     def migrated(self, part: Batch) -> Batch:
-        """A stored part may lack these two arrays. Then its network does not read them."""
+        """A stored part may lack these arrays. Then it is trained on as if there were none."""
         nodes = len(part["nodes"])
         blanks: Batch = {
             "instances": np.zeros(nodes, np.int32),
             "positions": np.zeros((nodes, 2), np.float32),
+            "weights": np.ones(len(part["edges"]), np.float32),
         }
         return blanks | part
 

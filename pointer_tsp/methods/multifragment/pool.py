@@ -54,6 +54,15 @@ class Example:
         _ = self.labels
         return self
 
+    def loss_weights(self, logits: Floats) -> Floats:
+        """1 for each edge; but one that is likely and wrong has the weight of that mistake."""
+        weights = np.ones(len(logits), np.float32)
+        mistakes = np.flatnonzero((logits > 0) & ~self.labels)
+        if len(mistakes):
+            edges = self.state.ends[self.graph.ends[mistakes]]
+            weights[mistakes] = self.state.mistake_weights(self.tour, edges)
+        return weights
+
     def advance(self, logits: Floats, own_states: bool, caution: float = 0.0) -> None:
         """Fix the surest edges. Without `own_states`, only edges of the label are fixed."""
         state = self.state
@@ -99,12 +108,19 @@ def new_examples(
 
 
 def advanced(
-    examples: Sequence[Example], logits: Sequence[Floats], own_states: bool, caution: float
-) -> list[Example]:
-    """The same examples after a step."""
+    examples: Sequence[Example],
+    logits: Sequence[Floats],
+    own_states: bool,
+    caution: float,
+    weigh_mistakes: bool,
+) -> list[tuple[Example, Floats]]:
+    """Each example after a step, and the weights in the loss of the edges that the step scored."""
+    results = []
     for example, scores in zip(examples, logits, strict=True):
+        weights = example.loss_weights(scores) if weigh_mistakes else np.ones_like(scores)
         example.advance(scores, own_states, caution)
-    return [example if example.finished else example.observed() for example in examples]
+        results.append((example if example.finished else example.observed(), weights))
+    return results
 
 
 def fitting(examples: Sequence[Example], capacity: Capacity) -> list[bool]:

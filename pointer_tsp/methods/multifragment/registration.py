@@ -31,7 +31,7 @@ _OBJECTIVES = {
 }
 _FLAGS = (
     *("states", "entropy_weight", "pool_workers", "unroll", "teacher"),
-    *("min_train_share", "max_train_share"),
+    *("weigh_mistakes", "min_train_share", "max_train_share"),
 )
 _REINFORCE_DEFAULTS = {"batch_size": 16, "lr_start": 0.002}
 

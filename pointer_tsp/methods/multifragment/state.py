@@ -255,6 +255,17 @@ class State(ABC):
     def mends_labels(cls) -> bool:
         return cls.best_completion is not State.best_completion
 
+    def mistake_weights(self, label: Ints, edges: Ints) -> Floats:
+        """(k,): what it would cost to fix each of the `edges` (k, 2), which the label lacks.
+
+        A usual mistake has a weight of 1. `--weigh_mistakes` needs this.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def weighs_mistakes(cls) -> bool:
+        return cls.mistake_weights is not State.mistake_weights
+
     def _numbers(self, edges: Ints) -> Ints:
         """One number for each edge."""
         ordered = edges if self.problem.directed else np.sort(edges)

@@ -23,8 +23,8 @@ KICKS = 2  # in a round
 KICKS_PER_CHANGE = 0.4  # and so many more for each city that has new neighbours
 
 
-def complete(points: Floats, mate: Ints, ends: Ints) -> Ints:
-    """The best order of the open `ends`. They come in the order that was best one step ago."""
+def graph_of_ends(points: Floats, mate: Ints, ends: Ints) -> tuple[Graph, Ints]:
+    """For local search among the open `ends`, with mates fixed; and each city's number in it."""
     count = len(ends)
     numbers = np.empty(len(mate), np.int64)
     own = np.arange(count)
@@ -36,7 +36,14 @@ def complete(points: Floats, mate: Ints, ends: Ints) -> Ints:
         graph = sparse_graph(Circuit.planar(points[ends]), own, fixed, Deadline())
     else:
         graph = planar_graph(points[ends], min(CANDIDATES, count - 1))._replace(fixed=fixed)
-    order = np.argsort(np.minimum(own, mates), kind="stable")  # each end beside its mate
+    return graph, numbers
+
+
+def complete(points: Floats, mate: Ints, ends: Ints) -> Ints:
+    """The best order of the open `ends`. They come in the order that was best one step ago."""
+    graph, numbers = graph_of_ends(points, mate, ends)
+    fragments = np.minimum(numbers[ends], numbers[mate[ends]])
+    order = np.argsort(fragments, kind="stable")  # each end beside its mate
     _mend(graph, order)
     return ends[order]
 

@@ -14,6 +14,7 @@ from pointer_tsp.problem.partial_tour import PartialTour, cut
 from pointer_tsp.problem.tours import edge_lengths, normalised, turned
 from pointer_tsp.problems.points.constants import GRID
 from pointer_tsp.problems.points.labeller import complete
+from pointer_tsp.problems.points.mistakes import mistake_weights
 from pointer_tsp.problems.points.numba_graph import along_curves, observe, on_grid, still_open
 from pointer_tsp.problems.points.problem import POINTS
 from pointer_tsp.problems.points.stakes import stakes_of
@@ -53,6 +54,9 @@ class PointsState(FragmentState):
 
     def best_completion(self, label: Ints) -> Ints:
         return complete(self.points, self.partial.mate, label)
+
+    def mistake_weights(self, label: Ints, edges: Ints) -> Floats:
+        return mistake_weights(self.points, self.partial.mate, label, edges)
 
     def _open_ends(self) -> Ints:
         self.curves = still_open(self.curves, self.partial.mate)
