@@ -217,7 +217,7 @@ def measures(name: str, test: TestSet, flags: argparse.Namespace) -> Iterator[Ce
             yield by_network(method, 64, **settings)
     if name in PLOTTED:
         count, fewer, seconds = PLOTTED[name]
-        yield by_network("network: greedy, `--fix_share=0.15`", count, fix_share=0.15)
+        yield by_network("network: greedy, `--fix_share=0.05`", count, fix_share=0.05)
         yield reconstructed(fewer, seconds)
         for kicks, text in (0, "no kicks"), (1, "a kick for each city"):
             yield classical(

@@ -97,7 +97,7 @@ def other_commit(flags: Namespace) -> Lines:
     if not flags.checkout:
         yield "greedy beside another commit", "", "not measured: it needs --checkout"
         return
-    runs = [(flags.checkout, []), (ROOT, []), (ROOT, [0.15]), (ROOT, [0.25])]
+    runs = [(flags.checkout, []), (ROOT, []), (ROOT, [0.25]), (ROOT, [0.3])]
     for name in "100", "1000":
         arguments = ["-c", GAP_AND_TIME, name, flags.data.absolute()]
         printed = [run_python([*arguments, *share], folder)[0] for folder, share in runs * ROUNDS]

@@ -47,7 +47,7 @@ EVERY = (*NETWORK, GENERATE)
 # What `Model.decode` takes.
 DECODE_SETTINGS = (
     *("decode", "width", "temperature", "augment", "top_k", "both_ends", "time_limit"),
-    *("fix_share", "caution", "random_seed", "engine"),
+    *("fix_share", "caution", "careful_below", "random_seed", "engine"),
 )
 
 log = logging.getLogger(__name__)

@@ -173,7 +173,7 @@ def edge_set(tour):
     return set(map(frozenset, edges_of(np.array(tour)).tolist()))
 
 
-def priorities(z, points, pairs):
+def priorities(z, points, pairs, caution):
     """As in docs/how-it-works/decoding.md, for all of a step's edges `pairs`, with logits `z`."""
     ends = np.unique(pairs)
     radii = np.linalg.norm(points - points[ends].mean(axis=0), axis=1)
@@ -184,5 +184,5 @@ def priorities(z, points, pairs):
     likely = z > 0
     if likely.any():
         usual = np.exp(np.log(w[likely]).mean())
-        r[likely] = np.log(1 + (np.exp(z[likely]) - 1) / (w[likely] / usual) ** 1.5)
+        r[likely] = np.log(1 + (np.exp(z[likely]) - 1) / (w[likely] / usual) ** caution)
     return r

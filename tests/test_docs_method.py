@@ -120,7 +120,7 @@ def test_the_network_and_the_greedy_steps_are_those_of_the_manual(shipped):
     weights = {name: variable.numpy() for name, variable in named_variables(shipped.network)}
     config = shipped.config
     alpha = config.fix_share
-    tau = math.log((1 - alpha / 4) / (alpha / 4)) + math.log(100 / SIZE)
+    tau = math.log((1 - alpha / 4) / (alpha / 4)) + math.log(config.careful_below / SIZE)
     state = PointsState.of(points)
     old_ends = {}
     old_edges = {}
@@ -135,7 +135,7 @@ def test_the_network_and_the_greedy_steps_are_those_of_the_manual(shipped):
         old_ends = dict(zip(state.ends, h, strict=True))
         old_edges = dict(zip(map(frozenset, pairs), e, strict=True))
         quota = max(1, round(alpha * state.edges_left))
-        r = priorities(z, points, pairs)
+        r = priorities(z, points, pairs, config.caution)
         ranking = np.argsort(-r)
         state.fix(pairs[ranking[: max(quota, np.sum(r > tau))]])
     assert len(steps) > 1  # so the memory took part

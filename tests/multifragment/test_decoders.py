@@ -17,6 +17,7 @@ from pointer_tsp.methods.multifragment.choosing import weighed
 from pointer_tsp.methods.multifragment.search.attempts import Attempts
 from pointer_tsp.methods.multifragment.search.merging import BestTour
 from pointer_tsp.methods.multifragment.search.reconstruction import SECONDS_PER_END
+from pointer_tsp.methods.multifragment.settings import CAUTION
 from pointer_tsp.methods.protocols import GREEDY, Constraints, Search
 from pointer_tsp.model import Model
 from pointer_tsp.problem.distances import Metric
@@ -45,7 +46,7 @@ def edges_of(tour):
 def weighed_odds(points, step):
     """Of each likely edge."""
     likely = step.probabilities > 0.5
-    odds = np.exp(priorities(logit(step.probabilities), points, step.candidates))
+    odds = np.exp(priorities(logit(step.probabilities), points, step.candidates, CAUTION))
     return dict(zip(map(tuple, step.candidates[likely]), odds[likely], strict=True))
 
 
@@ -90,10 +91,15 @@ def test_a_larger_share_takes_fewer_steps_and_each_fixes_at_least_its_share():
     assert counts[0] > counts[1] > counts[2]
 
 
-@pytest.mark.parametrize(("size", "least_odds"), [(20, 5 * 56), (50, 2 * 56), (150, 56)])
+@pytest.mark.parametrize(
+    ("size", "careful_below", "least_odds"),
+    [(20, 100, 5 * 56), (50, 100, 2 * 56), (150, 100, 56), (150, 300, 2 * 56)],
+)
 def test_beyond_its_share_a_step_fixes_only_edges_that_are_surer_the_smaller_the_instance(
-    engine, size, least_odds
+    size, careful_below, least_odds
 ):
+    model = pointer_tsp.load(fix_share=0.07, caution=CAUTION, careful_below=careful_below)
+    engine = model.engine(100, name="numba")
     odds = []
     for points in cities(10, size):
         steps = list(engine.steps(points))

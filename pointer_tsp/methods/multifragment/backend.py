@@ -73,7 +73,6 @@ def log_probabilities_of(logits: Floats) -> Floats:
 
 def greedy_steps(backend: Backend, state: State, rule: StepRule) -> Iterator[Step]:
     """Complete the state, and tell what the network thought on the way."""
-    rule = rule.for_size(len(state.points))
     while state.edges_left:
         ((graph, logits),) = backend.score([state])
         edges = state.ends[graph.ends]

@@ -41,6 +41,7 @@ class FragmentEngine:
         self.backend = backend
         self.share = settings.fix_share
         self.caution = settings.caution
+        self.careful_below = settings.careful_below
         self.problem = settings.problem
         self.views = settings.problem.views
         self.state_class: type[State] = imported(settings.state_class)
@@ -79,7 +80,8 @@ class FragmentEngine:
         count, size = points.shape[:2]
         width = search.width
         backend = self.backend
-        rule = StepRule.of(self.share, self.caution, search.temperature).for_size(size)
+        rule = StepRule.of(self.share, self.caution, search.temperature)
+        rule = rule.for_size(size, self.careful_below)
         stop = Deadline(whole=deadline)
         tours = np.empty((count * width, self.problem.steps(size)), np.int64)
         # A task fills so many rows of `tours`: one instance's beams, or a batch of rollouts.
@@ -151,7 +153,7 @@ class FragmentEngine:
         """The steps that make the greedy tour of one instance."""
         places = self._places(points, closed)
         state = self.state_class.of(places.points, places.fixed_edges)
-        rule = StepRule.of(self.share, self.caution)
+        rule = StepRule.of(self.share, self.caution).for_size(len(points), self.careful_below)
         for candidates, probabilities, fixed in greedy_steps(self.backend, state, rule):
             yield Step(places.cities(candidates), probabilities, places.cities(fixed))
 

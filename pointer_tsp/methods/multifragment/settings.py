@@ -13,7 +13,7 @@ from pointer_tsp.support.parts import Part
 
 EDGE_WIDTH = 32  # stored weights depend on it
 FAST_SHARE = 0.4  # the faster setting of `fix_share`
-CAREFUL_BELOW = 100  # cities; see `StepRule.for_size`
+CAREFUL_BELOW = 100  # cities
 DOUBT_PER_SHARE = 0.25  # at a share of 0.07, an edge is certain if its probability is above 0.98
 CAUTION = 1.5  # 1 would rank edges by expected loss. This was as good or better, and is faster
 LEAST_DOUBT = 1e-9  # keeps that threshold's logit finite at a share of 0
@@ -52,6 +52,14 @@ class MultiFragmentConfig:
         least=0,
         most=5,
     )
+    careful_below: int = setting(
+        CAREFUL_BELOW,
+        "Below so many cities, a multi-fragment network must be surer of an edge to fix it beyond "
+        "its --fix_share. That takes more steps, which cost little there.",
+        adjustable=True,
+        least=1,
+        most=1_000_000,
+    )
 
     @classmethod
     def use_state(cls, state_class: Any) -> None:
@@ -86,9 +94,9 @@ class StepRule(NamedTuple):
         doubt = DOUBT_PER_SHARE * share + LEAST_DOUBT
         return cls(share, math.log((1 - doubt) / doubt), temperature, caution)
 
-    def for_size(self, cities: int) -> "StepRule":
+    def for_size(self, cities: int, careful_below: int) -> "StepRule":
         """Ask for more certainty in a small instance, which would otherwise take only two steps."""
-        return self._replace(certain=self.certain + max(0.0, math.log(CAREFUL_BELOW / cities)))
+        return self._replace(certain=self.certain + max(0.0, math.log(careful_below / cities)))
 
 
 def with_defaults(settings: Any, defaults: Mapping[str, Any]) -> Any:

@@ -12,7 +12,7 @@ import tensorflow as tf
 from pointer_tsp.methods.multifragment.memory import Memory, Sources, StepInput
 from pointer_tsp.methods.multifragment.network import MultiFragment, take_step
 from pointer_tsp.methods.multifragment.observation import Observation
-from pointer_tsp.methods.multifragment.settings import CAREFUL_BELOW, StepRule
+from pointer_tsp.methods.multifragment.settings import StepRule
 from pointer_tsp.problem.partial_tour import NONE
 from pointer_tsp.problems.points.constants import CURVES, GRID, SPREAD
 from pointer_tsp.problems.points.graph import observe
@@ -230,7 +230,9 @@ def rollout(
     return progress, edges
 
 
-def greedy_tours(network: MultiFragment, points: tf.Tensor, rule: StepRule) -> tf.Tensor:
+def greedy_tours(
+    network: MultiFragment, points: tf.Tensor, rule: StepRule, careful_below: int
+) -> tf.Tensor:
     """From `points` (B, n, 2) in any unit to tours (B, n), as `PartialTour.tour` spells them."""
     count = tf.shape(points)[0]
     size = tf.shape(points)[1]
@@ -240,7 +242,7 @@ def greedy_tours(network: MultiFragment, points: tf.Tensor, rule: StepRule) -> t
     grid = tf.pad(tf.reshape(grid, [-1, 2]), [[0, 0], [0, 1]], constant_values=1)
     cities = tf.range(count * size)
     owners = cities // size
-    care = tf.nn.relu(tf.math.log(CAREFUL_BELOW / tf.cast(size, tf.float32)))
+    care = tf.nn.relu(tf.math.log(careful_below / tf.cast(size, tf.float32)))
     rule = rule._replace(certain=rule.certain + care)  # as in `StepRule.for_size`
 
     # As in repeats.py, the first city of each place stands for all that are there.

@@ -78,4 +78,5 @@ class PointsEngine(TensorFlowFragmentEngine):
     backend_class = PointsBackend
 
     def serve(self, points: tf.Tensor) -> tf.Tensor:
-        return greedy_tours(self.network, points, StepRule.of(self.share, self.caution))
+        rule = StepRule.of(self.share, self.caution)
+        return greedy_tours(self.network, points, rule, self.careful_below)

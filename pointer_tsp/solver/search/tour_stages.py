@@ -31,7 +31,10 @@ MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
 MERGED_SHARE = 0.85  # of the time, for the places without their duplicates
 MERGED = "classical: duplicates merged"
 # Any of these flags shows that the user wants the network to run.
-ASK_FOR_NETWORK = {"model", "load_path", "decode", "augment", "fix_share", "caution", "engine"}
+ASK_FOR_NETWORK = {
+    *("model", "load_path", "decode", "augment", "engine"),
+    *("fix_share", "caution", "careful_below"),
+}
 NOT_ASKED_FOR = f"up to {MAX_PROVEN} cities it runs only if asked, as by --network"
 
 

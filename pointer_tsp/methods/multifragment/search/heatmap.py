@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pointer_tsp.methods.multifragment.backend import Backend, greedy_steps
-from pointer_tsp.methods.multifragment.settings import FAST_SHARE, StepRule
+from pointer_tsp.methods.multifragment.settings import CAREFUL_BELOW, FAST_SHARE, StepRule
 from pointer_tsp.methods.multifragment.state import State
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.support.threads import thread_map
@@ -24,11 +24,12 @@ def heatmap(
     """(n, n), with 1 for a fixed edge. For a matrix, row i and column j is from i to j."""
     problem = state_class.problem
     size = len(points)
+    rule = StepRule.of(FAST_SHARE, caution).for_size(size, CAREFUL_BELOW)
 
     def from_view(view: int) -> tuple[Ints, Floats]:
         """The edges that this view offers, each as the key i * size + j, and their probability."""
         state = state_class.of(problem.view(points[None], view, VIEW_COUNT).points[0], fixed_edges)
-        steps = list(greedy_steps(backend, state, StepRule.of(FAST_SHARE, caution)))
+        steps = list(greedy_steps(backend, state, rule))
         closing = state.between_cities(state.closing_edges())
         edges = np.concatenate([fixed_edges, *(step.candidates for step in steps), closing])
         certain = np.ones(len(fixed_edges))
