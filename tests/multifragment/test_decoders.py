@@ -76,7 +76,7 @@ def test_the_greedy_tour_does_not_depend_on_unit_or_place(model):
 def test_a_larger_share_takes_fewer_steps_and_each_fixes_at_least_its_share():
     counts = []
     for share in 0, 0.1, 0.5:
-        engine = Model.load(config=Config(fix_share=share)).engine(80, name="numba")
+        engine = pointer_tsp.load(fix_share=share, caution=CAUTION).engine(80, name="numba")
         counts.append(0)
         for points in cities(3, 80):
             steps = list(engine.steps(points))
@@ -120,7 +120,7 @@ def test_high_stakes_put_a_likely_edge_behind_other_likely_ones_but_before_any_u
 
 def test_caution_shortens_the_greedy_tours_of_tight_groups_far_apart(model):
     rng = np.random.default_rng(0)
-    points = np.stack([nested(rng, 300) for _ in range(24)])
+    points = np.stack([nested(rng, 300) for _ in range(96)])
     cautious = model.decode(points).lengths
     assert np.mean(model.decode(points, caution=0).lengths / cautious) > 1.002
 
