@@ -215,7 +215,7 @@ def test_the_new_tours_of_attempts_count_against_a_work_limit(engine, monkeypatc
 
 def test_short_attempts_leave_a_third_of_the_time_to_the_last_and_each_cools_to_zero():
     attempts = Attempts()
-    attempts.add_instance(1600)
+    attempts.add_instance(rounds=200)
     beginnings, heats = [], []
     for done in range(1000):
         now = 1 - done / 1000

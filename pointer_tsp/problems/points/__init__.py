@@ -15,7 +15,7 @@ register_problem(
     "problems.points.state:PointsState",
     MultiFragmentConfig,
     model="multifragment",
-    reconstruction="methods.multifragment.search.tour_reconstruction:TourReconstruction",
+    reconstruction="problems.points.reconstruction:PointsReconstruction",
     engines={
         "tensorflow": "problems.points.tensorflow_engine:PointsEngine",
         "numba": "problems.points.numba_engine:open_engine",

@@ -3,8 +3,7 @@
 Times are shares of the whole that are left, so they fall from 1 to 0.
 """
 
-CITIES_PER_ROUND = 8  # of a short attempt. It then frees each city about ten times
-FEWEST_ROUNDS = 20
+FEWEST_ROUNDS = 20  # of a short attempt
 LAST_SHARE = 0.35  # of the time, at least, is kept for the last attempt
 SHORT_HEAT = 0.5  # a short attempt has less time to mend what it lets get longer
 
@@ -18,8 +17,9 @@ class Attempts:
         self._length = 0  # the rounds of a short attempt
         self._began = 1.0
 
-    def add_instance(self, cities: int) -> None:
-        self._length += max(FEWEST_ROUNDS, cities // CITIES_PER_ROUND)
+    def add_instance(self, rounds: int) -> None:
+        """A short attempt gives it so many rounds."""
+        self._length += max(FEWEST_ROUNDS, rounds)
 
     @property
     def is_over(self) -> bool:

@@ -27,6 +27,7 @@ class Reconstruction(ABC):
 
     area = (20, 120)  # the fewest and the most cities in an area
     share = 0.4  # of an area's missing edges, that a step fixes
+    caution = 0.0  # see `StepRule`
     noise = 0.2  # the temperature of the network's choices, on average
 
     def __init__(
@@ -102,6 +103,6 @@ class Reconstruction(ABC):
     def complete(
         self, states: Sequence[State], rng: np.random.Generator, deadline: Deadline
     ) -> None:
-        """Let the network join the ends of these areas. No mistake is kept, so it may be bold."""
-        rule = StepRule.of(self.share, caution=0.0, temperature=2 * self.noise * rng.random())
+        """Let the network join the ends of these areas."""
+        rule = StepRule.of(self.share, self.caution, temperature=2 * self.noise * rng.random())
         self.backend.complete(states, rule, rng, deadline, lambda _: None)

@@ -31,7 +31,6 @@ from pointer_tsp.support.deadline import Deadline
 SMALL = 360
 LARGE = 900
 CITIES_PER_MERGE = 25  # a merge reads the whole tour, so it waits one more round for each so many
-NEW_TOUR_RULE = StepRule.of(share=0.1, caution=CAUTION, temperature=0.2)
 NEW_TOUR_WORK = 3  # for an end of a new tour, against one of an area, as it takes smaller steps
 
 
@@ -49,6 +48,8 @@ class _Instance:
 class TourReconstruction(Reconstruction):
     state_class: type[FragmentState]
     slack = 0.6  # edges by which a part may lengthen the current tour, on average, at a heat of 1
+    cities_per_round = 8  # of a short attempt. It then frees each city about ten times
+    new_tour_rule = StepRule.of(share=0.1, caution=CAUTION, temperature=0.2)
 
     def __init__(
         self, backend: Backend, state_class: type[FragmentState], rng: np.random.Generator
@@ -76,7 +77,7 @@ class TourReconstruction(Reconstruction):
             lengths = areas.lengths
         best = BestTour(cycle, lengths, partial(len(points), fixed).links)
         self.instances.append(_Instance(areas, best, best.copy()))
-        self.attempts.add_instance(len(points))
+        self.attempts.add_instance(rounds=len(points) // self.cities_per_round)
 
     def tours(self) -> list[Ints]:
         for instance in self.instances:
@@ -155,7 +156,7 @@ class TourReconstruction(Reconstruction):
                 state, ends = area
                 jobs.append((tour, state, ends))
         if states := [state for _, state, _ in jobs]:
-            self.backend.complete(states, NEW_TOUR_RULE, rng, deadline, lambda _: None)
+            self.backend.complete(states, self.new_tour_rule, rng, deadline, lambda _: None)
         for tour, state, ends in jobs:
             tour.replace(ends, ends[state.partial.tour()])
         return tours
