@@ -13,6 +13,7 @@ import numpy as np
 
 import pointer_tsp
 from benchmarks.common import parser, print_rows, run_peer
+from pointer_tsp.checkpoints.cache import digest
 from pointer_tsp.problem.arrays import Floats
 from pointer_tsp.problem.base import TEST_SEED
 from pointer_tsp.problem.distances import Metric
@@ -24,6 +25,7 @@ from pointer_tsp.solver.reading.files import read_source
 
 Lines = Iterator[tuple[str, str, str]]
 BOTH_CANDIDATES = 5_000  # cities; beyond, LKH's default ones take longer than the whole limit
+LKH_RUNS: dict[str, tuple[float, float]] = {}  # rows with the same instances share these
 
 
 def generated(make: Callable[..., Floats], count: int, size: int, seed: int) -> list[Floats]:
@@ -34,6 +36,13 @@ def generated(make: Callable[..., Floats], count: int, size: int, seed: int) -> 
 
 def lkh(instance: Instance, seconds: float, flags: Namespace) -> tuple[float, float]:
     """The length with its better candidates, and the time that this run really took."""
+    key = digest(instance.data, instance.metric, seconds)
+    if key not in LKH_RUNS:
+        LKH_RUNS[key] = _run_lkh(instance, seconds, flags)
+    return LKH_RUNS[key]
+
+
+def _run_lkh(instance: Instance, seconds: float, flags: Namespace) -> tuple[float, float]:
     job: dict[str, Any] = {"points": instance.data[None], "scale": 1.0}
     settings, runs = [True, False][: 1 + (instance.size <= BOTH_CANDIDATES)], []
     if instance.metric == Metric.MATRIX:

@@ -25,6 +25,7 @@ from pointer_tsp.solver.reading.tour_file import read_tour
 
 PEERS = {"LKH": ("lkh.py", "elkai"), "OR-Tools": ("ortools_gls.py", "ortools")}  # script, package
 SMALL, SMALL_SECONDS = 1_002, 5.0
+GREEDY_RATE = 2_000  # cities a second. A greedy pass is faster, and the bound takes the rest
 UNCOMPARABLE = "linhp318"  # its listed optimum leaves out its fixed edge
 
 Line = tuple[str, str, str]  # what, target, measured
@@ -173,7 +174,10 @@ def greedy_row(bench: Bench) -> Iterator[Line]:
         ("on the globe", "1.0%", [name for name in metrics if metrics[name] == Metric.GEO]),
     ):
         names = [name for name in names if metrics[name] != Metric.MATRIX]
-        runs = [bench.solve(name, 600, polish=False, decode="greedy") for name in names]
+        runs = []
+        for name in names:
+            limit = max(1, bench.instances[name].size / GREEDY_RATE)
+            runs.append(bench.solve(name, limit, polish=False, decode="greedy"))
         own = [run for run in runs if run.method == "network: greedy"]
         yield f"network alone, greedy, {what}", target, gaps(own)
 
