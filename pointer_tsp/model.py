@@ -29,6 +29,7 @@ from pointer_tsp.support.parts import imported
 __all__ = ["Model", "register_model"]
 
 MAX_TOUR_CITIES = 200_000_000  # in all the tours of one call
+SAMPLE_SETTINGS = ("random_seed", "fix_share", "caution", "careful_below", "engine")
 
 log = logging.getLogger(__name__)
 
@@ -81,12 +82,11 @@ class Model(tf.Module):
     def sample(self, points: Any, width: int, temperature: float = 1.0, **settings: Any) -> Decoded:
         """Every sampled tour (count, width, n), with its length. No greedy tour is added to them.
 
-        It also takes `random_seed`, `fix_share` and `engine`. One seed gives the same samples.
+        It also takes `random_seed`, `fix_share`, `caution`, `careful_below` and `engine`. One seed
+        gives the same samples.
         """
-        if other := settings.keys() - {"random_seed", "fix_share", "engine"}:
-            raise InputError(
-                f"sample takes random_seed, fix_share and engine, and not {min(other)}"
-            )
+        if other := settings.keys() - set(SAMPLE_SETTINGS):
+            raise InputError(f"sample takes {', '.join(SAMPLE_SETTINGS)}, and not {min(other)}")
         settings |= {"decode": "sample", "width": width, "temperature": temperature, "augment": 1}
         return self._tours(points, Decoder.samples, settings)
 

@@ -26,6 +26,14 @@ def test_samples_are_all_given_and_width_one_is_a_sample(shipped):
     assert not np.array_equal(shipped.sample(points, 5, random_seed=1, **hot).tours, tours)
 
 
+@pytest.mark.parametrize("setting", [{"caution": 4}, {"careful_below": 1}])
+def test_sample_takes_the_settings_of_a_step(shipped, setting):
+    points = cities(6, 60)
+    given = shipped.sample(points, 4, **setting).tours
+    assert np.array_equal(given, pointer_tsp.load(**setting).sample(points, 4).tours)
+    assert not np.array_equal(given, shipped.sample(points, 4).tours)
+
+
 def test_solve_takes_a_sample_too():
     points, settings = cities(1, 30)[0], {"polish": False, "fix_share": 0.5}
     sampling = settings | {"decode": "sample", "width": 1, "temperature": 6}

@@ -38,8 +38,9 @@ def heatmap(config: Config) -> None:
             "heatmap needs --output: .npy for dense heatmaps, .npz for sparse ones, and for LKH's "
             "candidates .cand or a folder"
         )
-    if "fix_share" in config.given:
-        log.warning("--fix_share has no effect on a heatmap")
+    for name in "fix_share", "careful_below":
+        if name in config.given:
+            log.warning("--%s has no effect on a heatmap", name)
     own = {name: x for name, x in config.chosen.items() if HEATMAP in OPTIONS[name].commands}
     config, checkpoint, groups = weights_and_set(Config(**own, references=False))
     config = config.with_architecture(checkpoint.meta["config"], checkpoint.source)

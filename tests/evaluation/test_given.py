@@ -141,6 +141,13 @@ def test_a_heatmap_leads_to_the_tour_that_it_marks(evaluate):
     assert found["length"] == pytest.approx(np.mean([*map(cost_of, costs, TOURS)]))
 
 
+@pytest.mark.parametrize(("flag", "value"), [("--fix_share", 0.5), ("--careful_below", 5)])
+def test_the_heatmap_command_warns_of_an_unused_setting(cli, evaluate, shipped, flag, value):
+    status, _, warnings = cli("heatmap", "--output=heat.npy", f"{flag}={value}")
+    assert status == 0 and f"{flag} has no effect on a heatmap" in warnings
+    assert np.load("heat.npy") == pytest.approx(shipped.heatmap(POINTS), abs=1e-6)
+
+
 def test_the_heatmap_command_writes_the_models_heatmaps_in_every_form(cli, evaluate, shipped):
     expected = shipped.heatmap(POINTS)
     for output in "heat.npy", "heat.npz", "lkh":
