@@ -198,7 +198,8 @@ class Config(Settings):
     model_dir: str = _report("", "The run folder, resumed if it has a checkpoint. The default is a "
                              "new one in --log_dir.")
     log_step: int = _report(500, "Steps between validation reports.", least=1)
-    num_log_samples: int = _report(3, "Predicted and true tours to print in a report.")
+    num_log_samples: int = _report(3, "Predicted and true tours to print in a report, each up to "
+                                   "its 100th city.")
     sample_model_dir: str = _report("", "Where <step>.png goes. The default is the run folder.")
     sample_image_grid: tuple[int, ...] = _report((2, 3), "Rows and columns of pairs of tours in "
                                                  "it, as 2,3.", least=1, most=16)

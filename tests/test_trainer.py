@@ -57,6 +57,14 @@ def events(folder):
     return EventAccumulator(str(folder), {"tensors": 0}).Reload()
 
 
+def test_a_report_prints_only_the_beginning_of_a_long_tour(cli):
+    sizes = {"min_data_length": 130, "max_data_length": 130}
+    status, _, err = cli(*tiny_flags(max_step=1, valid_num=1, num_log_samples=1, **sizes))
+    assert status == 0
+    assert re.search(r"predicted (\d+ ){100}and 30 more\n", err)
+    assert re.search(r"true +(\d+ ){100}and 30 more \((no )?match\)", err)
+
+
 @pytest.mark.optimised
 def test_the_main_job_learns_reports_and_can_be_evaluated_again(cli, monkeypatch):
     monkeypatch.setattr("pointer_tsp.support.terminal._PlainLines.next_line", 0)  # the run is short

@@ -5,12 +5,14 @@ import time
 
 from tqdm import tqdm
 
+from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.tours import same_cycle
 from pointer_tsp.support.terminal import progress_bar
 from pointer_tsp.training.callbacks import Callback, Report, Run
 
 SHOWN = ("loss", "accuracy", "sampled_length")  # on the bar, if the objective has them
 SMOOTHING = 0.02  # a step's weight in those, so that each is a mean over about 50 steps
+MOST_PRINTED = 100  # cities of a tour. Thousands would push the report off the screen
 
 log = logging.getLogger(__name__)
 
@@ -65,11 +67,10 @@ class ConsoleReport(Callback):
         log.info("step %d, validation: %s", run.step, ", ".join(metrics))
         trimmed = run.config.spec.problem.trimmed
         for sample in report.samples[: run.config.num_log_samples]:
-            log.info("  predicted %s", " ".join(map(str, trimmed(sample.predicted))))
+            log.info("  predicted %s", _spelled(trimmed(sample.predicted)))
             if sample.reference is not None:
                 match = "match" if same_cycle(sample.predicted, sample.reference) else "no match"
-                cities = " ".join(map(str, trimmed(sample.reference)))
-                log.info("  true      %s (%s)", cities, match)
+                log.info("  true      %s (%s)", _spelled(trimmed(sample.reference)), match)
 
     on_train_begin = on_step_end
 
@@ -80,3 +81,10 @@ class ConsoleReport(Callback):
                 "No report beat the starting weights, which best.npz still holds. Try a lower "
                 "--lr_start, more steps, or a larger --valid_num"
             )
+
+
+def _spelled(tour: Ints) -> str:
+    text = " ".join(map(str, tour[:MOST_PRINTED]))
+    if len(tour) > MOST_PRINTED:
+        text += f" and {len(tour) - MOST_PRINTED:,} more"
+    return text
