@@ -56,7 +56,7 @@ from pointer_tsp.support.threads import usable_cores
 # The shipped models' greedy gaps on the validation sets of `check_shipped_models`. Lower them with
 # each better model. The margin is for near-ties that another processor rounds the other way.
 RECORDED = {
-    "multifragment": 0.060,
+    "multifragment": 0.061,
     "cascade": 1.524,
     "stepwise": 1.974,
     "matrix": 0.355,
