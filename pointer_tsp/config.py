@@ -14,6 +14,7 @@ from itertools import takewhile
 from typing import Any, get_type_hints
 
 from pointer_tsp.methods.autoregressive import SURE
+from pointer_tsp.methods.multifragment.settings import STEP_SETTINGS
 from pointer_tsp.methods.protocols import ModelSpec
 from pointer_tsp.methods.registry import MODELS, OBJECTIVES, default_model, objective_of
 from pointer_tsp.problem.base import Problem
@@ -25,6 +26,7 @@ from pointer_tsp.support.options import Files, Option, Settings, group, refuse_u
 MAX_SET_CITIES = 20_000  # in one instance of a set; `solve` takes far more
 MAX_TRAINING_CITIES = 10_000
 MAX_SET_POINTS = 100_000_000  # cities in a whole generated set
+MOST_PRINTED = 100  # cities of a tour in a report. Thousands would push it off the screen
 FINE_TUNING = 0.05  # of the usual learning rate, where training starts from stored weights
 
 # The commands that a setting applies to. Training ends with an evaluation, so it takes those too.
@@ -47,7 +49,8 @@ EVERY = (*NETWORK, GENERATE)
 # What `Model.decode` takes.
 DECODE_SETTINGS = (
     *("decode", "width", "temperature", "augment", "top_k", "both_ends", "time_limit"),
-    *("fix_share", "caution", "careful_below", "random_seed", "engine"),
+    *STEP_SETTINGS,
+    *("random_seed", "engine"),
 )
 
 log = logging.getLogger(__name__)
@@ -199,7 +202,7 @@ class Config(Settings):
                              "new one in --log_dir.")
     log_step: int = _report(500, "Steps between validation reports.", least=1)
     num_log_samples: int = _report(3, "Predicted and true tours to print in a report, each up to "
-                                   "its 100th city.")
+                                   f"{MOST_PRINTED} cities.")
     sample_model_dir: str = _report("", "Where <step>.png goes. The default is the run folder.")
     sample_image_grid: tuple[int, ...] = _report((2, 3), "Rows and columns of pairs of tours in "
                                                  "it, as 2,3.", least=1, most=16)

@@ -16,6 +16,7 @@ from pointer_tsp.formats.heatmaps import MAX_DENSE_CITIES, MAX_DENSE_ENTRIES, MA
 from pointer_tsp.methods.decoder import BLOCK_CITIES, Decoded, Decoder
 from pointer_tsp.methods.engines import LONG_STEPS, LiveEngines
 from pointer_tsp.methods.multifragment.observation import Observation
+from pointer_tsp.methods.multifragment.settings import STEP_SETTINGS
 from pointer_tsp.methods.networks import build_network
 from pointer_tsp.methods.protocols import DecoderConfig, Engine, TensorFlowEngine, Workload
 from pointer_tsp.methods.variables import restore, restore_partly
@@ -29,7 +30,7 @@ from pointer_tsp.support.parts import imported
 __all__ = ["Model", "register_model"]
 
 MAX_TOUR_CITIES = 200_000_000  # in all the tours of one call
-SAMPLE_SETTINGS = ("random_seed", "fix_share", "caution", "careful_below", "engine")
+SAMPLE_SETTINGS = ("random_seed", *STEP_SETTINGS, "engine")
 
 log = logging.getLogger(__name__)
 

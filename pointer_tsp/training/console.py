@@ -5,6 +5,7 @@ import time
 
 from tqdm import tqdm
 
+from pointer_tsp.config import MOST_PRINTED
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.problem.tours import same_cycle
 from pointer_tsp.support.terminal import progress_bar
@@ -12,7 +13,6 @@ from pointer_tsp.training.callbacks import Callback, Report, Run
 
 SHOWN = ("loss", "accuracy", "sampled_length")  # on the bar, if the objective has them
 SMOOTHING = 0.02  # a step's weight in those, so that each is a mean over about 50 steps
-MOST_PRINTED = 100  # cities of a tour. Thousands would push the report off the screen
 
 log = logging.getLogger(__name__)
 

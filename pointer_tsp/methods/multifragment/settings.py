@@ -17,6 +17,7 @@ CAREFUL_BELOW = 100  # cities
 DOUBT_PER_SHARE = 0.25  # at a share of 0.07, an edge is certain if its probability is above 0.98
 CAUTION = 1.5  # 1 would rank edges by expected loss. This was as good or better, and is faster
 LEAST_DOUBT = 1e-9  # keeps that threshold's logit finite at a share of 0
+STEP_SETTINGS = ("fix_share", "caution", "careful_below")  # the flags that make a `StepRule`
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from pointer_tsp.classical.compiling import compile_first_kernels, compile_kernels
+from pointer_tsp.methods.multifragment.settings import STEP_SETTINGS
 from pointer_tsp.problem.arrays import Ints
 from pointer_tsp.solver.result import Solution, Trip
 from pointer_tsp.solver.search.duplicates import merge_duplicates
@@ -31,10 +32,7 @@ MAX_PROVEN = 100  # cities, up to which a proof is tried without being asked for
 MERGED_SHARE = 0.85  # of the time, for the places without their duplicates
 MERGED = "classical: duplicates merged"
 # Any of these flags shows that the user wants the network to run.
-ASK_FOR_NETWORK = {
-    *("model", "load_path", "decode", "augment", "engine"),
-    *("fix_share", "caution", "careful_below"),
-}
+ASK_FOR_NETWORK = {"model", "load_path", "decode", "augment", "engine", *STEP_SETTINGS}
 NOT_ASKED_FOR = f"up to {MAX_PROVEN} cities it runs only if asked, as by --network"
 
 
