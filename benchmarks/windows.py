@@ -1,6 +1,6 @@
 """Measure the network for time windows, beside the same search without it and classical ones.
 
-python -m benchmarks.windows
+taskset -c 0 python -m benchmarks.windows
 """
 
 from collections.abc import Callable, Sequence
@@ -74,8 +74,8 @@ def with_pyvrp(points: Floats) -> float:
 
 def main() -> None:
     arguments = parser(__doc__, SETS)
-    arguments.add_argument("--count", type=int, default=256, help="instances for the network")
-    arguments.add_argument("--peers", type=int, default=16, help="instances for the other methods")
+    arguments.add_argument("--count", type=int, default=256, help="instances for greedy tours")
+    arguments.add_argument("--searched", type=int, default=24, help="instances for searches")
     arguments.add_argument("--load_path", default="shipped")
     arguments.add_argument("--greedy", action="store_true", help="measure no other method")
     flags = arguments.parse_args()
@@ -90,10 +90,10 @@ def main() -> None:
     rebuilt = partial(network, decode="reconstruct", time_limit=SECONDS)
     methods = {"network: greedy": (scored(network), flags.count)}
     searches = {
-        "network: reconstruction": (scored(rebuilt), flags.count),
-        "the same with no network": (scored(without_network), flags.peers),
-        "classical: annealing": (scored(annealing), flags.peers),
-        "classical: PyVRP": (with_pyvrp, flags.peers),
+        "network: reconstruction": (scored(rebuilt), flags.searched),
+        "the same with no network": (scored(without_network), flags.searched),
+        "classical: annealing": (scored(annealing), flags.searched),
+        "classical: PyVRP": (with_pyvrp, flags.searched),
     }
     if not flags.greedy:
         methods |= searches
