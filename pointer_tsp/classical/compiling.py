@@ -35,6 +35,6 @@ def compile_kernels() -> None:
     nodes = np.arange(len(points))
     graph = nearest_graph(circuit, nodes, circuit.block(nodes, nodes), circuit.fixed)
     evolved(graph, 4, [nodes], rng, Deadline())
-    guide = Guide(lambda *_: (edges_of(nodes), np.zeros(len(nodes))), float)
+    guide = Guide(lambda *_: (edges_of(nodes), np.zeros(len(nodes))), seconds=float, noise=1.0)
     Seeding(guide, graph, nodes, rng).first_tour(0, Deadline())
     held_karp(Incumbent(circuit, nodes), Deadline())

@@ -19,7 +19,6 @@ from pointer_tsp.support.kernels import inner_loop
 MIN_SEEDED = 250  # nodes that lack an edge; with fewer, the search needs no help
 # Logits:
 UNLIKELY = -6.0  # below this an edge is no candidate
-NOISE = (0.8, 1.6)  # each tour's has a scale between these
 GRADE = 8  # steps of the order of drawing, for each unit of a logit
 
 
@@ -33,6 +32,7 @@ class Guide:
 
     logits: Callable[[Ints, Ints, np.random.Generator], tuple[Ints, Floats]]
     seconds: Callable[[int], float]  # about what one core takes for so many nodes
+    noise: float  # on the logits. Each first tour's has a scale between this and twice this
     seeded: bool = False  # a population began with its tours
     failed: bool = False  # its tours were longer than those made without it
 
@@ -45,6 +45,7 @@ class Seeding:
         fixed = fixed[fixed[:, 0] < fixed[:, 1]]
         edges, logits = guide.logits(nodes, fixed, rng)
         edges = np.ascontiguousarray(edges, np.int64)
+        self.noise = guide.noise
         self.partial = PartialTour.of(len(nodes), fixed)
         likely = logits > UNLIKELY
         self.edges = edges[likely]
@@ -57,7 +58,8 @@ class Seeding:
         """Take each edge that still fits, in the order of their logits with noise."""
         rng = np.random.default_rng(seed)
         chance = rng.random(len(self.edges), np.float32) + np.float32(1e-9)
-        noisy = self.logits + rng.uniform(*NOISE) * np.log(chance / (1 - chance))
+        scale = rng.uniform(self.noise, 2 * self.noise)
+        noisy = self.logits + scale * np.log(chance / (1 - chance))
         grades = (-GRADE * noisy.clip(-15, 15)).astype(np.int8)  # these sort fastest
         partial = self.partial.copy()
         partial.fix(self.edges.take(np.argsort(grades, kind="stable"), axis=0))

@@ -9,6 +9,11 @@ from pointer_tsp.classical.search.seeding import MIN_SEEDED, Guide
 from pointer_tsp.problem.arrays import Floats, Ints
 from pointer_tsp.problem.tours import turned
 
+# More noise on the logits gives first tours that differ more, but are longer. These suit the
+# shipped networks, and were chosen on generated instances.
+PLANE_NOISE = 0.5
+MATRIX_NOISE = 0.8
+
 
 class EdgeScorer(Protocol):
     def seconds_to_score(self, size: int) -> float:
@@ -40,6 +45,10 @@ def guide_for(circuit: Circuit, network: EdgeScorer) -> Guide:
         edges, logits = network.first_logits(circuit.data, fixed[:0])
         return np.argsort(nodes)[2 * edges + np.array([1, 0])], logits
 
-    logits = in_matrix if circuit.plane is None else in_plane
-    nodes_per_city = 2 if circuit.directed else 1
-    return Guide(logits, lambda nodes: network.seconds_to_score(nodes // nodes_per_city))
+    def seconds(nodes: int) -> float:
+        nodes_per_city = 2 if circuit.directed else 1
+        return network.seconds_to_score(nodes // nodes_per_city)
+
+    if circuit.plane is None:
+        return Guide(in_matrix, seconds, MATRIX_NOISE)
+    return Guide(in_plane, seconds, PLANE_NOISE)

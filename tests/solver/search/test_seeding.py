@@ -53,7 +53,7 @@ def test_edges_of_which_the_guide_is_wrongly_sure_do_not_cap_the_result():
     missing = np.array([sorted(edge) for edge in edge_set(range(300)) - edge_set(wrong)])
     edges = np.vstack([edges_of(wrong), missing])
     logits = np.where(np.arange(len(edges)) < 300, 30.0, -30.0)
-    guide = Guide(lambda *_: (edges, logits), lambda _: 0.0, seeded=True)
+    guide = Guide(lambda *_: (edges, logits), lambda _: 0.0, noise=0.8, seeded=True)
     work = WorkLimit(0.2, Deadline())
     tour = evolution.evolved(
         graph_of(points), 24, [wrong], np.random.default_rng(0), work, 1, guide
