@@ -1,8 +1,8 @@
 """Measure the training targets. Every run starts in an empty folder, so labels are included.
 
 python -m benchmarks.training --rows default fine_tuning
-python -m benchmarks.training --rows methods
-python -m benchmarks.training --rows attention --minutes 5 --rl4co_python RL4CO/bin/python
+python -m benchmarks.training --rows methods --minutes 3
+python -m benchmarks.training --rows attention --minutes 3 --rl4co_python RL4CO/bin/python
 python -m benchmarks.training --rows workers
 """
 
@@ -122,13 +122,6 @@ def methods(flags: Namespace) -> Lines:
             yield f"{name}, {flags.minutes:g} min, greedy at n=20", METHODS[name], measured
 
 
-def self_improve_100(flags: Namespace) -> Lines:
-    settings = f"--flagfile={ROOT / 'runs' / 'self_improve.flags'}", "--max_data_length=100"
-    with trained(*settings, "--max_minutes=15", "--test_num=1") as run:
-        measured = f"{run.gap('100', flags)} after {run.steps} steps"
-        yield "self_improve on 20 to 100 cities, 15 min, greedy at n=100", "", measured
-
-
 def attention(flags: Namespace) -> Lines:
     """Ours counts starting up and compiling among its minutes, and rl4co's does not."""
     test, what = test_set("20", flags.data), f"{flags.minutes:g} min, greedy at n=20"
@@ -197,15 +190,7 @@ def pointer_network(flags: Namespace) -> Lines:
 
 ROWS = {
     row.__name__: row
-    for row in (
-        default,
-        fine_tuning,
-        methods,
-        self_improve_100,
-        attention,
-        workers,
-        pointer_network,
-    )
+    for row in (default, fine_tuning, methods, attention, workers, pointer_network)
 }
 
 if __name__ == "__main__":

@@ -114,8 +114,7 @@ def test_the_docs_name_only_flags_that_exist():
     elsewhere = {"help", "flagfile", "logdir", "extra", "locked", "group", "python", "rows"}
     elsewhere |= {"peer_python", "rl4co_python", "small", "data", "only", "csv", "minutes"}
     elsewhere |= {"rehearse"}  # of benchmarks/gpu_check.py
-    elsewhere |= {"greedy"}  # of benchmarks/windows.py
-    elsewhere |= {"every"}  # of benchmarks/cvrp.py
+    elsewhere |= {"every"}  # of benchmarks/cvrp.py and plans.py
     elsewhere |= {"ablate", "focus"}  # of docs/how-to/
     elsewhere |= {"bind"}  # of http.server
     for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
