@@ -108,8 +108,10 @@ def main() -> None:
             gaps = 100 * (np.array([length_of(x) for x in points[:count]]) / references[:count] - 1)
             found = gaps[~np.isnan(gaps)]
             figures = f"{found.mean():z.3f} ± {found.std() / len(found) ** 0.5:.3f}%"
-            late, shorter = count - len(found), np.sum(found < -0.001)
-            print(f"  {method}: {figures}; of {count}, {late} late, {shorter} shorter", flush=True)
+            late = len(gaps) - len(found)
+            shorter = np.sum(found < -0.001)
+            counts = f"of {len(gaps)}, {late} late, {shorter} shorter"
+            print(f"  {method}: {figures}; {counts}", flush=True)
 
 
 if __name__ == "__main__":
